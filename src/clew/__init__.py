@@ -1,0 +1,1 @@
+"""Follow a value back through a Python program."""

@@ -1,0 +1,42 @@
+"""The `clew` command.
+
+Each subcommand is a module here with `configure(parser)` and `run(options) -> int`. Only the chosen one is imported.
+"""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from clew.errors import ClewError
+
+__all__ = ["main"]
+
+_COMMANDS = {
+    "slice": "show the lines that produced a value",
+    "why": "show the chain of causes behind a value",
+    "cfg": "show a control-flow graph of source",
+    "anf": "print source in A-normal form",
+    "dis": "show bytecode by block, with stack depths",
+    "report": "print stored checked coverage again",
+    "combine": "merge checked coverage from several runs",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="clew", description="Follow a value back through a Python program.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
+        if arguments[:1] == [name]:
+            module = importlib.import_module(f"clew.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+    try:
+        return int(options.run(options))
+    except ClewError as error:
+        print(f"clew: {error}", file=sys.stderr)
+        return 2

@@ -1,0 +1,1 @@
+"""Views of results: terminal, JSON, HTML, DOT and Mermaid."""
