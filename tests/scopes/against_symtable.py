@@ -26,7 +26,10 @@ LABELS = {"<lambda>": "lambda", **{f"<{name}>": name for name in ("listcomp", "s
 def differences(source):
     """Return the facts that only one side states, as (side, path of the block, name, fact)."""
     theirs = Counter(_table_facts(raw.symtable(source, "<source>", "exec"), ()))
-    ours = Counter(_scope_facts(resolve(ast.parse(source)).module, ()))
+    scopes = resolve(ast.parse(source))
+    ours = Counter(_scope_facts(scopes.module, ()))
+    # The module's table also lists what any scope declares global.
+    ours |= Counter({((), name, "mentioned") for scope in scopes.all for name in scope.declared_global})
     return [("symtable", *fact) for fact in theirs - ours] + [("clew", *fact) for fact in ours - theirs]
 
 
@@ -40,7 +43,7 @@ def _table_facts(table, path):
             continue
         binding = BINDINGS[flags >> raw.SCOPE_OFF & raw.SCOPE_MASK]
         if not path:
-            if flags & (raw.DEF_BOUND | raw.USE):
+            if flags & (raw.DEF_BOUND | raw.USE | raw.DEF_GLOBAL):
                 yield path, name, "mentioned"
             continue
         yield path, name, binding.name

@@ -55,7 +55,7 @@ def scope_named(source, qualname):
     return scope
 
 
-@pytest.mark.parametrize("source", filter(compiles, PROGRAMS))
+@pytest.mark.parametrize("source", [source for source in PROGRAMS if compiles(source)])
 def test_agrees_with_symtable(source):
     assert differences(source) == []
 
