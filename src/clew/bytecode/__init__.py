@@ -1,0 +1,62 @@
+"""Read, edit, verify and write CPython bytecode, under the public names of PyPI `bytecode`.
+
+    code = Bytecode.from_code(function.__code__)
+    code.insert(1, Instr("NOP"))
+    function.__code__ = code.to_code()      # raises BytecodeError rather than let the interpreter crash
+
+Code has three public forms: `Bytecode` (labels), `ControlFlowGraph` (blocks) and `ConcreteBytecode` (numbers). They
+convert through the private one in `flat`. Whatever depends on the version of CPython is in `versions`.
+"""
+
+from clew.bytecode._errors import BytecodeError
+from clew.bytecode.base import BaseBytecode
+from clew.bytecode.bytecode import Bytecode
+from clew.bytecode.cfg import BasicBlock, ControlFlowGraph
+from clew.bytecode.concrete import ConcreteBytecode, ConcreteInstr, ExceptionTableEntry
+from clew.bytecode.dump import dump_bytecode, format_bytecode
+from clew.bytecode.flags import CompilerFlags, infer_flags
+from clew.bytecode.instr import Instr, InstrLocation, SetLineno, TryBegin, TryEnd
+from clew.bytecode.operands import (
+    UNSET,
+    BinaryOp,
+    CellVar,
+    CommonConstant,
+    Compare,
+    FormatValue,
+    FreeVar,
+    Intrinsic1Op,
+    Intrinsic2Op,
+    Label,
+    SpecialMethod,
+)
+
+__all__ = [
+    "UNSET",
+    "BaseBytecode",
+    "BasicBlock",
+    "BinaryOp",
+    "Bytecode",
+    "BytecodeError",
+    "CellVar",
+    "CommonConstant",
+    "Compare",
+    "CompilerFlags",
+    "ConcreteBytecode",
+    "ConcreteInstr",
+    "ControlFlowGraph",
+    "ExceptionTableEntry",
+    "FormatValue",
+    "FreeVar",
+    "Instr",
+    "InstrLocation",
+    "Intrinsic1Op",
+    "Intrinsic2Op",
+    "Label",
+    "SetLineno",
+    "SpecialMethod",
+    "TryBegin",
+    "TryEnd",
+    "dump_bytecode",
+    "format_bytecode",
+    "infer_flags",
+]

@@ -1,0 +1,92 @@
+"""The flags of a code object, and inferring them from its instructions."""
+
+from enum import IntFlag
+from typing import TYPE_CHECKING
+
+from clew.bytecode.versions import Action, Operand
+
+if TYPE_CHECKING:
+    from clew.bytecode.base import BaseBytecode
+
+__all__ = ["CompilerFlags", "infer_flags"]
+
+
+class CompilerFlags(IntFlag):
+    """The bits of `co_flags`. Bits that have no name here are kept."""
+
+    OPTIMIZED = 0x1
+    NEWLOCALS = 0x2
+    VARARGS = 0x4
+    VARKEYWORDS = 0x8
+    NESTED = 0x10
+    GENERATOR = 0x20
+    NOFREE = 0x40
+    COROUTINE = 0x80
+    ITERABLE_COROUTINE = 0x100
+    ASYNC_GENERATOR = 0x200
+    FUTURE_GENERATOR_STOP = 0x800000
+    FUTURE_ANNOTATIONS = 0x1000000
+
+
+RESUMABLE = CompilerFlags.GENERATOR | CompilerFlags.COROUTINE | CompilerFlags.ASYNC_GENERATOR
+"""With any of these, a call returns an object that runs the code later."""
+
+_BY_NAME = {Action.LOAD_NAME, Action.STORE_NAME, Action.DELETE_NAME}
+_ASYNC = {
+    Action.GET_AWAITABLE,
+    Action.GET_ASYNC_ITERATOR,
+    Action.GET_ASYNC_NEXT,
+    Action.END_ASYNC_LOOP,
+    Action.WRAP_ASYNC_YIELD,
+}
+_CELLS = {
+    Action.MAKE_CELL,
+    Action.COPY_FREE_VARIABLES,
+    Action.LOAD_CLOSURE,
+    Action.LOAD_CELL,
+    Action.STORE_CELL,
+    Action.DELETE_CELL,
+    Action.LOAD_NAME_OR_CELL,
+}
+_AFTER_AWAIT = 3
+
+
+def infer_flags(bytecode: "BaseBytecode", is_async: bool | None = None) -> CompilerFlags:
+    """Return the flags with OPTIMIZED, NOFREE, GENERATOR, COROUTINE and ASYNC_GENERATOR set to suit the instructions.
+
+    `is_async` forces the code to be asynchronous or not. With None it is so if its instructions or its flags are.
+    """
+    if not hasattr(bytecode, "_instructions"):
+        raise ValueError(f"expected a Bytecode, ConcreteBytecode or ControlFlowGraph, not {type(bytecode).__name__}")
+    actions = set()
+    yields = awaits = 0
+    needs_async = False
+    for instr in bytecode._instructions():
+        action = instr._op.action
+        if instr._op.operand is Operand.INTRINSIC_1 and instr.arg:
+            action = instr._op.effect(instr.arg).action
+        actions.add(action)
+        yields += action is Action.YIELD
+        awaits += action is Action.RESUME and instr.arg & 3 == _AFTER_AWAIT
+        needs_async |= action is Action.ENTER_WITH and instr._op.effect().detail == "__aenter__"
+    is_generator = yields > awaits or Action.WRAP_ASYNC_YIELD in actions
+    needs_async |= bool(awaits or actions & _ASYNC)
+    if is_async is False and needs_async:
+        raise ValueError("is_async is False, but the code has instructions that only asynchronous code can have")
+
+    old = bytecode.flags
+    flags = CompilerFlags(int(old) & ~int(RESUMABLE | CompilerFlags.OPTIMIZED | CompilerFlags.NOFREE))
+    if not actions & _BY_NAME:
+        flags |= CompilerFlags.OPTIMIZED
+    if not actions & _CELLS:
+        flags |= CompilerFlags.NOFREE
+    if is_async is None:
+        is_async = needs_async or bool(old & (CompilerFlags.COROUTINE | CompilerFlags.ASYNC_GENERATOR))
+    if not is_async:
+        # The compiler removes a yield that cannot be reached, but the function is a generator all the same.
+        return flags | CompilerFlags.GENERATOR if is_generator or Action.MAKE_GENERATOR in actions else flags
+    if old & CompilerFlags.ITERABLE_COROUTINE:
+        raise ValueError("code with the flag ITERABLE_COROUTINE cannot be asynchronous")
+    if is_generator or old & CompilerFlags.ASYNC_GENERATOR:
+        return flags | CompilerFlags.ASYNC_GENERATOR
+    return flags | CompilerFlags.COROUTINE

@@ -1,0 +1,136 @@
+"""The values that stand for an instruction's argument."""
+
+import marshal
+import opcode
+from enum import Enum, IntEnum
+from typing import TYPE_CHECKING, Any, Final
+
+from clew.bytecode.versions import VERSION
+
+
+class Unset(Enum):
+    """The type of `UNSET`."""
+
+    UNSET = "UNSET"
+
+    def __repr__(self) -> str:
+        return "UNSET"
+
+    def __bool__(self) -> bool:
+        return False
+
+
+UNSET: Final = Unset.UNSET
+"""The lack of a value, where None would be one."""
+
+
+class Target:
+    """What a jump or a handler can lead to: a `Label` or a `BasicBlock`."""
+
+    __slots__ = ()
+
+
+class Label(Target):
+    """A place in a `Bytecode` that jumps and handlers can lead to."""
+
+    __slots__ = ()
+
+
+class Variable:
+    """A variable that lives in a cell. Two are equal if they are of one kind and have one name."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.name == self.name
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.name))
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+
+class CellVar(Variable):
+    """A variable of this code that inner code uses. Its name must be in `cellvars`."""
+
+    __slots__ = ()
+
+
+class FreeVar(Variable):
+    """A variable of enclosing code. Its name must be in `freevars`."""
+
+    __slots__ = ()
+
+
+class Compare(IntEnum):
+    """The operand of COMPARE_OP. From 3.13 on, the `_CAST` members also make the result a bool."""
+
+    LT, LE, EQ, NE, GT, GE = range(6)
+    LT_CAST, LE_CAST, EQ_CAST, NE_CAST, GT_CAST, GE_CAST = range(16, 22)
+
+
+class FormatValue(IntEnum):
+    """The conversion of CONVERT_VALUE and BUILD_INTERPOLATION. Only the second can have `NONE`."""
+
+    NONE, STR, REPR, ASCII = range(4)
+
+
+class SpecialMethod(IntEnum):
+    """The operand of LOAD_SPECIAL."""
+
+    ENTER, EXIT, AENTER, AEXIT = range(4)
+
+
+def _numbered(name: str, members: list[str], doc: str) -> Any:
+    make: Any = IntEnum
+    numbered = make(name, members, start=0, module=__name__)
+    numbered.__doc__ = doc
+    return numbered
+
+
+if TYPE_CHECKING:
+
+    class _OfThisVersion(type):
+        def __getattr__(cls, name: str) -> Any: ...
+
+    class BinaryOp(int, metaclass=_OfThisVersion): ...
+
+    class Intrinsic1Op(int, metaclass=_OfThisVersion): ...
+
+    class Intrinsic2Op(int, metaclass=_OfThisVersion): ...
+
+    class CommonConstant(int, metaclass=_OfThisVersion): ...
+
+else:
+    BinaryOp = _numbered("BinaryOp", [name[3:] for name, _ in opcode._nb_ops], "The operand of BINARY_OP.")
+    Intrinsic1Op, Intrinsic2Op = (
+        _numbered(
+            f"Intrinsic{n}Op", getattr(opcode, f"_intrinsic_{n}_descs", []), f"The operand of CALL_INTRINSIC_{n}."
+        )
+        for n in (1, 2)
+    )
+    CommonConstant = _numbered("CommonConstant", list(VERSION.common_constants), "The operand of LOAD_COMMON_CONSTANT.")
+
+
+def const_key(value: Any) -> object:
+    """Return a key that is equal for constants that can replace each other: not 1 and 1.0, nor 0.0 and -0.0.
+
+    Only the exact types of literals go by value. Anything else, a subclass included, goes by identity.
+    """
+    kind = type(value)
+    if kind is str or kind is int or kind is bytes:
+        return kind, value
+    if kind is float or kind is complex:
+        return kind, marshal.dumps(value, 2)
+    if kind is tuple or kind is frozenset:
+        return kind, kind(map(const_key, value))
+    if kind is slice:
+        return kind, const_key((value.start, value.stop, value.step))
+    return id(value)

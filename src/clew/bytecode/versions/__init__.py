@@ -1,0 +1,36 @@
+"""Everything that differs between versions of CPython, as data.
+
+`OPS` maps the name of each opcode of the running interpreter to its `Op`, and `VERSION` holds the named behaviours:
+
+    effect = OPS["BUILD_LIST"].effect(2)
+    effect.action                           # Action.BUILD_LIST
+    [slot.role for slot in effect.pops]     # ["item", "item"]
+    effect.pushes[0].kind                   # Kind.LIST
+
+Each `py3NN` module revises the one before it, so supporting a new version means adding one file. Specialised,
+instrumented and pseudo opcodes never appear in `co_code` and have no row.
+"""
+
+import importlib
+import sys
+
+from clew.bytecode.versions.effects import Action, Effect, Kind, Slot
+from clew.bytecode.versions.table import Op, Operand, Version
+from clew.errors import ClewError
+
+__all__ = ["OPS", "VERSION", "Action", "Effect", "Kind", "Op", "Operand", "Slot", "Version", "load"]
+
+
+def load(implementation: str, major: int, minor: int) -> Version:
+    """Return the table of one interpreter."""
+    if implementation == "cpython":
+        try:
+            version: Version = importlib.import_module(f"{__name__}.py{major}{minor}").VERSION
+            return version
+        except ModuleNotFoundError:
+            pass
+    raise ClewError(f"this release of clew does not know the bytecode of {implementation} {major}.{minor}")
+
+
+VERSION = load(sys.implementation.name, *sys.version_info[:2])
+OPS = {name: Op(name, row) for name, row in VERSION.rows.items()}
