@@ -8,6 +8,8 @@ Code has three public forms: `Bytecode` (labels), `ControlFlowGraph` (blocks) an
 convert through the private one in `flat`. Whatever depends on the version of CPython is in `versions`.
 """
 
+from typing import TYPE_CHECKING
+
 from clew.bytecode._errors import BytecodeError
 from clew.bytecode.base import BaseBytecode
 from clew.bytecode.bytecode import Bytecode
@@ -30,11 +32,24 @@ from clew.bytecode.operands import (
     SpecialMethod,
 )
 
+if TYPE_CHECKING:
+    from clew.bytecode.builder import Builder
+else:
+
+    def __getattr__(name):
+        if name != "Builder":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from clew.bytecode.builder import Builder
+
+        return Builder
+
+
 __all__ = [
     "UNSET",
     "BaseBytecode",
     "BasicBlock",
     "BinaryOp",
+    "Builder",
     "Bytecode",
     "BytecodeError",
     "CellVar",

@@ -220,6 +220,40 @@ _GENERATORS = {
     "END_ASYNC_FOR": Row(A.END_ASYNC_LOOP, "iterator exception:exception --", NONE, RAISES),
 }
 
+_IDIOMS = {
+    "truth": "",
+    "not_taken": "",
+    "negate": "UNARY_NOT",
+    "positive": "UNARY_POSITIVE",
+    "load_item": "BINARY_SUBSCR",
+    "list_to_tuple": "LIST_TO_TUPLE",
+    "convert": "",
+    "format": "FORMAT_VALUE n",
+    "format_with_spec": "FORMAT_VALUE n+4",
+    "import": "IMPORT_NAME n",
+    "prepare_call": "PUSH_NULL; SWAP 2",
+    "load_method": "LOAD_METHOD n",
+    "call": "PRECALL n; CALL n",
+    "name_keywords": "KW_NAMES n",
+    "call_keywords": "PRECALL n; CALL n",
+    "call_unpacked": "CALL_FUNCTION_EX 0",
+    "call_unpacked_keywords": "CALL_FUNCTION_EX 1",
+    "load_closure": "LOAD_CLOSURE n",
+    "make_function": "MAKE_FUNCTION n",
+    "set_function_attribute": "",
+    "end_loop": "",
+    "enter_with": "BEFORE_WITH",
+    "enter_async_with": "BEFORE_ASYNC_WITH",
+    "exit_with": "LOAD_CONST n; LOAD_CONST n; LOAD_CONST n; PRECALL 2; CALL 2",
+    "yield": "YIELD_VALUE; RESUME 1",
+    "protected_yield": "YIELD_VALUE; RESUME 1",
+    "delegate_yield": "YIELD_VALUE",
+    "wrap_async_yield": "ASYNC_GEN_WRAP",
+    "start_yield_from": "GET_YIELD_FROM_ITER",
+    "start_await": "",
+    "end_send": "",
+}
+
 VERSION = Version(
     rows=_STACK | _VARIABLES | _OPERATIONS | _COLLECTIONS | _CALLS | _CONTROL | _EXCEPTIONS | _GENERATORS,
     null_goes_before_callable=True,
@@ -234,4 +268,7 @@ VERSION = Version(
     merges_equal_positions=False,
     comparisons=_COMPARISONS,
     common_constants={},
+    generator_expressions_get_iterator=False,
+    retests_short_circuits=False,
+    idioms=_IDIOMS,
 )

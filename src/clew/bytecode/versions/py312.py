@@ -56,6 +56,22 @@ INTRINSICS_2 = {
 }
 _METHOD = "method:object/null callable_or_self"
 
+_IDIOMS = {
+    "positive": "CALL_INTRINSIC_1 5",
+    "list_to_tuple": "CALL_INTRINSIC_1 6",
+    "load_method": "LOAD_ATTR n+1",
+    "call": "CALL n",
+    "call_keywords": "CALL n",
+    "end_loop": "END_FOR",
+    "exit_with": "LOAD_CONST n; LOAD_CONST n; LOAD_CONST n; CALL 2",
+    "yield": "YIELD_VALUE 1; RESUME 1",
+    "protected_yield": "YIELD_VALUE 2; RESUME 1",
+    "delegate_yield": "YIELD_VALUE 2",
+    "wrap_async_yield": "CALL_INTRINSIC_1 4",
+    "end_send": "END_SEND",
+    "convert_stop_iteration": "CALL_INTRINSIC_1 3; RERAISE 1",
+}
+
 VERSION = py311.VERSION.revise(
     without="""
         ASYNC_GEN_WRAP IMPORT_STAR LIST_TO_TUPLE PREP_RERAISE_STAR PRINT_EXPR UNARY_POSITIVE
@@ -113,4 +129,6 @@ VERSION = py311.VERSION.revise(
     skipped_after_loop=("END_FOR",),
     merges_equal_positions=True,
     comparisons=_COMPARISONS,
+    retests_short_circuits=True,
+    idioms={**py311.VERSION.idioms, **_IDIOMS},
 )

@@ -33,6 +33,24 @@ def yielding(delegate: str) -> Row:
     return _ROWS["YIELD_VALUE"]._replace(cases={0: {}, 1: {"stack": f"{delegate} | value -- sent"}}.get)
 
 
+_IDIOMS = {
+    "truth": "TO_BOOL",
+    "negate": "TO_BOOL; UNARY_NOT",
+    "convert": "CONVERT_VALUE n",
+    "format": "FORMAT_SIMPLE",
+    "format_with_spec": "FORMAT_WITH_SPEC",
+    "prepare_call": "PUSH_NULL",
+    "name_keywords": "LOAD_CONST n",
+    "call_keywords": "CALL_KW n",
+    "load_closure": "LOAD_FAST n",
+    "make_function": "MAKE_FUNCTION",
+    "set_function_attribute": "SET_FUNCTION_ATTRIBUTE n",
+    "end_loop": "END_FOR; POP_TOP",
+    "yield": "YIELD_VALUE 0; RESUME 5",
+    "protected_yield": "YIELD_VALUE 0; RESUME 1",
+    "delegate_yield": "YIELD_VALUE 1",
+}
+
 VERSION = py312.VERSION.revise(
     without="FORMAT_VALUE KW_NAMES LOAD_CLOSURE",
     rows={
@@ -74,4 +92,5 @@ VERSION = py312.VERSION.revise(
     branches_need_bool=True,
     skipped_after_loop=("END_FOR", "POP_TOP"),
     comparisons=_COMPARISONS,
+    idioms={**py312.VERSION.idioms, **_IDIOMS},
 )

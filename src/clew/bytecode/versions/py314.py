@@ -18,6 +18,17 @@ _COMMON_CONSTANTS = {
     "BUILTIN_ANY": any,
 }
 
+_IDIOMS = {
+    "not_taken": "NOT_TAKEN",
+    "load_item": "BINARY_OP 26",
+    "call_unpacked": "PUSH_NULL; CALL_FUNCTION_EX",
+    "call_unpacked_keywords": "CALL_FUNCTION_EX",
+    "end_loop": "END_FOR; POP_ITER",
+    "enter_with": "COPY 1; LOAD_SPECIAL 1; SWAP 2; SWAP 3; LOAD_SPECIAL 0; CALL 0",
+    "enter_async_with": "COPY 1; LOAD_SPECIAL 3; SWAP 2; SWAP 3; LOAD_SPECIAL 2; CALL 0",
+    "exit_with": "LOAD_CONST n; LOAD_CONST n; LOAD_CONST n; CALL 3",
+}
+
 VERSION = py313.VERSION.revise(
     without="BEFORE_ASYNC_WITH BEFORE_WITH BINARY_SUBSCR BUILD_CONST_KEY_MAP LOAD_ASSERTION_ERROR RETURN_CONST",
     rows={
@@ -67,4 +78,6 @@ VERSION = py313.VERSION.revise(
     lasti=Kind.UNBOXED_LASTI,
     docstring_flag=0x4000000,
     common_constants=_COMMON_CONSTANTS,
+    retests_short_circuits=False,
+    idioms={**py313.VERSION.idioms, **_IDIOMS},
 )

@@ -24,6 +24,13 @@ _LOOP = f"iterator:iterator/indexed {_INDEX}"
 _DELEGATE = f"receiver {_INDEX}"
 _GET_DELEGATE = {"action": A.GET_DELEGATE, "stack": f"iterable -- receiver:indexed~iterable {_INDEX}"}
 
+_IDIOMS = {
+    "import": "IMPORT_NAME n+2",
+    "yield": "YIELD_VALUE 0; RESUME 9",
+    "start_yield_from": "GET_ITER 3",
+    "start_await": "PUSH_NULL",
+}
+
 VERSION = py314.VERSION.revise(
     without="GET_YIELD_FROM_ITER",
     rows={
@@ -36,6 +43,7 @@ VERSION = py314.VERSION.revise(
             INTEGER,
             RUNS,
             cases={0: {}, 1: _GET_DELEGATE, 2: _GET_DELEGATE, 3: _GET_DELEGATE}.get,
+            arg_is_optional=True,
         ),
         "FOR_ITER": Row(A.NEXT, f"{_LOOP} | -- item", FORWARD, RUNS, taken=f"{_LOOP} | -- end:phantom"),
         "POP_ITER": Row(A.POP, f"iterator {_INDEX} --"),
@@ -47,4 +55,6 @@ VERSION = py314.VERSION.revise(
         ),
     },
     common_constants=_COMMON_CONSTANTS,
+    generator_expressions_get_iterator=True,
+    idioms={**py314.VERSION.idioms, **_IDIOMS},
 )

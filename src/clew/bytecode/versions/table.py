@@ -62,6 +62,8 @@ class Row(NamedTuple):
     variables: tuple[str, ...] = ()
     """For each variable in the argument, which of `r`ead, `w`rite and `c`lear it undergoes."""
     flag_bits: int = 0
+    arg_is_optional: bool = False
+    """Whether users may leave the argument out to mean 0, as they had to on earlier versions."""
     halves: tuple[str, ...] = ()
     """The opcodes that together do the same."""
     owning: str | None = None
@@ -98,6 +100,15 @@ class Version(NamedTuple):
     """The argument of COMPARE_OP for each index in `opcode.cmp_op`; plus 16 if the result is to be made a bool."""
     common_constants: Mapping[str, object]
     """The operands of LOAD_COMMON_CONSTANT, in order."""
+    generator_expressions_get_iterator: bool
+    """Whether a generator expression is passed its iterable, and makes the iterator before it first suspends."""
+    retests_short_circuits: bool
+    """Whether `(a and b) or c` asks a false `a` for its truth a second time."""
+    idioms: Mapping[str, str]
+    """How the builder spells each operation whose instructions vary: `OPCODE [ARGUMENT]`, separated by `; `.
+
+    An argument is a number, or `n` for the operation's own, which goes above any flag bits; `n+1` also sets a bit.
+    """
 
     def revise(self, *, without: str = "", rows: Mapping[str, Row], **behaviours: Any) -> "Version":
         """Describe the next version by how it differs from this one."""
@@ -143,6 +154,7 @@ class Op:
         "_effects",
         "_row",
         "action",
+        "arg_is_optional",
         "arg_mask",
         "caches",
         "falls_through",
@@ -166,6 +178,7 @@ class Op:
         self.action = row.action
         self.operand = row.operand
         self.flag_bits = row.flag_bits
+        self.arg_is_optional = row.arg_is_optional
         self.halves = row.halves
         self.owning = row.owning
         self.followed_by = row.followed_by
