@@ -1,0 +1,206 @@
+"""Writing statements, and the lives of temporaries.
+
+Temporaries stand for CPython's operand stack. `live` is that stack: whoever consumes some values takes a mark before
+evaluating them, and releases down to the mark afterwards. What an exception would have popped is dropped by a handler
+around the whole *region*, a stretch of statements that no exception can leave without reaching that handler first.
+"""
+
+import ast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from clew.anf._nodes import DEL, attribute, call, constant, filled, load, make, store
+from clew.anf._room import FLAT_INDENT
+
+Block = list[ast.stmt]
+Arm = Callable[[], object] | None
+
+
+class Code:
+    """The new body of one function, class or module."""
+
+    def __init__(self, names: Iterator[str], cleanup: bool, indent: int) -> None:
+        self.block: Block = []
+        """Where statements go now."""
+        self.live: list[str] = []
+        self.temporaries: dict[str, None] = {}
+        self.indent = indent
+        self.blocks = 1  # Generators and coroutines have an implicit one.
+        self.conditions = 0
+        """How many calls of `branch` are under way."""
+        self._names = names
+        self._cleanup = cleanup
+        self._region: list[str] = []
+        self._guard: tuple[Block, str] | None = None  # In a flat branch: where `if flag:` is written, and the flag.
+
+    def emit(self, statement: ast.stmt) -> None:
+        self.block.append(statement)
+
+    def assign(self, name: str, value: ast.expr) -> None:
+        self.block.append(make(ast.Assign, value, targets=[store(name, value)], value=value))
+
+    def assign_to(self, target: ast.expr, value: ast.expr) -> None:
+        self.block.append(make(ast.Assign, target, targets=[target], value=value))
+
+    def set_flag(self, name: str, truth: bool, at: ast.AST) -> None:
+        self.assign(name, constant(truth, at))
+
+    def call_method(self, owner: str, method: str, argument: ast.expr) -> None:
+        mark = self.mark()
+        bound_method = self.save(attribute(owner, method, argument), mark)
+        self.emit(make(ast.Expr, argument, value=call(bound_method, argument)))
+        self.release(mark, argument)
+
+    # Temporaries
+
+    def temporary(self) -> str:
+        """Return a new name, which the caller is to bind and delete."""
+        name = next(self._names)
+        self.temporaries[name] = None
+        self._region.append(name)
+        return name
+
+    def push(self) -> str:
+        """Return a new name, which the caller is to bind and the value's consumer will release."""
+        self.live.append(self.temporary())
+        return self.live[-1]
+
+    def save(self, value: ast.expr, mark: int) -> ast.Name:
+        """Name `value`, which consumes the temporaries above `mark`."""
+        name = self.temporary()
+        self.assign(name, value)
+        self.release(mark, value)
+        self.live.append(name)
+        return load(name, value)
+
+    def mark(self) -> int:
+        return len(self.live)
+
+    def take(self, mark: int) -> list[str]:
+        """Take over the duty to delete the temporaries above `mark`."""
+        names = self.live[mark:]
+        del self.live[mark:]
+        return names
+
+    def release(self, mark: int, at: ast.AST) -> None:
+        if len(self.live) > mark:
+            self.delete(self.take(mark), at)
+
+    def delete(self, names: list[str], at: ast.AST) -> None:
+        """Delete temporaries that are certainly bound."""
+        if names and self._cleanup:
+            self.block.append(make(ast.Delete, at, targets=[make(ast.Name, at, id=name, ctx=DEL) for name in names]))
+
+    def discard(self, names: list[str], at: ast.AST) -> None:
+        """Delete temporaries that may be unbound."""
+        if names and self._cleanup:
+            self.emit(make(ast.Assign, at, targets=[store(name, at) for name in names], value=constant(None, at)))
+            self.delete(names, at)
+
+    def leave_with(self, statement: ast.Return, mark: int) -> None:
+        """Emit a `return` that consumes the temporaries above `mark`. A traceback may keep the frame alive."""
+        with self.nested() as final:
+            self.release(mark, statement)
+        self.emit(
+            make(ast.Try, statement, body=[statement], handlers=[], orelse=[], finalbody=final) if final else statement
+        )
+
+    # Structure
+
+    def nested(self, blocks: int = 0, indent: int = 1) -> "_Nested":
+        """Return a context in which statements go to a new block."""
+        return _Nested(self, blocks, indent)
+
+    @contextmanager
+    def region(self, at: ast.AST) -> Iterator[None]:
+        """Drop the temporaries made within, if an exception leaves it."""
+        outer, self._region = self._region, []
+        with self.nested(blocks=1) as body:
+            yield
+        with self.nested() as cleanup:
+            self.discard(self._region[::-1], at)
+        self._region = outer
+        if cleanup:
+            handler = make(ast.ExceptHandler, at, body=[*cleanup, make(ast.Raise, at)])
+            self.emit(make(ast.Try, at, body=body, handlers=[handler], orelse=[], finalbody=[]))
+        else:
+            self.block += body
+
+    def fork(
+        self,
+        test: ast.expr,
+        mark: int,
+        then: Arm,
+        otherwise: Arm = None,
+        *,
+        is_elif: bool = False,
+        at: ast.AST | None = None,
+    ) -> None:
+        """Emit an `if` whose test consumes the temporaries above `mark`."""
+        consumed = self.take(mark)
+        arms = []
+        for arm, indent in ((then, 1), (otherwise, 0 if is_elif and not consumed else 1)):
+            with self.nested(indent=indent) as block:
+                self.delete(consumed, test)
+                if arm:
+                    arm()
+            arms.append(block)
+        self.emit(make(ast.If, at or test, test=test, body=filled(arms[0], test), orelse=arms[1]))
+
+    def branch(self, test: ast.expr, mark: int, then: Arm, otherwise: Arm = None) -> None:
+        """Like `fork`, for the parts of an expression. These can nest without limit, so deep ones are laid out flat."""
+        self.conditions += 1
+        if self.indent < FLAT_INDENT:
+            self.fork(test, mark, then, otherwise)
+        else:
+            self._flat_branch(test, mark, then, otherwise)
+        self.conditions -= 1
+
+    def _flat_branch(self, test: ast.expr, mark: int, then: Arm, otherwise: Arm) -> None:
+        """If-conversion: each arm gets a flag that is true just when it runs, and all are tested at one level."""
+        outer = self._guard
+        level = outer[0] if outer else self.block
+        flags = self.temporary(), self.temporary()
+        self._write_under(level, None, test)
+        for flag in flags:
+            self.set_flag(flag, False, test)
+        self._write_under(level, outer and outer[1], test)
+        self.fork(test, mark, lambda: self.set_flag(flags[0], True, test), lambda: self.set_flag(flags[1], True, test))
+        for flag, arm in zip(flags, (then, otherwise), strict=True):
+            if arm:
+                self._write_under(level, flag, test)
+                arm()
+        self._write_under(level, None, test)
+        self.delete(list(flags), test)
+        self._write_under(level, outer and outer[1], test)
+
+    def _write_under(self, level: Block, flag: str | None, at: ast.AST) -> None:
+        """Go on at the end of `level`, under `if flag:` if there is a flag."""
+        if self._guard:
+            self.indent -= 1
+            if not self.block:
+                level.pop()
+        self.block, self._guard = level, None
+        if flag:
+            self.block, self._guard = [], (level, flag)
+            self.indent += 1
+            level.append(make(ast.If, at, test=load(flag, at), body=self.block, orelse=[]))
+
+
+class _Nested:
+    __slots__ = ("_blocks", "_code", "_indent", "_outer")
+
+    def __init__(self, code: Code, blocks: int, indent: int) -> None:
+        self._code, self._blocks, self._indent = code, blocks, indent
+
+    def __enter__(self) -> Block:
+        code = self._code
+        self._outer = code.block, code._guard, code.blocks, code.indent
+        code.block, code._guard = [], None
+        code.blocks += self._blocks
+        code.indent += self._indent
+        return code.block
+
+    def __exit__(self, *exception: object) -> None:
+        code = self._code
+        code.block, code._guard, code.blocks, code.indent = self._outer
