@@ -1,0 +1,60 @@
+"""`clew cfg`: show the control-flow graphs of a file, without running it."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from clew.cli._target import read_target
+from clew.errors import ClewError
+from clew.flow import Graph, analyze
+from clew.report.flow import FORMATS, describe, render
+from clew.scopes import resolve
+
+_EXAMPLES = """\
+examples:
+  clew cfg shop.py                                     every function, class and lambda, and the module
+  clew cfg shop.py:Cart.total --live                   one method, with its live variables
+  clew cfg shop.py:checkout --format svg -o graph.svg  a picture
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Show the control-flow graphs of a Python file. The file is not run."
+    parser.epilog = _EXAMPLES
+    parser.add_argument("target", metavar="FILE[:QUALNAME]", help="a file, and a function, a class or <module> in it")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="default: text; svg needs Graphviz")
+    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write here, not to standard output")
+    parser.add_argument("--live", action="store_true", help="show the variables that are live as each node starts")
+    parser.add_argument("--reaching", action="store_true", help="show the definitions that reach each node, by line")
+    parser.add_argument("--explicit-only", action="store_true", help="let only `raise` statements raise")
+
+
+def run(options: argparse.Namespace) -> int:
+    target = read_target(options.target)
+    try:
+        analysis = analyze(target.tree, implicit_exceptions=not options.explicit_only)
+    except SyntaxError as error:
+        raise ClewError.in_source(target.path, error) from None
+
+    # Lambdas share a name, and so do the getter and the setter of a property.
+    scopes = resolve(target.tree)
+    graphs = list(analysis.graphs.values())
+    by_name: dict[str, list[Graph]] = {}
+    for graph in graphs:
+        by_name.setdefault(scopes[graph.ast_node].qualname, []).append(graph)
+    listings = [
+        describe(scopes[graph.ast_node].qualname, graph, analysis, live=options.live, reaching=options.reaching)
+        for graph in (target.choose(by_name) if target.qualname else graphs)
+    ]
+
+    text = render(listings, options.format)
+    if not options.output:
+        sys.stdout.write(text)
+        return 0
+    if options.output.exists() and options.output.samefile(target.path):
+        raise ClewError(f"will not overwrite the source file {target.path}")
+    try:
+        options.output.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise ClewError(f"cannot write {options.output}: {error.strerror}") from None
+    return 0

@@ -1,0 +1,223 @@
+"""Reaching definitions and liveness within one body, as bit vectors over its atoms."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+
+from clew.flow._atoms import Access, Action, Atom, Atoms, Variable
+from clew.flow._graph import Graph
+from clew.graph import predecessors, reachable, solve
+from clew.scopes import Kind, Scope
+
+
+def propagate(
+    successors: list[list[int]], sources: list[list[int]], starts: list[int], gen: list[int], kill: list[int]
+) -> tuple[list[int], list[int]]:
+    """Solve `after = before - kill | gen`, where `before` is the union over `sources`. Return both for every node."""
+    before, after = [0] * len(gen), [0] * len(gen)
+
+    def visit(node: int) -> bool:
+        state = 0
+        for source in sources[node]:
+            state = state | after[source] if state else after[source]
+        before[node] = state
+        if kill[node]:
+            state &= ~kill[node]
+        if gen[node]:
+            state |= gen[node]
+        changed = state != after[node]
+        after[node] = state
+        return changed
+
+    solve(successors, starts, visit)
+    return before, after
+
+
+def bits(mask: int) -> Iterator[int]:
+    """Yield the positions of the bits that are set, lowest first."""
+    digits = bin(mask)[::-1]
+    position = digits.find("1")
+    while position >= 0:
+        yield position
+        position = digits.find("1", position + 1)
+
+
+class Body:
+    """The dataflow of one body. It tracks the variables that the body owns or binds.
+
+    The forward problem has a bit for each binding, for each closure (it has been made), and for each variable's
+    initial state. For the body's own variable that is "unbound"; for another's it is "as other code left it", and any
+    call brings it back. An own variable that other code writes has that second bit too.
+    """
+
+    def __init__(self, graph: Graph, scope: Scope, atoms: Atoms, inner: "dict[ast.AST, Body]") -> None:
+        self.graph = graph
+        self.scope = scope
+        self.atoms, self.successors, self.uses, self.bindings = atoms
+        self.sources = predecessors(self.successors)
+        self.parent: Body | None = None
+        """The body that makes this one."""
+        self.makers: dict[ast.AST, list[Atom]] = {}
+        """Where each closure is made. There are several places in a `finally` block."""
+        self.tracked = {Variable(scope, name): None for name in sorted(scope.variables)}
+        self.tracked |= dict.fromkeys(write.variable for atom in self.atoms for write in atom.writes)
+        for atom in self.atoms:
+            for closure in atom.closures:
+                self.makers.setdefault(closure, []).append(atom)
+
+        captures: dict[ast.AST, set[Variable]] = {closure: set() for closure in self.makers}
+        self.free = {use.variable for use in self.uses}
+        """The variables that this body or a closure of its making may read, apart from its own."""
+        for use in self.uses:
+            if use.closure:
+                captures[use.closure].add(use.variable)
+        for closure in self.makers.keys() & inner.keys():
+            inner[closure].parent = self
+            captures[closure] |= inner[closure].free
+            self.free |= inner[closure].free
+        own = {variable for variable in self.free if variable.scope is scope}
+        self.free -= own
+        if scope.kind is Kind.CLASS:
+            self.free |= {Variable(scope.module, variable.name) for variable in own}
+
+        self._solve_forward()
+        self._solve_liveness(captures)
+
+    def _solve_forward(self) -> None:
+        self._facts: list[Access | None] = []
+        self._masks = dict.fromkeys(self.tracked, 0)
+        self._unbound = {variable: self._new_bit(variable) for variable in self.tracked if variable.scope is self.scope}
+        shared = [one for one in self.tracked if one.scope is not self.scope or one.name in self.scope.written_inside]
+        self._foreign = {variable: self._new_bit(variable) for variable in shared}
+        self._made = {closure: self._new_bit(None) for closure in self.makers}
+
+        foreign = sum(1 << position for position in self._foreign.values())
+        gen = [foreign if atom.runs_code else 0 for atom in self.atoms]
+        kill = [0] * len(gen)
+        gen[0] = (1 << len(self._unbound)) - 1
+        gen[0] |= sum(1 << position for variable, position in self._foreign.items() if variable not in self._unbound)
+        for closure, atoms in self.makers.items():
+            for atom in atoms:
+                gen[atom.number] |= 1 << self._made[closure]
+        writes = [(write, self._new_bit(write.variable, write)) for atom in self.atoms for write in atom.writes]
+        for write, position in writes:
+            number = write.atom.number
+            if write.action is not Action.ALSO_WRITE:
+                mask = self._masks[write.variable]
+                kill[number] = kill[number] | mask if kill[number] else mask
+                gen[number] &= ~mask
+            gen[number] |= 1 << position
+        self._before, self._after = propagate(self.successors, self.sources, [0], gen, kill)
+
+    def _new_bit(self, variable: Variable | None, binding: Access | None = None) -> int:
+        position = len(self._facts)
+        self._facts.append(binding)
+        if variable:
+            self._masks[variable] |= 1 << position
+        return position
+
+    def _solve_liveness(self, captures: dict[ast.AST, set[Variable]]) -> None:
+        self._variables = list(self.tracked)
+        flags = {variable: 1 << position for position, variable in enumerate(self._variables)}
+        size = len(self.atoms)
+
+        # Other code may read a variable that is not this body's, or that a closure has captured.
+        exposing = [0] * size
+        exposing[0] = sum(flag for variable, flag in flags.items() if variable.scope is not self.scope)
+        for closure, variables in captures.items():
+            for atom in self.makers[closure]:
+                exposing[atom.number] |= sum(flags.get(variable, 0) for variable in variables)
+        exposed = propagate(self.successors, self.sources, [0], exposing, [0] * size)[1] if any(exposing) else exposing
+
+        gen, kill = [0] * size, [0] * size
+        for number, atom in enumerate(self.atoms):
+            needed = exposed[number] if atom.runs_code else 0
+            for read in atom.reads:
+                needed |= flags.get(read.variable, 0)
+            gen[number] = needed
+            for write in atom.writes:
+                kill[number] |= flags[write.variable]
+        # The variables of a module or a class outlive its body.
+        gen[-1] = (1 << len(flags)) - 1 if self.scope.kind in (Kind.MODULE, Kind.CLASS) else exposed[-1]
+        _, self._live = propagate(self.sources, self.successors, list(range(size - 1, -1, -1)), gen, kill)
+
+    def reaching(self, atom: Atom, variable: Variable) -> list[Access]:
+        """Return the writes and deletions in this body that may be the last before `atom`."""
+        state = self._before[atom.number] & self._masks.get(variable, 0)
+        return [binding for position in bits(state) if (binding := self._facts[position])]
+
+    def may_be_unbound(self, atom: Atom, variable: Variable) -> bool:
+        """Say whether a path from the start to `atom` leaves a tracked variable without a value."""
+        if variable in self._unbound and self._before[atom.number] >> self._unbound[variable] & 1:
+            return True
+        return variable.name in self.scope.deleted and any(
+            binding.action is Action.DELETE for binding in self.reaching(atom, variable)
+        )
+
+    def may_be_foreign(self, atom: Atom, variable: Variable) -> bool:
+        """Say whether other code may be the last to have bound `variable` before `atom`."""
+        if variable not in self._foreign:
+            return variable not in self.tracked
+        return bool(self._before[atom.number] >> self._foreign[variable] & 1)
+
+    def has_made(self, closure: ast.AST, atom: Atom) -> bool:
+        """Say whether `closure` may exist by the end of `atom`."""
+        return bool(self._after[atom.number] >> self._made[closure] & 1)
+
+    def is_reachable(self, atom: Atom) -> bool:
+        """Say whether a path leads from the start to `atom`."""
+        return atom.number in self._reachable
+
+    @property
+    def is_made(self) -> bool:
+        """Whether the definition of this body, and of each around it, is reachable."""
+        body = self
+        while parent := body.parent:
+            if not any(map(parent.is_reachable, parent.makers[body.graph.ast_node])):
+                return False
+            body = parent
+        return True
+
+    @cached_property
+    def _reachable(self) -> set[int]:
+        return reachable(self.successors, [0])
+
+    @cached_property
+    def _by_node(self) -> dict[int, dict[int, Atom]]:
+        atoms: dict[int, dict[int, Atom]] = {}
+        owners = self.graph._steps.owners
+        for atom in self.atoms[:-1]:
+            atoms.setdefault(owners[atom.step], {})[atom.number] = atom
+        return atoms
+
+    def atoms_of(self, node: int) -> list[Atom]:
+        """Return the atoms of the node with this number."""
+        return list(self._by_node[node].values())
+
+    def live_before(self, node: int) -> list[Variable]:
+        """Return the variables that may be read, before they are written, from the start of a node on."""
+        atoms = self._by_node[node]
+        entries = [one for one in atoms if not self.sources[one] or not atoms.keys() >= set(self.sources[one])]
+        return self._live_at(node, entries)
+
+    def live_after(self, node: int) -> list[Variable]:
+        """Return the variables that may be read, before they are written, once a node is left."""
+        atoms = self._by_node[node]
+        taken = [one for one in atoms if one in self._reachable or node not in self.graph._live]
+        return self._live_at(node, [target for one in taken for target in self.successors[one] if target not in atoms])
+
+    def _live_at(self, node: int, atoms: list[int]) -> list[Variable]:
+        state = 0
+        for atom in atoms:
+            if atom in self._reachable or node not in self.graph._live:
+                state |= self._live[atom]
+        return [self._variables[position] for position in bits(state)]
+
+    def reaching_node(self, node: int) -> list[Access]:
+        """Return the writes and deletions that reach the start of a node."""
+        atoms, state = self._by_node[node], 0
+        for atom in atoms:
+            for source in self.sources[atom]:
+                if source not in atoms:
+                    state |= self._after[source]
+        return [binding for position in bits(state) if (binding := self._facts[position])]
