@@ -31,6 +31,7 @@ from clew.bytecode.operands import (
     Label,
     SpecialMethod,
 )
+from clew.bytecode.verifier import verify
 
 if TYPE_CHECKING:
     from clew.bytecode.builder import Builder
@@ -74,4 +75,5 @@ __all__ = [
     "dump_bytecode",
     "format_bytecode",
     "infer_flags",
+    "verify",
 ]

@@ -114,7 +114,7 @@ class _Constants:
 
     def __init__(self, values: Iterable[Any]) -> None:
         self.values = list(values)
-        self.by_identity = {id(value): index for index, value in enumerate(self.values)}
+        self.by_identity = dict(zip(map(id, reversed(self.values)), reversed(range(len(self.values))), strict=True))
         self._by_value: dict[object, int] = {}
 
     def add(self, value: Any) -> int:
@@ -200,8 +200,10 @@ def lower(
         user.target = instructions[places[label]] if places[label] < len(instructions) else flat.end
     if docstring_index is not None:
         used_consts.add(docstring_index)
-    flat.consts = _prune(flat, _CONSTANT, consts.values, tables.used_consts - used_consts, docstring_index)
-    flat.names = _prune(flat, _NAME, list(names), tables.used_names - used_names)
+    flat.consts = _prune(
+        flat, _CONSTANT, consts.values, len(tables.consts), tables.used_consts - used_consts, docstring_index
+    )
+    flat.names = _prune(flat, _NAME, list(names), len(tables.names), tables.used_names - used_names)
     flat.flags &= ~VERSION.docstring_flag
     if isinstance(docstring, str):
         flat.flags |= VERSION.docstring_flag
@@ -217,12 +219,22 @@ def _marker_fault(flat: FlatCode, problem: str) -> BytecodeError:
 
 
 def _prune(
-    flat: FlatCode, operand: Operand, table: list[Any], dropped: frozenset[int], first: int | None = None
+    flat: FlatCode,
+    operand: Operand,
+    table: list[Any],
+    inherited: int,
+    dropped: frozenset[int],
+    first: int | None = None,
 ) -> list[Any]:
-    """Return `table` without the `dropped` indices and with `first` in front, renumbering the instructions."""
+    """Return `table` without the `dropped` indices and with `first` in front, renumbering the instructions.
+
+    The entries after the `inherited` ones fill the gaps, so replacing one entry moves no other.
+    """
     if not dropped and not first:
         return table
-    order = sorted((index for index in range(len(table)) if index not in dropped), key=lambda index: index != first)
+    added = iter(range(inherited, len(table)))
+    filled = [next(added, None) if index in dropped else index for index in range(inherited)]
+    order = sorted((index for index in [*filled, *added] if index is not None), key=lambda index: index != first)
     moved = {old: new for new, old in enumerate(order)}
     for instruction in flat.instructions:
         if instruction.op.operand is operand:

@@ -12,7 +12,7 @@ from clew.bytecode.base import BaseBytecode, CheckedList
 from clew.bytecode.depths import settle
 from clew.bytecode.flat import FlatCode, decode, encode
 from clew.bytecode.instr import Instr, SetLineno, TryBegin, TryEnd
-from clew.bytecode.operands import UNSET, Label
+from clew.bytecode.operands import UNSET, Label, Target
 
 if TYPE_CHECKING:
     from clew.bytecode.concrete import ConcreteBytecode
@@ -34,7 +34,7 @@ class AbstractCode(BaseBytecode):
             self.argnames, self._tables = list(other.argnames), other._tables
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, AbstractCode) and super().__eq__(other) and list(other.argnames) == list(self.argnames)
+        return isinstance(other, AbstractCode) and super().__eq__(other) and other.argnames == self.argnames
 
 
 class Bytecode(AbstractCode, CheckedList[Item]):
@@ -123,7 +123,10 @@ class Bytecode(AbstractCode, CheckedList[Item]):
         return twin
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Bytecode) and super().__eq__(other) and shape(other) == shape(self)
+        """Labels match by their places. A plain list is compared with the items alone."""
+        if isinstance(other, Bytecode):
+            return super().__eq__(other) and shape(other) == shape(self)
+        return type(other) is list and shape(other) == shape(self)
 
 
 def shape(items: Iterable[Any]) -> list[Any]:
@@ -138,6 +141,6 @@ def shape(items: Iterable[Any]) -> list[Any]:
             return TryBegin, number.get(id(item.target), id(item.target)), bool(item.push_lasti), item.stack_depth
         if isinstance(item, TryEnd):
             return TryEnd, number.get(id(item.entry), id(item.entry))
-        return item if isinstance(item, SetLineno) else Label
+        return Target if isinstance(item, Target) else item
 
     return [key(item) for item in items]

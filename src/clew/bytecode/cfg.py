@@ -6,7 +6,7 @@ that order, so it may span blocks.
 
 from collections.abc import Iterable, Iterator
 from types import CodeType
-from typing import Any, Self
+from typing import Any, Self, SupportsIndex
 
 from clew.bytecode._lifting import Item, lower
 from clew.bytecode.base import CheckedList
@@ -35,16 +35,25 @@ class BasicBlock(CheckedList[_BlockItem], Target):
         twin.next_block = self.next_block
         return twin
 
-    def _check_jumps(self) -> None:
-        last = self.get_last_non_artificial_instruction()
-        for item in self:
-            if isinstance(item, Instr) and item.has_jump():
-                if item is not last:
-                    raise ValueError(f"only the last instruction of a block can jump, but {item.name} is not last")
-                if not isinstance(item.arg, BasicBlock):
-                    raise ValueError(f"in a block, the target of {item.name} must be a BasicBlock, not a Label")
-            elif isinstance(item, TryBegin) and not isinstance(item.target, BasicBlock):
-                raise ValueError("in a block, the target of a TryBegin must be a BasicBlock, not a Label")
+    def __iter__(self) -> Iterator[_BlockItem]:
+        for item in super().__iter__():
+            _target_of(item)
+            yield item
+
+    def append(self, item: _BlockItem, /) -> None:
+        self.extend((item,))
+
+    def extend(self, items: Iterable[_BlockItem], /) -> None:
+        items = list(items)
+        _check_jumps([self.get_last_non_artificial_instruction(), *items])
+        super().extend(items)
+
+    def insert(self, index: SupportsIndex, item: _BlockItem, /) -> None:
+        start = slice(index, None).indices(len(self))[0]
+        before = next((self[at] for at in reversed(range(start)) if isinstance(self[at], Instr)), None)
+        after = next((self[at] for at in range(start, len(self)) if isinstance(self[at], Instr)), None)
+        _check_jumps([before, item, after])
+        super().insert(index, item)
 
     def get_last_non_artificial_instruction(self) -> Instr | None:
         """Return the last item that is not a marker."""
@@ -53,11 +62,7 @@ class BasicBlock(CheckedList[_BlockItem], Target):
     def get_jump(self) -> "BasicBlock | None":
         """Return the target of the last instruction, if it has one."""
         last = self.get_last_non_artificial_instruction()
-        if last is None or not last.has_jump():
-            return None
-        if not isinstance(last.arg, BasicBlock):
-            raise ValueError(f"in a block, the target of {last.name} must be a BasicBlock, not a Label")
-        return last.arg
+        return None if last is None else _target_of(last)
 
     def get_trailing_try_end(self, index: int) -> TryEnd | None:
         """Return the first `TryEnd` after `index`."""
@@ -65,12 +70,36 @@ class BasicBlock(CheckedList[_BlockItem], Target):
 
     def legalize(self, first_lineno: int) -> int:
         """Give every instruction a location, and remove each `SetLineno`. Return the last line."""
-        self._check_jumps()
+        _check_jumps(self)
         return self._spread_lines(first_lineno)
 
     def _falls_through(self) -> bool:
         last = self.get_last_non_artificial_instruction()
         return last is None or not last.is_final()
+
+
+def _target_of(item: _BlockItem) -> BasicBlock | None:
+    """Return the block that an item leads to, if any. A label there is an error."""
+    if isinstance(item, TryBegin):
+        target = item.target
+    elif isinstance(item, Instr) and item._op.has_target:
+        target = item._arg
+    else:
+        return None
+    if not isinstance(target, BasicBlock):
+        raise ValueError(f"in a block, a target must be a BasicBlock, not a {type(target).__name__}")
+    return target
+
+
+def _check_jumps(items: Iterable[object]) -> None:
+    """Refuse neighbours in a block if an instruction follows a jump."""
+    jump = None
+    for item in items:
+        if isinstance(item, Instr):
+            if jump:
+                raise ValueError(f"only the last instruction of a block can jump, but {item.name} follows {jump.name}")
+            if item._op.has_target:
+                jump = item
 
 
 class _Copier:
@@ -137,7 +166,7 @@ class ControlFlowGraph(AbstractCode):
                 ended = item._op.has_target or not falls_through
         copier = _Copier(targets)
         for block in graph:
-            block[:] = map(copier.copy, block)
+            block[:] = map(copier.copy, list.copy(block))
         return graph
 
     def _flatten(self) -> tuple[Bytecode, _Copier]:
@@ -147,7 +176,7 @@ class ControlFlowGraph(AbstractCode):
         copier = _Copier(labels)
         items: list[Item] = []
         for index, block in enumerate(self):
-            block._check_jumps()
+            _check_jumps(block)
             items.append(labels[id(block)])
             items += map(copier.copy, block)
             if block.next_block is not None and id(block.next_block) in labels and block._falls_through():
@@ -219,13 +248,11 @@ class ControlFlowGraph(AbstractCode):
             raise TypeError(f"expected a BasicBlock, not {type(block).__name__}")
         place = self.get_block_index(block)
         if not 0 <= index <= len(block):
-            raise ValueError(f"index {index} is outside a block of {len(block)} items")
+            raise ValueError(f"the index must be positive and within the block's {len(block)} items, not {index}")
         if index == 0:
             return block
         if index == len(block) and place + 1 < len(self):
             return self._blocks[place + 1]
-        if index == len(block):
-            raise ValueError("cannot split at the end of the last block")
         rest = block[index:]
         del block[index:]
         block.next_block = rest
@@ -272,7 +299,7 @@ class ControlFlowGraph(AbstractCode):
         ends = [item for item in block if isinstance(item, TryEnd)]
         if place:
             before = self._blocks[place - 1]
-            before.extend(end for end in ends if end.entry not in begun)
+            list.extend(before, (end for end in ends if end.entry not in begun))
             if before.next_block is block:
                 before.next_block = block.next_block
         if begun and all(end.entry is not begun[-1] for end in ends) and place < len(self):

@@ -5,6 +5,7 @@ This is the raw level. It is not verified, so it can assemble fragments, and cod
 
 import opcode
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from types import CodeType
 from typing import Any, Self
 
@@ -87,6 +88,9 @@ class ConcreteInstr(BaseInstr):
         return cls(name, arg if name not in OPS or OPS[name].operand is not Operand.NONE else UNSET, lineno=lineno)
 
 
+_BLANK = ConcreteInstr("CACHE")
+
+
 class ExceptionTableEntry:
     """A run of code whose exceptions go to `target`. Offsets count code units, and `stop_offset` is inside the run."""
 
@@ -156,6 +160,19 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
                 position = (line, None, None, None)
             yield item, position
 
+    def _with_caches(self) -> Iterator[tuple[ConcreteInstr, Position]]:
+        """Add the `CACHE` entries that were left out. Merely making a code object writes to them."""
+        owed, last = 0, NO_POSITION
+        for instr, position in self._positioned():
+            if instr._op is _CACHE:
+                owed -= 1
+            else:
+                yield from repeat((_BLANK, last), owed)
+                owed = instr._op.caches
+            yield instr, position
+            last = position
+        yield from repeat((_BLANK, last), owed)
+
     def _write_tables(self) -> FlatCode:
         flat = self._write_header()
         flat.consts, flat.names, flat.varnames = list(self.consts), list(self.names), list(self.varnames)
@@ -167,7 +184,7 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
         starting_at: list[Instruction | None] = []
         jumps = []
         start = high = 0
-        for instr, position in self._positioned():
+        for instr, position in self._with_caches():
             op, units = instr._op, instr.size // 2
             starting_at += [None] * units
             arg, end = high << 8 * units | (instr._arg or 0), len(starting_at)
@@ -213,13 +230,14 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
         bytecode = bytearray()
         runs: list[tuple[Position, int]] = []
         prefixed = False
-        for instr, position in self._positioned():
+        for instr, position in self._with_caches():
+            if instr.opcode not in NUMBERED:
+                raise BytecodeError("opcode", f"{instr.name} is for the interpreter's own use")
             bytecode += (encoded := instr.assemble())
             continues = VERSION.merges_equal_positions or prefixed or instr._op is _CACHE
             units = runs.pop()[1] if continues and runs and runs[-1][0] == position else 0
             runs.append((position, units + len(encoded) // 2))
             prefixed = instr._op is _EXTENDED_ARG
-        bytecode += bytes(_missing_cache_bytes(bytecode))
         return flat.to_code(bytes(bytecode), write_line_table(runs, flat.firstlineno), write_exception_table(entries))
 
     def compute_stacksize(self, *, check_pre_and_post: bool = True) -> int:
@@ -255,14 +273,6 @@ def _inclusive(entry: Entry) -> Entry:
     return start, end - 1, target, depth, lasti
 
 
-def _missing_cache_bytes(bytecode: bytearray) -> int:
-    """Return how far the last cache runs past the end. Merely making a code object writes to that cache."""
-    offset = 0
-    while offset < len(bytecode):
-        offset += 2 + 2 * NUMBERED[bytecode[offset]].caches
-    return offset - len(bytecode)
-
-
 def _read(
     flat: FlatCode, bytecode: bytes, positions: list[Position], entries: list[Entry], extended_arg: bool
 ) -> ConcreteBytecode:
@@ -282,7 +292,7 @@ def _read(
             continue
         instr = object.__new__(ConcreteInstr)
         instr._op, instr._position, instr._prefixes = op, position, prefixes
-        instr._arg = UNSET if op.operand is Operand.NONE else arg
+        instr._arg = UNSET if op.operand is Operand.NONE and op is not _CACHE else arg
         list.append(concrete, instr)
         arg = prefixes = 0
     if prefixes:

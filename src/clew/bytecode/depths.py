@@ -111,7 +111,7 @@ def _walk(flat: FlatCode, kept: dict[Instruction, int], strict: bool, underflow:
                 except ValueError as error:
                     raise fault(flat, instruction, "operand", str(error)) from None
             needed, change, taken_change, given_up, can_raise = _SHAPES[key]
-            if depth < needed and (underflow or depth + change < 0):
+            if depth < needed and (underflow or depth + min(change, taken_change) < 0):
                 raise fault(flat, instruction, "stack-underflow", f"{op.name} needs {needed} slots but has {depth}")
             if handler := instruction.handler:
                 target = handler.target

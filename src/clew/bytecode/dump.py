@@ -24,7 +24,8 @@ class _Formatter:
         self.indent = ""
 
     def _name(self, target: object) -> str:
-        return f"<{self._names.get(id(target), 'error: unknown target')}>"
+        unknown = "error: unknown label" if isinstance(target, Label) else "error: unknown block"
+        return f"<{self._names.get(id(target), unknown)}>"
 
     def line_column(self, line: object) -> str:
         if isinstance(line, int):
@@ -87,7 +88,7 @@ def _graph(code: ControlFlowGraph, lineno: bool) -> Iterator[str]:
         for index, item in enumerate(block):
             yield from formatter.item(item, index)
         if block.next_block is not None:
-            yield f"    {formatter.indent}-> {names.get(id(block.next_block), '<error: unknown target>')}"
+            yield f"    {formatter.indent}-> {names.get(id(block.next_block), '<error: unknown block>')}"
         yield ""
 
 
@@ -107,4 +108,4 @@ def format_bytecode(bytecode: Bytecode | ConcreteBytecode | ControlFlowGraph, *,
 
 def dump_bytecode(bytecode: Bytecode | ConcreteBytecode | ControlFlowGraph, *, lineno: bool = False) -> None:
     """Print what `format_bytecode` returns."""
-    print(format_bytecode(bytecode, lineno=lineno))
+    print(format_bytecode(bytecode, lineno=lineno), end="")

@@ -3,6 +3,7 @@
 from enum import IntFlag
 from typing import TYPE_CHECKING
 
+from clew.bytecode.operands import Variable
 from clew.bytecode.versions import Action, Operand
 
 if TYPE_CHECKING:
@@ -66,6 +67,9 @@ def infer_flags(bytecode: "BaseBytecode", is_async: bool | None = None) -> Compi
         if instr._op.operand is Operand.INTRINSIC_1 and instr.arg:
             action = instr._op.effect(instr.arg).action
         actions.add(action)
+        if instr._op.operand in (Operand.LOCAL, Operand.LOCAL_PAIR):
+            variables = instr.arg if isinstance(instr.arg, tuple) else (instr.arg,)
+            actions.update(Action.LOAD_CLOSURE for each in variables if isinstance(each, Variable))
         yields += action is Action.YIELD
         awaits += action is Action.RESUME and instr.arg & 3 == _AFTER_AWAIT
         needs_async |= action is Action.ENTER_WITH and instr._op.effect().detail == "__aenter__"
@@ -86,7 +90,9 @@ def infer_flags(bytecode: "BaseBytecode", is_async: bool | None = None) -> Compi
         # The compiler removes a yield that cannot be reached, but the function is a generator all the same.
         return flags | CompilerFlags.GENERATOR if is_generator or Action.MAKE_GENERATOR in actions else flags
     if old & CompilerFlags.ITERABLE_COROUTINE:
-        raise ValueError("code with the flag ITERABLE_COROUTINE cannot be asynchronous")
+        if needs_async:
+            raise ValueError("code with the flag ITERABLE_COROUTINE is a generator, so it cannot await")
+        return flags | CompilerFlags.GENERATOR
     if is_generator or old & CompilerFlags.ASYNC_GENERATOR:
         return flags | CompilerFlags.ASYNC_GENERATOR
     return flags | CompilerFlags.COROUTINE

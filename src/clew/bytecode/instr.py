@@ -2,6 +2,7 @@
 
 import opcode
 from collections import namedtuple
+from contextlib import suppress
 from types import CodeType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,7 +23,7 @@ from clew.bytecode.operands import (
     Unset,
     const_key,
 )
-from clew.bytecode.versions import OPS, Action, Op, Operand
+from clew.bytecode.versions import INTERNAL_OPS, OPS, Action, Op, Operand
 
 if TYPE_CHECKING:
     import dis
@@ -52,6 +53,23 @@ __all__ = [
 ]
 
 
+def _opcodes(*operands: Operand, flag_bits: int = 0) -> frozenset[int]:
+    return frozenset(op.number for op in OPS.values() if op.operand in operands and op.flag_bits == flag_bits)
+
+
+# The opcodes that share a form of argument, under the names that PyPI `bytecode` gives them.
+BITFLAG_OPCODES = _opcodes(Operand.NAME, flag_bits=1) | _opcodes(Operand.INTERPOLATION)
+BITFLAG2_OPCODES = _opcodes(Operand.NAME, flag_bits=2)
+DUAL_ARG_OPCODES = _opcodes(Operand.LOCAL_PAIR)
+BINARY_OPS = _opcodes(Operand.BINARY_OPERATOR)
+INTRINSIC_1OP = _opcodes(Operand.INTRINSIC_1)
+INTRINSIC_2OP = _opcodes(Operand.INTRINSIC_2)
+FORMAT_VALUE_OPS = _opcodes(Operand.CONVERSION, Operand.INTERPOLATION)
+SPECIAL_OPS = _opcodes(Operand.SPECIAL_METHOD)
+COMMON_CONSTANT_OPS = _opcodes(Operand.COMMON_CONSTANT)
+SMALL_INT_OPS = _opcodes(Operand.INTEGER) & {op.number for op in OPS.values() if op.action is Action.LOAD_CONSTANT}
+
+
 def opcode_has_argument(number: int) -> bool:
     """Whether the opcode with this number uses its argument."""
     return _find(_name_of(number)).operand is not Operand.NONE
@@ -70,8 +88,10 @@ def _find(name: str) -> Op:
         raise TypeError(f"an operation name must be a str, not {type(name).__name__}")
     if name in OPS:
         return OPS[name]
+    if name in INTERNAL_OPS:
+        return INTERNAL_OPS[name]
     if name in opcode.opmap:
-        raise ValueError(f"{name} is an instrumented or pseudo opcode, or else internal: it cannot appear in code")
+        raise ValueError(f"{name} is an instrumented or pseudo opcode, which cannot appear in a code object")
     raise ValueError(f"invalid operation name for this version of Python: {name}")
 
 
@@ -195,6 +215,8 @@ class BaseInstr:
     def set(self, name: str, arg: Any = UNSET) -> None:
         """Change the operation and the argument together."""
         op = _find(name)
+        if arg is UNSET and op.arg_is_optional:
+            arg = 0
         self._check(op, arg)
         self._op, self._arg = op, arg
 
@@ -214,6 +236,8 @@ class BaseInstr:
 
     @opcode.setter
     def opcode(self, number: int) -> None:
+        if _name_of(number) not in OPS:
+            raise ValueError(f"opcode {number} cannot appear in a code object")
         self.set(_name_of(number), self._arg)
 
     @property
@@ -266,9 +290,11 @@ class BaseInstr:
 
         The two add up to `stack_effect`, even where `dis` counts differently from the interpreter.
         """
-        peeks, pops, _ = self._op.counts(self._stack_arg(), bool(jump))
         change = self.stack_effect(jump)
-        needed = max(peeks + pops, -change)
+        needed = max(0, -change)
+        with suppress(ValueError):  # `dis` has an answer even for an argument that cannot run
+            peeks, pops, _ = self._op.counts(self._stack_arg(), bool(jump))
+            needed = max(needed, peeks + pops)
         return -needed, needed + change
 
     def has_jump(self) -> bool:

@@ -12,13 +12,14 @@ instrumented and pseudo opcodes never appear in `co_code` and have no row.
 """
 
 import importlib
+import opcode
 import sys
 
 from clew.bytecode.versions.effects import Action, Effect, Kind, Slot
-from clew.bytecode.versions.table import Op, Operand, Version
+from clew.bytecode.versions.table import Op, Operand, Row, Version
 from clew.errors import ClewError
 
-__all__ = ["OPS", "VERSION", "Action", "Effect", "Kind", "Op", "Operand", "Slot", "Version", "load"]
+__all__ = ["INTERNAL_OPS", "OPS", "VERSION", "Action", "Effect", "Kind", "Op", "Operand", "Slot", "Version", "load"]
 
 
 def load(implementation: str, major: int, minor: int) -> Version:
@@ -34,3 +35,17 @@ def load(implementation: str, major: int, minor: int) -> Version:
 
 VERSION = load(sys.implementation.name, *sys.version_info[:2])
 OPS = {name: Op(name, row) for name, row in VERSION.rows.items()}
+INTERNAL_OPS = {
+    name: Op(
+        name,
+        Row(
+            Action.NOTHING,
+            "--",
+            Operand.INTEGER if number in vars(opcode)["hasarg"] else Operand.NONE,
+            cases=lambda arg: None,
+        ),
+    )
+    for name, number in opcode.opmap.items()
+    if name not in OPS and number < 256 and not name.startswith("INSTRUMENTED_")
+}
+"""Opcodes that the interpreter keeps for itself. They can be named, but no argument gives them an effect."""

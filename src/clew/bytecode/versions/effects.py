@@ -137,6 +137,7 @@ class Kind(IntFlag):
     LASTI = auto()
     NONE = auto()
     BOOL = auto()
+    INT = auto()
     STR = auto()
     TUPLE = auto()
     LIST = auto()
@@ -151,7 +152,7 @@ class Kind(IntFlag):
     INTERPOLATION = auto()
     OTHER = auto()
 
-    ANYTHING = (1 << 20) - 1
+    ANYTHING = (1 << 21) - 1
     OBJECT = ANYTHING & ~0b1111  # all but the first four
 
 

@@ -66,7 +66,7 @@ _VARIABLES = {
     "LOAD_ASSERTION_ERROR": Row(A.LOAD_CONSTANT, "-- value", detail=AssertionError),
     "LOAD_BUILD_CLASS": Row(A.LOAD_BUILD_CLASS, "-- value", NONE, RUNS),
     "LOAD_FAST": Row(A.LOAD_LOCAL, "-- value", LOCAL, RAISES, variables=("r",)),
-    "STORE_FAST": Row(A.STORE_LOCAL, "value:object/null --", LOCAL, variables=("w",)),
+    "STORE_FAST": Row(A.STORE_LOCAL, "value --", LOCAL, variables=("w",)),
     "DELETE_FAST": Row(A.DELETE_LOCAL, "--", LOCAL, RAISES, variables=("c",)),
     "MAKE_CELL": Row(A.MAKE_CELL, "--", CELL, variables=("rw",)),
     "COPY_FREE_VARS": Row(A.COPY_FREE_VARIABLES, "--", INTEGER),
@@ -104,7 +104,7 @@ _OPERATIONS = {
     "CONTAINS_OP": Row(A.CONTAINS, "item container -- result:bool", INTEGER, RUNS, cases=details("in", "not in")),
     "IS_OP": Row(A.IS, "left right -- result:bool", INTEGER, cases=details("is", "is not")),
     "PRINT_EXPR": Row(A.PRINT, "value --", NONE, RUNS),
-    "GET_LEN": Row(A.LENGTH, "subject | -- length", NONE, RUNS),
+    "GET_LEN": Row(A.LENGTH, "subject | -- length:int", NONE, RUNS),
     "MATCH_SEQUENCE": Row(A.MATCH_SEQUENCE, "subject | -- result:bool"),
     "MATCH_MAPPING": Row(A.MATCH_MAPPING, "subject | -- result:bool"),
     "MATCH_KEYS": Row(A.MATCH_KEYS, "subject keys:tuple | -- values:tuple/none", NONE, RUNS),
@@ -122,7 +122,7 @@ _COLLECTIONS = {
         A.BUILD_SLICE, "start stop step*bit0 -- slice", INTEGER, cases=lambda arg: {} if arg in (2, 3) else None
     ),
     "FORMAT_VALUE": Row(
-        A.FORMAT, "value spec:str*bit2 -- text:str", INTEGER, RUNS, cases=details(*(None, "s", "r", "a") * 2)
+        A.FORMAT, "value spec*bit2 -- text:str", INTEGER, RUNS, cases=details(*(None, "s", "r", "a") * 2)
     ),
     "LIST_TO_TUPLE": Row(A.LIST_TO_TUPLE, "list:list -- tuple:tuple"),
     "LIST_APPEND": Row(A.APPEND, "container:list _*n-1 | item --", INTEGER),
@@ -143,9 +143,7 @@ _CALLS = {
     # `dis.stack_effect` charges the arguments to PRECALL, but they stay on the stack until CALL.
     "PRECALL": Row(A.PREPARE_CALL, f"{_CALL} | --", INTEGER, RUNS, followed_by="CALL"),
     "CALL": Row(A.CALL, f"{_CALL} -- result", INTEGER, RUNS),
-    "CALL_FUNCTION_EX": Row(
-        A.CALL_UNPACKED, "null:null callable arguments keywords:dict*bit0 -- result", INTEGER, RUNS
-    ),
+    "CALL_FUNCTION_EX": Row(A.CALL_UNPACKED, "null:null callable arguments keywords*bit0 -- result", INTEGER, RUNS),
     "MAKE_FUNCTION": Row(
         A.MAKE_FUNCTION,
         "defaults:tuple*bit0 keyword_defaults:dict*bit1 annotations:tuple/dict*bit2 closure:tuple*bit3 code:code"
@@ -261,6 +259,8 @@ VERSION = Version(
     load_local_checks_binding=True,
     inlines_comprehensions=False,
     generators_have_handler=False,
+    runs_before_generator=False,
+    hidden_variables={".0": Kind.ITERATOR},
     throw_reads_send=True,
     skipped_after_loop=(),
     lasti=Kind.LASTI,

@@ -4,6 +4,7 @@ from typing import Any
 
 from clew.bytecode.versions import py311
 from clew.bytecode.versions.effects import Action as A
+from clew.bytecode.versions.effects import Kind
 from clew.bytecode.versions.py311 import (
     CELL,
     CONSTANT,
@@ -45,7 +46,7 @@ _INTRINSICS_1 = {
     7: intrinsic(A.MAKE_TYPE_OBJECT, "name:str -- result", "TypeVar"),
     8: intrinsic(A.MAKE_TYPE_OBJECT, "name:str -- result", "ParamSpec"),
     9: intrinsic(A.MAKE_TYPE_OBJECT, "name:str -- result", "TypeVarTuple"),
-    10: intrinsic(A.MAKE_TYPE_OBJECT, "parameters -- result", "Generic"),
+    10: intrinsic(A.MAKE_TYPE_OBJECT, "parameters:tuple -- result", "Generic"),
     11: intrinsic(A.MAKE_TYPE_OBJECT, "parts:tuple -- result", "TypeAliasType"),
 }
 INTRINSICS_2 = {
@@ -83,6 +84,7 @@ VERSION = py311.VERSION.revise(
         "LOAD_FAST": Row(A.LOAD_LOCAL, "-- value", LOCAL, variables=("r",)),
         "LOAD_FAST_CHECK": Row(A.LOAD_LOCAL, "-- value", LOCAL, RAISES, variables=("r",)),
         "LOAD_FAST_AND_CLEAR": Row(A.SAVE_LOCAL, "-- value:object/null", LOCAL, variables=("rc",)),
+        "STORE_FAST": Row(A.STORE_LOCAL, "value:object/null --", LOCAL, variables=("w",)),
         "LOAD_LOCALS": Row(A.LOAD_NAMESPACE, "-- namespace", NONE, RAISES),
         "LOAD_FROM_DICT_OR_DEREF": Row(A.LOAD_NAME_OR_CELL, "namespace -- value", CELL, RUNS, variables=("r",)),
         "LOAD_FROM_DICT_OR_GLOBALS": Row(A.LOAD_NAME_OR_GLOBAL, "namespace -- value", NAME, RUNS),
@@ -108,6 +110,9 @@ VERSION = py311.VERSION.revise(
         "CALL_INTRINSIC_1": Row(A.UNARY, "operand -- result", Operand.INTRINSIC_1, cases=_INTRINSICS_1.get),
         "CALL_INTRINSIC_2": Row(A.BINARY, "left right -- result", Operand.INTRINSIC_2, cases=INTRINSICS_2.get),
         "KW_NAMES": Row(A.KEYWORD_NAMES, "--", CONSTANT, followed_by="CALL"),
+        "CALL_FUNCTION_EX": Row(
+            A.CALL_UNPACKED, "null:null callable arguments keywords:dict*bit0 -- result", INTEGER, RUNS
+        ),
         "RETURN_CONST": Row(A.RETURN, "--", CONSTANT, halves=("LOAD_CONST", "RETURN_VALUE")),
         "POP_JUMP_IF_TRUE": branch("true", FORWARD, risk=RUNS),
         "POP_JUMP_IF_FALSE": branch("false", FORWARD, risk=RUNS),
@@ -125,6 +130,8 @@ VERSION = py311.VERSION.revise(
     load_local_checks_binding=False,
     inlines_comprehensions=True,
     generators_have_handler=True,
+    # With keyword defaults alone, the dict arrives under the name `.defaults`.
+    hidden_variables={".0": Kind.ITERATOR, ".defaults": Kind(0), ".kwdefaults": Kind.DICT, ".type_params": Kind.TUPLE},
     throw_reads_send=False,
     skipped_after_loop=("END_FOR",),
     merges_equal_positions=True,

@@ -73,7 +73,7 @@ VERSION = py312.VERSION.revise(
             cases={1: {"detail": "s"}, 2: {"detail": "r"}, 3: {"detail": "a"}}.get,
         ),
         "FORMAT_SIMPLE": Row(A.FORMAT, "value -- text:str~value", NONE, RUNS),
-        "FORMAT_WITH_SPEC": Row(A.FORMAT, "value spec:str -- text:str", NONE, RUNS),
+        "FORMAT_WITH_SPEC": Row(A.FORMAT, "value spec -- text:str", NONE, RUNS),
         "DICT_MERGE": _ROWS["DICT_MERGE"]._replace(stack="callable _ _ container:dict _*n-1 | mapping --"),
         "CALL": Row(A.CALL, f"{_CALL} -- result", INTEGER, RUNS),
         "CALL_KW": Row(A.CALL, f"{_CALL} keyword_names:tuple -- result", INTEGER, RUNS),

@@ -75,6 +75,12 @@ VERSION = py313.VERSION.revise(
         "END_ASYNC_FOR": _ROWS["END_ASYNC_FOR"]._replace(operand=BACKWARD),
     },
     skipped_after_loop=("END_FOR",),
+    hidden_variables={
+        **py313.VERSION.hidden_variables,
+        ".format": Kind.INT,
+        "__conditional_annotations__": Kind.SET,
+        "__annotate__(format)": Kind.INT,
+    },
     lasti=Kind.UNBOXED_LASTI,
     docstring_flag=0x4000000,
     common_constants=_COMMON_CONSTANTS,

@@ -54,6 +54,8 @@ VERSION = py314.VERSION.revise(
             A.END_THROW, f"{_DELEGATE} sent exception:exception -- none:none null:null result", NONE, RAISES
         ),
     },
+    runs_before_generator=True,
+    hidden_variables={name: kind for name, kind in py314.VERSION.hidden_variables.items() if name != ".0"},
     common_constants=_COMMON_CONSTANTS,
     generator_expressions_get_iterator=True,
     idioms={**py314.VERSION.idioms, **_IDIOMS},

@@ -86,6 +86,10 @@ class Version(NamedTuple):
     inlines_comprehensions: bool
     generators_have_handler: bool
     """Whether the compiler wraps a generator's body in a handler that converts `StopIteration`."""
+    runs_before_generator: bool
+    """Whether code may run before RETURN_GENERATOR, as the first `iter` of a generator expression does."""
+    hidden_variables: Mapping[str, Kind]
+    """What the compiler trusts its own variables to hold, by `NAME` or `FUNCTION(PARAMETER)`. No kind means any."""
     throw_reads_send: bool
     """Whether `throw()` finds the end of a `yield from` in the argument byte of the instruction before the yield."""
     skipped_after_loop: tuple[str, ...]

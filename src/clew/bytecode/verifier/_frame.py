@@ -1,0 +1,284 @@
+"""An abstract frame, and the rules for the instructions that need or make more than their stack pictures say.
+
+A rule gets the values that the instruction peeks at and pops, already checked against the picture. It runs after the
+picture's pushes are on the stack, and sharpens them.
+"""
+
+from collections.abc import Callable
+from types import CodeType
+
+from clew.bytecode.flags import RESUMABLE, CompilerFlags
+from clew.bytecode.flat import NUMBERED, FlatCode, Instruction
+from clew.bytecode.verifier import _values as v
+from clew.bytecode.versions import VERSION, Action, Effect, Operand
+
+# Locals are packed into ints, this many in each, so that a store and a join are both cheap however many there are.
+_CHUNK = 32
+_UNBOUND = v.NULL | v.OBJECT
+_ALL_UNBOUND = sum(_UNBOUND << v.KIND_BITS * place for place in range(_CHUNK))
+# Remembering that a local holds one of these would only make loops take a second pass.
+_FORGOTTEN = v.NONE | v.INT | v.OTHER
+_ONLY_EXCEPTIONS = v.noted(v.LIST, 0)
+_GENERATOR, _OPTIMIZED, _RESUMABLE = map(int, (CompilerFlags.GENERATOR, CompilerFlags.OPTIMIZED, RESUMABLE))
+_HIDDEN = {name: int(kind) for name, kind in VERSION.hidden_variables.items()}
+_ITERATING = (Action.GET_ITERATOR, Action.NEXT, Action.GET_ASYNC_ITERATOR, Action.GET_ASYNC_NEXT)
+
+
+class Violation(Exception):
+    """The current instruction breaks a rule. The arguments are the rule's name and the problem."""
+
+
+class Frame:
+    """What is known of the stack and the locals just before instruction number `index`."""
+
+    def __init__(self, flat: FlatCode, entry_length: int) -> None:
+        self.flat = flat
+        self.entry_length = entry_length
+        self.variables = flat.variables
+        self.first_free = len(self.variables) - len(flat.freevars)
+        self.index = 0
+        self.stack: list[int] = []
+        self.locals = [_ALL_UNBOUND] * (len(self.variables) // _CHUNK + 1)
+        for slot, name in enumerate(flat.varnames[: flat.parameter_count]):
+            self._set(slot, _HIDDEN.get(name, _HIDDEN.get(f"{flat.name}({name})", v.OBJECT)))
+
+    def _get(self, slot: int) -> int:
+        if slot >= len(self.variables):
+            raise Violation("operand", f"there is no variable number {slot}")
+        return self.locals[slot // _CHUNK] >> slot % _CHUNK * v.KIND_BITS & v.KINDS
+
+    def _set(self, slot: int, kinds: int) -> None:
+        self.locals[slot // _CHUNK] ^= (self._get(slot) ^ kinds) << slot % _CHUNK * v.KIND_BITS
+
+    def _overwrite(self, slot: int, kinds: int) -> None:
+        self._set(slot, kinds)
+        name, stack = self.variables[slot], self.stack
+        if stack and max(stack) >> v.BORROW_SHIFT and any(value >> v.BORROW_SHIFT + slot & 1 for value in stack):
+            raise Violation("borrow", f"{name!r} is overwritten while the stack borrows it; load it with LOAD_FAST")
+        if slot >= self.first_free and kinds != v.CELL:
+            raise Violation("cell", f"the slot of the free variable {name!r} must keep holding a cell")
+
+    def _load(self, slot: int, checked: bool, borrows: bool) -> int:
+        value = self._get(slot)
+        if value & v.NULL:
+            if not checked:
+                raise Violation("unbound-local", f"{self.variables[slot]!r} may be unbound; use LOAD_FAST_CHECK")
+            self._set(slot, value := value ^ v.NULL)
+        return value | 1 << v.BORROW_SHIFT + slot if borrows else value
+
+    def _store(self, slot: int, value: int) -> None:
+        if value == v.NULL:
+            raise Violation("null", "NULL is stored as if it were a value")
+        if value >> v.BORROW_SHIFT:
+            raise Violation("borrow", "a borrowed reference is stored in a local; load it with LOAD_FAST")
+        self._overwrite(slot, value & v.KINDS | v.OBJECT if value & _FORGOTTEN else value & v.KINDS)
+
+    def _constant(self, index: int) -> int:
+        if index >= len(self.flat.consts):
+            raise Violation("operand", f"there is no constant number {index}")
+        constant = self.flat.consts[index]
+        kind = v.kind_of(constant)
+        if kind == v.TUPLE:
+            return v.tuple_of(list(map(v.kind_of, constant)))
+        return v.noted(kind, index) if kind == v.CODE else kind
+
+    def _code_of(self, value: int) -> CodeType | None:
+        """Return the code that a code object is or that a function has, if it is known."""
+        note = v.note_of(value) if value & v.KINDS & ~v.UNFINISHED in (v.CODE, v.FUNCTION) else None
+        return None if note is None else self.flat.consts[note]
+
+    def load_constant(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        in_table = instruction.op.operand is Operand.CONSTANT
+        self.stack[-1] = self._constant(instruction.arg) if in_table else v.kind_of(effect.detail)
+
+    def return_constant(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        self._constant(instruction.arg)
+
+    def load_local(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        self.stack[-1] = self._load(instruction.arg, effect.can_raise, instruction.op.owning is not None)
+
+    def store_local(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        self._store(instruction.arg, inputs[0])
+
+    def local_pair(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        stack = self.stack
+        stack[len(stack) - len(effect.pushes) :] = inputs
+        for slot in effect.writes:
+            self._store(slot, stack.pop())
+        for slot in effect.reads:
+            stack.append(self._load(slot, False, instruction.op.owning is not None))
+
+    def clear_local(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if effect.pushes:
+            self.stack[-1] = self._get(instruction.arg)
+        self._overwrite(instruction.arg, _UNBOUND)
+
+    def make_cell(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        self._overwrite(instruction.arg, v.CELL)
+
+    def copy_free_variables(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if instruction.arg != len(self.flat.freevars):
+            raise Violation("closure", f"there are {len(self.flat.freevars)} free variables, not {instruction.arg}")
+        for slot in range(self.first_free, len(self.variables)):
+            self._overwrite(slot, v.CELL)
+
+    def use_cell(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if self._get(instruction.arg) != v.CELL:
+            raise Violation("cell", f"{self.variables[instruction.arg]!r} may hold no cell; it needs MAKE_CELL")
+        if effect.action is Action.LOAD_NAME_OR_CELL and not inputs and self.flat.flags & _OPTIMIZED:
+            raise Violation("namespace", f"{instruction.op.name} needs a namespace, which OPTIMIZED code lacks")
+        if effect.action in (Action.LOAD_CELL, Action.LOAD_NAME_OR_CELL):
+            self.stack[-1] = _HIDDEN.get(self.variables[instruction.arg], v.OBJECT)
+
+    def load_name(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        self.stack[-1] = _HIDDEN.get(self.flat.names[instruction.arg], v.OBJECT)
+
+    def compare(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if (inputs[0] | inputs[1]) & v.KINDS == v.INT:
+            self.stack[-1] = v.BOOL
+
+    def build_tuple(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        self.stack[-1] = v.tuple_of(inputs)
+
+    def build_list(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if not inputs and any(value & v.KINDS == v.EXCEPTION for value in self.stack[-8:]):
+            self.stack[-1] = _ONLY_EXCEPTIONS  # it may be about to collect what `except*` raises
+
+    def add_to_container(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if effect.action is Action.EXTEND or inputs[-1] & v.KINDS & ~(v.EXCEPTION | v.NONE):
+            self.stack[-len(effect.peeks)] &= ~v.NOTE
+
+    def merge_exception_group(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if inputs[-1] != _ONLY_EXCEPTIONS:
+            raise Violation("kind", "the list of what `except*` raised may hold things that are not exceptions")
+        self.stack[-1] = v.noted(v.EXCEPTION | v.NONE, self.index)
+
+    def build_dict(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if effect.pops and effect.pops[-1].role == "keys" and v.length_if_all(inputs[-1], v.OBJECT) != instruction.arg:
+            raise Violation("kind", f"{instruction.op.name} needs a tuple of {instruction.arg} keys")
+
+    def build_template(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        strings, fields = v.length_if_all(inputs[0], v.STR), v.length_if_all(inputs[1], v.INTERPOLATION)
+        if fields is None or strings != fields + 1:
+            raise Violation("kind", "a template needs a tuple of interpolations, and one of strings that is one longer")
+
+    def match_class(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if v.length_if_all(inputs[-1], v.STR) is None:
+            raise Violation("kind", f"{instruction.op.name} needs a tuple of attribute names")
+
+    def make_type_object(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if effect.detail == "TypeAliasType" and v.length_if_all(inputs[0], v.STR | v.TUPLE | v.NONE | v.FUNCTION) != 3:
+            raise Violation("kind", "a type alias needs a tuple of its name, its parameters and a function")
+
+    def keyword_names(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        _check_keywords(self._constant(instruction.arg), self.flat.instructions[self.index + 1].arg)
+
+    def call(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if effect.pops[-1].role == "keyword_names":
+            _check_keywords(inputs.pop(), instruction.arg)
+        if not (inputs[0] | inputs[1]) & v.NOTE:
+            return
+        callee, *arguments = (value for value in inputs if value != v.NULL)
+        code = self._code_of(callee) if callee & v.FUNCTION else None
+        if code is None:
+            return
+        if arguments and arguments[0] & v.KINDS != v.ITERATOR and _trusts_its_iterator(code):
+            raise Violation("kind", f"{code.co_name} takes its argument for an iterator; it needs GET_ITER")
+        if code.co_flags & _GENERATOR:
+            self.stack[-1] = v.ITERATOR
+
+    def make_function(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        code = self._code_of(inputs[-1])
+        if code is None:
+            raise Violation("closure", f"{instruction.op.name} needs one constant as its code, to check the closure")
+        self.stack[-1] = inputs[-1] & v.NOTE | v.FUNCTION | (v.UNFINISHED if code.co_freevars else 0)
+        self.set_function_attribute(instruction, effect, inputs)
+        if self.stack[-1] & v.UNFINISHED and instruction.op.operand is not Operand.NONE:
+            raise Violation("closure", f"{code.co_name} has free variables but gets no closure")
+
+    def set_function_attribute(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        for slot, value in zip(effect.pops, inputs, strict=True):
+            if slot.role == "closure":
+                code = self._code_of(self.stack[-1])
+                if code is None:
+                    raise Violation("closure", "a closure is given to a function whose code is not known")
+                if v.length_if_all(value, v.CELL) != len(code.co_freevars):
+                    raise Violation("closure", f"{code.co_name} needs a tuple of {len(code.co_freevars)} cells")
+                self.stack[-1] &= ~v.UNFINISHED
+            elif slot.role == "annotations" and value & v.TUPLE:
+                length = v.length_if_all(value, v.OBJECT)
+                if length is None or length % 2:
+                    raise Violation("kind", "annotations need a tuple in which names and values alternate")
+
+    def make_generator(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if self.index >= self.entry_length:
+            raise Violation("generator", f"{instruction.op.name} must run once, before any label that is jumped to")
+
+    def suspend(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        if not self.flat.flags & _RESUMABLE:
+            raise Violation("generator", f"{instruction.op.name} needs a generator or coroutine flag")
+
+    def advance(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        """An unboxed index makes the interpreter take the slot below for a sequence; NULL, for an iterator."""
+        if len(effect.peeks) == 2:
+            iterator, index = inputs[0] & v.KINDS, inputs[1]
+            if index & v.INDEX:
+                paired = bool(iterator & v.INDEXED) and not iterator & ~(v.INDEXED | v.ITERATOR)
+            else:
+                paired = iterator == v.ITERATOR or effect.action is Action.SEND
+            if not paired:
+                raise Violation(
+                    "kind", f"{instruction.op.name} needs both results of GET_ITER, or an iterator and NULL"
+                )
+
+
+Rule = Callable[[Frame, Instruction, Effect, list[int]], None]
+
+RULES: dict[Action, Rule] = {
+    Action.LOAD_CONSTANT: Frame.load_constant,
+    Action.LOAD_LOCAL: Frame.load_local,
+    Action.STORE_LOCAL: Frame.store_local,
+    Action.LOCAL_PAIR: Frame.local_pair,
+    Action.DELETE_LOCAL: Frame.clear_local,
+    Action.SAVE_LOCAL: Frame.clear_local,
+    Action.MAKE_CELL: Frame.make_cell,
+    Action.COPY_FREE_VARIABLES: Frame.copy_free_variables,
+    Action.LOAD_CLOSURE: Frame.use_cell,
+    Action.LOAD_CELL: Frame.use_cell,
+    Action.STORE_CELL: Frame.use_cell,
+    Action.DELETE_CELL: Frame.use_cell,
+    Action.LOAD_NAME_OR_CELL: Frame.use_cell,
+    Action.LOAD_NAME: Frame.load_name,
+    Action.COMPARE: Frame.compare,
+    Action.BUILD_TUPLE: Frame.build_tuple,
+    Action.BUILD_LIST: Frame.build_list,
+    Action.BUILD_DICT: Frame.build_dict,
+    Action.BUILD_TEMPLATE: Frame.build_template,
+    Action.APPEND: Frame.add_to_container,
+    Action.EXTEND: Frame.add_to_container,
+    Action.MERGE_EXCEPTION_GROUP: Frame.merge_exception_group,
+    Action.MATCH_CLASS: Frame.match_class,
+    Action.MAKE_TYPE_OBJECT: Frame.make_type_object,
+    Action.KEYWORD_NAMES: Frame.keyword_names,
+    Action.CALL: Frame.call,
+    Action.MAKE_FUNCTION: Frame.make_function,
+    Action.SET_FUNCTION_ATTRIBUTE: Frame.set_function_attribute,
+    Action.MAKE_GENERATOR: Frame.make_generator,
+    Action.YIELD: Frame.suspend,
+    Action.NEXT: Frame.advance,
+    Action.SEND: Frame.advance,
+}
+
+
+def _check_keywords(names: int, argument_count: int) -> None:
+    length = v.length_if_all(names, v.STR) if names & v.KINDS == v.TUPLE else None
+    if length is None or length > argument_count:
+        raise Violation("keywords", f"the keyword names must be a tuple of at most {argument_count} strings")
+
+
+def _trusts_its_iterator(code: CodeType) -> bool:
+    """Whether this is a comprehension that loops over its argument without calling `iter` on it."""
+    if code.co_varnames[:1] != (".0",):
+        return False
+    actions = (NUMBERED[number].action for number in code.co_code[::2] if number in NUMBERED)
+    return next((action for action in actions if action in _ITERATING), None) is Action.NEXT
