@@ -23,6 +23,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
 
+from benchmarks.bytecode_corpus import nested
 from clew.bytecode import Bytecode, BytecodeError, Instr
 
 _TESTS = Path(__file__).resolve().parent.parent / "tests"
@@ -60,13 +61,6 @@ def _execute(program: CodeType) -> None:
     exec(program, {"__name__": "builtins"})
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
-
-
 def _subjects() -> list[tuple[CodeType, CodeType]]:
     """Return each program with each piece of its code that runs."""
     subjects = []
@@ -82,7 +76,7 @@ def _subjects() -> list[tuple[CodeType, CodeType]]:
                 _execute(program)
         finally:
             sys.setprofile(None)
-        subjects += [(program, code) for code in _nested(program) if id(code) in ran]
+        subjects += [(program, code) for code in nested(program) if id(code) in ran]
     return subjects
 
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from clew.bytecode._arguments import MEMBERS, NUMBERS
 from clew.bytecode._errors import BytecodeError
-from clew.bytecode._excerpt import fault
 from clew.bytecode.depths import UNKNOWN
 from clew.bytecode.flat import FlatCode, Handler, Instruction
 from clew.bytecode.instr import Instr, SetLineno, TryBegin, TryEnd
 from clew.bytecode.operands import UNSET, CellVar, FreeVar, Label, Unset, Variable, const_key
+from clew.bytecode.printing import fault
 from clew.bytecode.versions import OPS, VERSION, Operand
 
 Item = Instr | Label | TryBegin | TryEnd | SetLineno

@@ -8,8 +8,8 @@ from heapq import heappop, heappush
 from itertools import count
 
 from clew.bytecode._errors import BytecodeError
-from clew.bytecode._excerpt import fault
 from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.printing import fault
 from clew.bytecode.versions import Action, Op
 
 __all__ = ["MAX_DEPTH", "UNKNOWN", "measure", "settle"]

@@ -20,7 +20,7 @@ and `verifier.check` also checks the code.
 """
 
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import count, pairwise
 from types import CodeType
 from typing import Any
 
@@ -34,7 +34,8 @@ __all__ = ["FlatCode", "Handler", "Instruction", "Position", "decode", "encode",
 _EXTENDED_ARG, _NOP = OPS["EXTENDED_ARG"], OPS["NOP"]
 NUMBERED = {op.number: op for op in OPS.values()}
 _STARRED_PARAMETERS = 0x4 | 0x8  # CO_VARARGS and CO_VARKEYWORDS
-_CACHES = [bytes(2 * count) for count in range(1 + max(op.caches for op in OPS.values()))]
+_EXACT_PASSES = 6
+_CACHES = [bytes(2 * caches) for caches in range(1 + max(op.caches for op in OPS.values()))]
 
 
 class Instruction:
@@ -239,16 +240,16 @@ def encode(flat: FlatCode, passes: int | None = None) -> CodeType:
 def assemble(flat: FlatCode, passes: int | None = None) -> tuple[bytes, list[tuple[Position, int]], list[Entry]]:
     """Return the bytecode, the runs of code units that share a position, and the exception table.
 
-    A jump that outgrows its argument gains a prefix, which may push other jumps over. Prefixes are only ever added,
-    so this ends; `passes` sets an earlier limit.
+    A jump that outgrows its argument gains a prefix, which may push other jumps over. If that keeps happening, each
+    jump gets room for the worst case, in which every code unit that it spans becomes four. `passes` sets a limit.
     """
     members = {*flat.instructions, flat.end}
     if len(members) <= len(flat.instructions):
         raise BytecodeError("jump", "one instruction object is in the list twice")
-    while passes is None or passes > 0:
+    for done in count() if passes is None else range(passes):
         bytecode, runs, regions, jumps = _lay_out(flat.instructions)
         flat.end.final_offset = len(bytecode)
-        if _link(bytecode, jumps, members):
+        if _link(bytecode, jumps, members, growth=4 if done == _EXACT_PASSES else 1):
             entries = []
             for (start, handler), (stop, _) in pairwise(regions):
                 if handler:
@@ -257,8 +258,6 @@ def assemble(flat: FlatCode, passes: int | None = None) -> tuple[bytes, list[tup
                     target = handler.target.final_offset // 2 - handler.target.prefixes
                     entries.append((start, stop, target, handler.depth, handler.lasti))
             return bytes(bytecode), runs, entries
-        if passes is not None:
-            passes -= 1
     raise BytecodeError("jump", "the sizes of the jumps did not settle in the given number of passes")
 
 
@@ -302,8 +301,8 @@ def _lay_out(
     return bytecode, runs, regions, jumps
 
 
-def _link(bytecode: bytearray, jumps: list[Instruction], members: set[Instruction]) -> bool:
-    """Write the arguments of jumps. If any does not fit, widen it and return False."""
+def _link(bytecode: bytearray, jumps: list[Instruction], members: set[Instruction], growth: int) -> bool:
+    """Write the arguments of jumps. If any does not fit when multiplied by `growth`, widen it and return False."""
     too_short = []
     for jump in jumps:
         op, target, offset = jump.op, jump.target, jump.final_offset
@@ -315,10 +314,10 @@ def _link(bytecode: bytearray, jumps: list[Instruction], members: set[Instructio
         if distance < 0:
             direction = op.operand.name.lower()
             raise BytecodeError("jump", f"{op.name} at offset {offset} can only jump {direction}")
-        if distance < 256:
+        if distance * growth >> 8 * (jump.prefixes + 1):
+            too_short.append((jump, ((distance * growth).bit_length() - 1) // 8))
+        elif distance < 256:
             bytecode[offset + 1] = distance
-        elif distance >> 8 * (jump.prefixes + 1):
-            too_short.append((jump, (distance.bit_length() - 1) // 8))
         else:
             bytecode[offset + 1 - 2 * jump.prefixes : offset + 2 : 2] = distance.to_bytes(jump.prefixes + 1)
     for jump, prefixes in too_short:

@@ -1,8 +1,8 @@
 """The rules about which instructions must stand where, whatever the stack holds."""
 
-from clew.bytecode._excerpt import fault
 from clew.bytecode.flags import RESUMABLE
 from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.printing import fault
 from clew.bytecode.versions import VERSION, Action
 
 _RESUMABLE = int(RESUMABLE)

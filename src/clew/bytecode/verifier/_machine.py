@@ -6,9 +6,9 @@ from operator import or_
 from typing import NamedTuple
 
 from clew.bytecode._errors import BytecodeError
-from clew.bytecode._excerpt import fault
 from clew.bytecode.depths import MAX_DEPTH
 from clew.bytecode.flat import FlatCode, Handler, Instruction
+from clew.bytecode.printing import fault
 from clew.bytecode.verifier import _values as v
 from clew.bytecode.verifier._frame import RULES, Frame, Rule, Violation
 from clew.bytecode.verifier._layout import check_neighbours

@@ -1,4 +1,4 @@
-"""Flat instructions as text, for error messages and listings."""
+"""Flat instructions as text, for error messages and listings. It is not public."""
 
 import reprlib
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from types import CodeType
 from clew.bytecode._errors import BytecodeError
 from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import Action, Operand
+
+__all__ = ["describe", "fault"]
 
 _CONTEXT = 4
 _SHORT = reprlib.Repr()
