@@ -23,7 +23,8 @@ applies peephole rules (`_peephole`) and verifies the result. `Fragment`, for th
 Class bodies, `match` and `except*` are not modelled.
 """
 
+from clew.bytecode.builder._blocks import Label
 from clew.bytecode.builder._builder import Builder
 from clew.bytecode.builder._fragment import Fragment
 
-__all__ = ["Builder", "Fragment"]
+__all__ = ["Builder", "Fragment", "Label"]

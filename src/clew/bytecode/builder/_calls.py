@@ -2,13 +2,12 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
 
 from clew.bytecode.builder._blocks import Block, Exit
 from clew.bytecode.builder._fragment import checked_name, choose, misuse
-from clew.bytecode.builder._scopes import Variable
 from clew.bytecode.builder._variables import Variables
 from clew.bytecode.flags import CompilerFlags
+from clew.bytecode.versions import VERSION
 
 _CONVERSIONS = {"": 0, "s": 1, "r": 2, "a": 3}
 
@@ -21,20 +20,17 @@ class Calls(Variables):
     @contextmanager
     def call(self, keywords: Sequence[str] = ()) -> Iterator[None]:
         """`callable -- result`. The body pushes the arguments, of which the last have the names in `keywords`."""
-        self._operate(1, 2, "prepare_call")
-        yield from self._finish_call(keywords)
+        return self._call(None, keywords)
 
     @contextmanager
     def call_method(self, name: str, keywords: Sequence[str] = ()) -> Iterator[None]:
         """`owner -- result`. As `load_attribute` and then `call`, but faster."""
-        self._operate(1, 2, "load_method", self._name(name))
-        yield from self._finish_call(keywords)
+        return self._call(self._name(name), keywords)
 
     @contextmanager
     def call_unpacked(self) -> Iterator[None]:
         """`callable -- result`. The body pushes an iterable of arguments, and then perhaps a dict of keywords."""
-        self._operate(1, 2, "prepare_call")
-        count = yield from self._arguments("call with unpacking")
+        count = yield from self._arguments("call with unpacking", None)
         if count not in (1, 2) and self._reachable:
             raise misuse(f"`call_unpacked` takes an iterable and perhaps a dict, not {count} values")
         self._emit("call_unpacked_keywords" if count == 2 else "call_unpacked")
@@ -45,41 +41,50 @@ class Calls(Variables):
             raise misuse("`merge_keywords` needs an iterable, a dict and a mapping, directly in `call_unpacked`")
         self._operate(1, 0, "DICT_MERGE", 1)
 
-    def _finish_call(self, keywords: Sequence[str]) -> Iterator[None]:
+    def _call(self, method: int | None, keywords: Sequence[str]) -> Iterator[None]:
         names = tuple(map(checked_name, keywords))
         if isinstance(keywords, str) or len(set(names)) < len(names):
             raise misuse(f"the keywords must be a list of different names, not {keywords!r}")
-        count = yield from self._arguments("call")
+        count = yield from self._arguments("call", method)
         if count < len(names) and self._reachable:
             raise misuse(f"a call has {len(names)} keywords but only {count} arguments")
         if names:
             self._emit("name_keywords", self._constant(names))
         self._emit("call_keywords" if names else "call", max(count, 0))
 
-    def _arguments(self, name: str) -> Generator[None, None, int]:
-        """Let the body push arguments above the two slots of a callable, and return how many it does."""
-        block = Block(name, self._depth - 2, self._depth, self._handler)
-        block.clean_up = self._abandon_call
-        with self._inside(block):
+    def _arguments(self, name: str, method: int | None) -> Generator[None, None, int]:
+        """Let the body push arguments above the two slots of a callable, and return how many it does.
+
+        One of those slots may be NULL, which cannot be popped. So if a `break` or a `return` can abandon the call, None
+        stands in for NULL until the arguments are complete.
+        """
+        abandoned = False
+
+        def abandon(carried: int) -> None:
+            nonlocal abandoned
+            abandoned = True
+
+        def prepare() -> None:
+            if not abandoned:
+                self._emit("prepare_call" if method is None else "load_method", method or 0)
+                return
+            if method is not None:
+                self._emit("LOAD_ATTR", method)
+            self._emit("LOAD_CONST", self._constant(None))
+            if VERSION.null_goes_before_callable:
+                self._emit("SWAP", 2)
+
+        self._stack(1, 2)
+        self._later(prepare)
+        with self._inside(Block(name, self._depth - 2, self._depth, self._handler)) as block:
+            block.clean_up = abandon
             yield
         count, self._depth = self._depth - block.floor, block.base + 1
+        if abandoned:
+            self._emit("PUSH_NULL")
+            self._emit("SWAP", max(count, 0) + 2 + VERSION.null_goes_before_callable)
+            self._emit("POP_TOP")
         return count
-
-    @cached_property
-    def _scratch(self) -> Variable:
-        return Variable(".scratch", self._frame, in_block=True)
-
-    def _abandon_call(self, carried: int) -> None:
-        """Drop the two slots of a callable. One may be NULL, which POP_TOP cannot take but a local can."""
-        scratch = self._scratch
-        if carried:
-            self._emit("SWAP", 3)
-        for _ in range(2):
-            self._later(partial(self._access, "STORE", scratch))
-        self._emit("LOAD_CONST", self._constant(None))
-        self._later(partial(self._access, "STORE", scratch))
-        self._later(partial(self._clear, scratch))
-        self._depth -= 2
 
     @contextmanager
     def format(self, conversion: str = "") -> Iterator[None]:
