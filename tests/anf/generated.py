@@ -1,8 +1,14 @@
 """Random programs in which every operation prints, variables change behind the scenes, and one operation raises."""
 
 import ast
+import difflib
 import re
 import textwrap
+import warnings
+
+from clew.anf import transform
+from clew.anf._interpreter import COMPREHENSIONS_ITERATE_TWICE
+from tests.anf.running import output_of, random_config, random_rules
 
 PRELUDE = """
 import random, re, types
@@ -171,15 +177,21 @@ _SPECIAL_STATEMENTS = {
 }
 
 
-def _parses(template):
+def compiles(source):
     try:
-        ast.parse(template)
+        with warnings.catch_warnings(action="ignore"):
+            compile(source, "", "exec")
     except SyntaxError:
         return False
     return True
 
 
-_VALUES = list(filter(_parses, _VALUES))
+_VALUES = list(filter(compiles, _VALUES))
+
+# Where a relay stands in an inlined comprehension, its frame in a traceback holds one more item.
+_HANDLER = (
+    " error.__traceback__ = None\n" * COMPREHENSIONS_ITERATE_TWICE + " checkpoint()\n print(type(error).__name__)\n"
+)
 
 
 def program(choice):
@@ -206,9 +218,24 @@ def program(choice):
 
     body = "".join(
         f"try:\n{textwrap.indent(expand('S', choice.randint(2, 4)), ' ')}\n"
-        "except Exception as error:\n checkpoint()\n print(type(error).__name__)\n"
+        f"except Exception as error:\n{_HANDLER}"
         f"checkpoint({'*locals()' if shell != 'module' else ''})\n"
         for _ in range(3)
     )
     prelude = PRELUDE.format(seed=choice.randrange(1000), failure=choice.randrange(60))
     return prelude, _SHELLS[shell].replace("{body}", textwrap.indent(body, "    "))
+
+
+def difference(prelude, source, seed):
+    """Describe what changes when the program is converted by default, at random, or a second time."""
+    expected = output_of(prelude + source)
+    tree = ast.parse(prelude + source)
+    at_random = random_config(seed)
+    for config in (None, random_rules(seed), at_random):
+        converted = transform(tree, config)
+        before, after = expected, output_of(converted)
+        if before == after and config is not at_random:
+            before, after = ast.unparse(converted), ast.unparse(transform(converted, config))
+        if before != after:
+            return source + "\n".join(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))
+    return None

@@ -6,7 +6,7 @@ import io
 import random
 import warnings
 
-from clew.anf import ANY, transform
+from clew.anf import ANY, LEAVE, REPLACE, ASTEdgePattern, transform
 
 CONFIG_DENSITIES = (0.1, 0.5, 0.9)
 
@@ -29,6 +29,15 @@ def random_config(seed):
     return [(ANY, lambda parent, field, child: choice.random() < density)]
 
 
+def random_rules(seed):
+    """Name the edges that match random patterns. Unlike `random_config`, this answers alike every time."""
+    choice = random.Random(seed)
+    parents = [*ast.stmt.__subclasses__(), *ast.expr.__subclasses__(), ast.comprehension, ast.match_case, ast.arguments]
+    rules = [(ASTEdgePattern(parent, ANY, ANY), choice.choice([REPLACE, LEAVE])) for parent in parents]
+    rules += [(ASTEdgePattern(ANY, ANY, child), choice.choice([REPLACE, LEAVE])) for child in ast.expr.__subclasses__()]
+    return choice.sample(rules, 20) + [(ANY, REPLACE)] * choice.randrange(2)
+
+
 def check(source, seeds=range(3)):
     """Assert that conversion keeps what `source` prints, as a tree and as text, and reaches a fixed point."""
     tree = ast.parse(source)
@@ -41,5 +50,9 @@ def check(source, seeds=range(3)):
     for seed in seeds:
         converted = transform(tree, random_config(seed))
         assert output_of(converted) == expected, ast.unparse(converted)
+    for rules in map(random_rules, seeds[:4]):
+        converted = transform(tree, rules)
+        assert output_of(converted) == expected, ast.unparse(converted)
+        assert ast.unparse(transform(converted, rules)) == ast.unparse(converted)
     assert ast.dump(tree, include_attributes=True) == before
     return expected

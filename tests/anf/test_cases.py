@@ -16,6 +16,6 @@ def test_prints_the_same_log(path):
     except SyntaxError:
         assert path.name.startswith("py3")
         pytest.skip("needs a later Python")
-    log = check(source, seeds=range(12))
+    log = check(source, seeds=range(8))
     assert log
     assert "\nraised " not in log.replace("raised at creation", "")

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from clew.anf._conditions import condition
+from clew.anf._conditions import moved_condition
 from clew.anf._interpreter import COMPREHENSIONS_ITERATE_TWICE, INLINES_COMPREHENSIONS
 from clew.anf._lowering import Frame, Rule
 from clew.anf._nodes import LOAD, STORE, attribute, call, constant, load, make, rebuild, starred, store
 from clew.anf._operations import add_to_dict, add_to_list, add_to_set
-from clew.anf._plan import CLOSURE, STUCK_CLOSURE, SUPER, SUSPENDS, TEMPLATE, LeftInPlace, Reason, is_constant_set
+from clew.anf._plan import CLOSURE, STUCK_CLOSURE, SUPER, SUSPENDS, TEMPLATE, LeftInPlace, Reason
 from clew.anf._room import FLAT_INDENT, MAX_BLOCKS, MAX_INDENT
 from clew.anf._targets import iterable, loop
 from clew.anf._variables import stored_names
@@ -38,7 +38,7 @@ def _lambda(frame: Frame, node: ast.Lambda) -> ast.expr:
         return rebuild(node, args=arguments, body=frame.copy(node.body))
 
     def write(inner: Frame) -> ast.arguments:
-        inner.code.leave_with(make(ast.Return, node.body, value=inner.value(node.body)), 0)
+        inner.code.leave_with(make(ast.Return, node.body, value=inner.atom(inner.value(node.body), 0)), 0)
         return arguments
 
     return _define(frame, node, mark, write)
@@ -53,12 +53,11 @@ def _comprehension(frame: Frame, node: _Comprehension) -> ast.expr:
         kept: _Comprehension = frame.copy(rebuild(node, generators=[rebuild(first, iter=None), *node.generators[1:]]))
         kept.generators[0].iter = items
         return kept
-    if isinstance(node, ast.GeneratorExp) or _iterates_twice(first) or (not inline and is_constant_set(items)):
+    if isinstance(node, ast.GeneratorExp) or _iterates_twice(first):
         items = _relay(frame, first, items, mark)
+    items = frame.atom(items, mark)
     if inline:
         return _inline(frame, node, items, mark)
-    if not frame.can_wait(items, 0):
-        items = code.save(items, mark)
     function = _define(frame, node, code.mark(), partial(_write_function, node=node))
     if isinstance(node, ast.GeneratorExp) or not frame.plan.inner[node] & SUSPENDS:
         return call(function, items)
@@ -89,10 +88,11 @@ def _inline(frame: Frame, node: _Comprehension, items: ast.expr, mark: int) -> a
 
 
 def _write_function(frame: Frame, node: _Comprehension) -> ast.arguments:
-    source = frame.code.push()
+    # A generator keeps its source for as long as its frame lives. Any other iterable goes once it has an iterator.
+    source = next(frame.job.names) if isinstance(node, ast.GeneratorExp) else frame.code.push()
     items = load(source, node.generators[0].iter)
     if isinstance(node, ast.GeneratorExp):
-        _clauses(frame, node.generators, items, frame.code.mark(), partial(_yield, frame, node.elt))
+        _clauses(frame, node.generators, items, 0, partial(_yield, frame, node.elt))
     else:
         frame.code.leave_with(make(ast.Return, node, value=_collect(frame, node, items, 0)), 0)
     return ast.arguments([], [make(ast.arg, node, arg=source)], None, [], [], None, [])
@@ -129,7 +129,7 @@ def _merge(frame: Frame, result: str, mapping: ast.expr) -> None:
             mapping,
             target=store(result, mapping),
             op=ast.BitOr(),
-            value=make(ast.Dict, mapping, keys=[None], values=[frame.fixed(mapping)]),
+            value=make(ast.Dict, mapping, keys=[None], values=[frame.moved(mapping)]),
         )
     )
     frame.code.release(mark, mapping)
@@ -138,11 +138,11 @@ def _merge(frame: Frame, result: str, mapping: ast.expr) -> None:
 def _yield(frame: Frame, item: ast.expr) -> None:
     code, mark = frame.code, frame.code.mark()
     if isinstance(item, ast.Starred):
-        items, each = frame.fixed(item.value), code.temporary()
+        items, each = frame.moved(item.value), code.temporary()
         loop(frame, ast.For, store(each, item), items, mark, partial(_yield, frame, load(each, item)), item)
         code.discard([each], item)
     else:
-        code.emit(make(ast.Expr, item, value=make(ast.Yield, item, value=frame.fixed(item))))
+        code.emit(make(ast.Expr, item, value=make(ast.Yield, item, value=frame.moved(item))))
         code.release(mark, item)
 
 
@@ -155,9 +155,9 @@ def _clauses(
     def body() -> None:
         mark = code.mark()
         for test in clause.ifs:
-            code.fork(condition(frame, test), mark, None, partial(code.emit, make(ast.Continue, test)))
+            code.fork(moved_condition(frame, test), mark, None, partial(code.emit, make(ast.Continue, test)))
         if others:
-            inner = iterable(frame, others[0].iter)
+            inner = frame.atom(frame.value(others[0].iter), mark)
             if _iterates_twice(others[0]):
                 inner = _relay(frame, others[0], inner, mark)
             _clauses(frame, others, inner, mark, add)

@@ -5,13 +5,13 @@ program's own statements run, where that is possible: they are set afterwards, s
 """
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from clew.anf._code import Block
-from clew.anf._conditions import condition
+from clew.anf._conditions import condition, moved_condition
 from clew.anf._lowering import Frame, Rule
-from clew.anf._nodes import constant, load, make, rebuild
+from clew.anf._nodes import constant, load, make, rebuild, repeat
 from clew.anf._plan import Reason
 from clew.anf._room import FLAT_INDENT, chain
 from clew.anf._simple import plan_test
@@ -33,23 +33,22 @@ def _if(frame: Frame, node: ast.If) -> None:
     def take(body: Block) -> None:
         before = variables.mark()
         suite(frame, body)
-        end_path(frame, body, paths, before)
-        if pending:
-            code.set_flag(pending, False, node)
+        if end_path(frame, body, paths, before) and pending:
+            code.set_flag(pending, False, body[-1])
 
     def try_link(index: int) -> None:
         if index == len(links):
             return take(links[-1].orelse)
         link = links[index]
         test = condition(frame, link.test) if index else first_test
-        otherwise = partial(code.set_flag, pending, True, link) if pending else partial(try_link, index + 1)
+        otherwise = partial(code.set_flag, pending, True, link) if pending else lambda: try_link(index + 1)
         is_elif = index + 1 < len(links) and not changed[index + 1]
         return code.fork(test, 0, partial(take, link.body), otherwise, is_elif=is_elif, at=link)
 
     try_link(0)
     if pending:
         for index in range(1, len(links) + bool(links[-1].orelse)):
-            _if_pending(frame, pending, partial(try_link, index), node)
+            _if_pending(frame, pending, partial(try_link, index), links[min(index, len(links) - 1)])
         if not links[-1].orelse:
             paths.append([])
         code.delete([pending], node)
@@ -82,10 +81,9 @@ def _while(frame: Frame, node: ast.While) -> None:
         code.set_flag(going, True, node.test)
     variables.forget_deleted()
     with code.nested(blocks=1) as body:
-        test = condition(frame, node.test)
         if changes:
-            code.fork(test, 0, None, stop)
-            test = load(going, node.test) if going else constant(True, node.test)
+            code.fork(moved_condition(frame, node.test), 0, None, stop)
+        test = load(going, node.test) if going else constant(True, node.test) if changes else frame.copy(node.test)
         bound = variables.mark()
         suite(frame, node.body)
     variables.rollback(bound)
@@ -199,21 +197,23 @@ def _match(frame: Frame, node: ast.Match) -> None:
     paths: list[list[Variable]] = []
 
     def take(body: Block) -> None:
-        code.delete(consumed, body[0] if body else node.cases[-1].pattern)  # On a line that runs anyway.
+        # What is added goes on lines that run anyway, for the sake of tracers.
+        lines: Sequence[ast.AST] = body or [node.cases[-1].pattern]
+        code.delete(consumed, lines[0])
         suite(frame, body)
-        end_path(frame, body, paths, start)
-        if pending:
-            code.set_flag(pending, False, node)
+        if end_path(frame, body, paths, start) and pending:
+            code.set_flag(pending, False, lines[-1])
 
     def try_group(group: list[ast.match_case]) -> None:
-        miss = partial(code.set_flag, pending, True, node) if pending and group is not groups[-1] else partial(take, [])
+        last = group[-1].pattern
+        miss = partial(code.set_flag, pending, True, last) if pending and group is not groups[-1] else partial(take, [])
         cases = []
         for case in group:
             for name in _captures(case):
                 variables.bind(name)
             with code.nested(indent=2) as body:
                 if frame.emits(case.guard) and case.guard:
-                    code.fork(condition(frame, case.guard), 0, partial(take, case.body), miss)
+                    code.fork(moved_condition(frame, case.guard), 0, partial(take, case.body), miss)
                 else:
                     take(case.body)
             guard = None if frame.emits(case.guard) else frame.copy(case.guard)
@@ -222,14 +222,17 @@ def _match(frame: Frame, node: ast.Match) -> None:
             with code.nested(indent=2) as body:
                 miss()
             if body:
-                cases.append(make(ast.match_case, node, pattern=make(ast.MatchAs, group[-1].pattern), body=body))
-        code.emit(rebuild(node, subject=frame.copy(subject), cases=cases))
+                cases.append(make(ast.match_case, node, pattern=make(ast.MatchAs, last), body=body))
+        if group is groups[0]:
+            code.emit(rebuild(node, subject=subject, cases=cases))
+        else:
+            code.emit(make(ast.Match, group[0].pattern, subject=repeat(subject, group[0].pattern), cases=cases))
 
     try_group(groups[0])
     if pending:
         for group in groups[1:]:
-            _if_pending(frame, pending, partial(try_group, group), node)
-        code.delete([pending], node)
+            _if_pending(frame, pending, partial(try_group, group), group[0].pattern)
+        code.delete([pending], node.cases[-1].pattern)
     variables.join(paths)
 
 

@@ -2,12 +2,13 @@
 
 An object's truth is tested exactly as often as CPython tests it. Where it is needed again, it is *settled*: kept in a
 flag as `True` or `False`, which can be tested any number of times. That also keeps a long chain at one level.
+Arms that can nest without limit are lambdas, because a call through `partial` takes C stack.
 """
 
 import ast
+from collections.abc import Callable
 from functools import partial
 
-from clew.anf._code import Arm
 from clew.anf._interpreter import SHARES_TESTS_ACROSS_LINES, SHARES_TESTS_ON_A_LINE
 from clew.anf._lowering import Frame, Rule
 from clew.anf._nodes import load, make, rebuild
@@ -16,11 +17,19 @@ from clew.anf._nodes import load, make, rebuild
 def condition(frame: Frame, node: ast.expr) -> ast.expr:
     """Lower an expression of which only the truth matters. The residue is to be tested once."""
     if frame.emits(node) and _branches(_without_nots(node)[0]):
-        flag = frame.code.push()
-        _decide(frame, node, flag, settled=False)
-        return load(flag, node)
+        return moved_condition(frame, node)
     residue: ast.expr = frame.value(node)
     return residue
+
+
+def moved_condition(frame: Frame, node: ast.expr) -> ast.expr:
+    """Like `condition`, for the test of an `if` that is not in the source."""
+    mark = frame.code.mark()
+    if not _branches(_without_nots(node)[0]):
+        return frame.atom(frame.value(node), mark)
+    flag = frame.code.push()
+    _decide(frame, node, flag, settled=False)
+    return load(flag, node)
 
 
 def _branches(node: ast.expr) -> bool:
@@ -54,11 +63,14 @@ def _decide(frame: Frame, node: ast.expr, flag: str, settled: bool) -> None:
         first, *rest = inner.values
         _decide(frame, first, flag, settled=True)
         for operand in rest:
-            arm = partial(_decide, frame, operand, flag, settled or operand is not rest[-1])
-            _go_on_if(frame, inner, load(flag, operand), arm)
+            _go_on_if(frame, inner, flag, operand, lambda it: _decide(frame, it, flag, settled or it is not rest[-1]))
     elif isinstance(inner, ast.IfExp):
-        arms = (partial(_decide, frame, arm, flag, settled) for arm in (inner.body, inner.orelse))
-        code.branch(condition(frame, inner.test), mark, *arms)
+        code.branch(
+            moved_condition(frame, inner.test),
+            mark,
+            lambda: _decide(frame, inner.body, flag, settled),
+            lambda: _decide(frame, inner.orelse, flag, settled),
+        )
     elif isinstance(inner, ast.Compare):
         _chain(frame, inner, flag, flag, settled)
     if negated:
@@ -76,8 +88,16 @@ def _settle(frame: Frame, value: ast.expr, flag: str) -> None:
     code.fork(value, code.mark(), partial(code.set_flag, flag, True, value), partial(code.set_flag, flag, False, value))
 
 
-def _go_on_if(frame: Frame, node: ast.BoolOp, test: ast.expr, arm: Arm) -> None:
-    frame.code.branch(test, frame.code.mark(), *((arm, None) if isinstance(node.op, ast.And) else (None, arm)))
+def _go_on_if(
+    frame: Frame, node: ast.BoolOp, tested: str, operand: ast.expr, lower: Callable[[ast.expr], None]
+) -> None:
+    """Lower the next operand of `node` under the condition that `tested` does not end the operation."""
+
+    def arm() -> None:
+        lower(operand)
+
+    then, otherwise = (arm, None) if isinstance(node.op, ast.And) else (None, arm)
+    frame.code.branch(load(tested, operand), frame.code.mark(), then, otherwise)
 
 
 def _choice(frame: Frame, node: ast.BoolOp | ast.IfExp) -> ast.expr:
@@ -90,9 +110,12 @@ def _choose(frame: Frame, node: ast.BoolOp | ast.IfExp, result: str, tester: tup
     """Leave the value of `node` in `result`. A `tester` is a flag to settle, and the operation that needs it."""
     code, mark = frame.code, frame.code.mark()
     if isinstance(node, ast.IfExp):
-        # Only the last arm runs straight into the test that follows.
-        then = partial(_produce, frame, node.body, result, tester, may_share=False)
-        code.branch(condition(frame, node.test), mark, then, partial(_produce, frame, node.orelse, result, tester))
+        code.branch(
+            moved_condition(frame, node.test),
+            mark,
+            lambda: _produce(frame, node.body, result, tester, may_share=False),
+            lambda: _produce(frame, node.orelse, result, tester),  # Only this arm runs straight into the next test.
+        )
         return
     first, *rest = node.values
     own = tester and (tester[0], node)
@@ -105,7 +128,7 @@ def _choose(frame: Frame, node: ast.BoolOp | ast.IfExp, result: str, tester: tup
 
     _produce(frame, first, result, own)
     for operand in rest:
-        _go_on_if(frame, node, load(own[0] if own else result, operand), partial(replace, operand))
+        _go_on_if(frame, node, own[0] if own else result, operand, replace)
     code.release(mark, node)
 
 
@@ -154,7 +177,7 @@ def _chain(frame: Frame, node: ast.Compare, result: str, flag: str, settled: boo
         nonlocal left
         operand, is_last = node.comparators[index], index == len(node.ops) - 1
         own = code.mark()
-        right = frame.value(operand) if is_last else frame.fixed(operand, later)
+        right = frame.value(operand) if is_last else frame.moved(operand, later)
         code.assign(result, rebuild(node, left=left, ops=[node.ops[index]], comparators=[right]))
         if is_last:
             code.release(own, operand)

@@ -65,27 +65,29 @@ def convert(
     job = Job(
         rules=_RULES,
         wanted=wanted,
+        leaves_literals=config is None,
         names=fresh_names(namer, _names_in(scopes)),
         cleanup=cleanup,
         scopes=scopes,
         reflection=reflection,
         variables=Variables(scopes.module, reflection),
-        heights=Heights(all_imports_lazy="__lazy_modules__" in scopes.module.bound),
+        heights=Heights(scopes.module),
         only=only,
     )
     with _deep_recursion():
         body = _definitions.body(Frame(job, scopes.module, None), tree.body if isinstance(tree, ast.Module) else [tree])
+    left = job.left
     if only:
         if not job.only_result:
             raise ValueError("`only` is not a statement of the tree")
-        tree, body = only, job.only_result
+        tree, (body, left) = only, job.only_result
     if isinstance(tree, ast.Module):
         result: ast.AST = rebuild(tree, body=body, type_ignores=copy(getattr(tree, "type_ignores", [])))
     elif len(body) == 1 and type(body[0]) is type(tree) and hasattr(tree, "decorator_list"):
         result = body[0]
     else:
         result = ast.Module(body, [])
-    return Conversion(result, sorted(dict.fromkeys(job.left), key=_position))
+    return Conversion(result, sorted(dict.fromkeys(left), key=_position))
 
 
 def _position(entry: LeftInPlace) -> tuple[int, int]:

@@ -29,6 +29,8 @@ class Job:
 
     rules: Mapping[type | None, Rule]
     wanted: Directive
+    leaves_literals: bool
+    """Whether `wanted` is known never to ask for a literal."""
     names: Iterator[str]
     cleanup: bool
     scopes: Scopes
@@ -37,7 +39,7 @@ class Job:
     heights: Heights
     only: ast.stmt | None
     """The one statement to convert, while the walk is outside it."""
-    only_result: list[ast.stmt] = field(default_factory=list)
+    only_result: tuple[list[ast.stmt], list[LeftInPlace]] | None = None
     left: list[LeftInPlace] = field(default_factory=list)
 
 
@@ -107,7 +109,7 @@ class Frame:
 
     def leave(self, roots: Iterable[Any], reason: Reason | None) -> None:
         for root in roots:
-            self.plan.leave(root, None if self.job.only else reason)
+            self.plan.leave(root, reason)
 
     def emits(self, node: Any) -> bool:
         return bool(self.flags.get(node, 0) & self.emitting)
@@ -134,7 +136,9 @@ class Frame:
             return copy(node, self.renames)
         mark = len(self.code.live)
         residue = copy(node, self.renames) if flags == NAMED else self.job.rules[type(node)](self, node)
-        return self.code.save(residue, mark) if flags & NAMED and type(residue) is not ast.Name else residue
+        if type(residue) is not type(node):
+            return self.atom(residue, mark)
+        return self.code.save(residue, mark) if flags & NAMED else residue
 
     def fixed(self, node: Any, later: int = 0) -> Any:
         """Lower a node to something whose evaluation has no effect, and can wait for code with the flags `later`."""
@@ -142,12 +146,12 @@ class Frame:
         if node is None:
             return None
         if cls is ast.Starred:
-            items = make(ast.Tuple, node, elts=[self.value(node)], ctx=LOAD)
+            items = make(ast.Tuple, node, elts=[starred(self.atom(self.value(node.value), mark))], ctx=LOAD)
             return starred(self.code.save(items, mark))
         if cls is ast.keyword:
             if node.arg:
                 return rebuild(node, value=self.fixed(node.value, later))
-            mapping = make(ast.Dict, node, keys=[None], values=[self.value(node.value)])
+            mapping = make(ast.Dict, node, keys=[None], values=[self.atom(self.value(node.value), mark)])
             return rebuild(node, value=self.code.save(mapping, mark))
         if cls is ast.Slice:
             lower, upper, step = self.all_fixed([node.lower, node.upper, node.step], later)
@@ -156,6 +160,17 @@ class Frame:
             return rebuild(node, elts=self.all_fixed(node.elts, later))
         residue = self.value(node)
         return residue if self.can_wait(residue, later) else self.code.save(residue, mark)
+
+    def atom(self, residue: ast.expr, mark: int) -> ast.expr:
+        """Ready a residue for a place that the configuration was not asked about, and could object to next time."""
+        if type(residue) is ast.Name or (type(residue) is ast.Constant and self.job.leaves_literals):
+            return residue
+        return self.code.save(residue, mark)
+
+    def moved(self, node: ast.expr, later: int = 0) -> ast.expr:
+        """Fix a node for such a place."""
+        mark = self.code.mark()
+        return self.atom(self.fixed(node, later), mark)
 
     def can_wait(self, node: ast.expr, later: int) -> bool:
         if type(node) is not ast.Name:

@@ -44,6 +44,11 @@ def rebuild(node: _Node, /, **fields: Any) -> _Node:
     return new
 
 
+def repeat(atom: _Node, at: ast.AST) -> _Node:
+    """Repeat a name or constant at another position."""
+    return make(type(atom), at, **atom.__dict__)
+
+
 def copy(node: Any, renames: Mapping[str, str] | None = None) -> Any:
     """Copy a node or a list of nodes in depth, renaming variables on the way."""
     cls = type(node)

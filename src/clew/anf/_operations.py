@@ -6,7 +6,7 @@ from typing import Any
 
 from clew.anf._interpreter import STACKED_ITEMS
 from clew.anf._lowering import Frame, Rule
-from clew.anf._nodes import LOAD, STORE, load, make, rebuild, store
+from clew.anf._nodes import LOAD, STORE, load, make, rebuild, starred, store
 from clew.anf._plan import ASSIGNS
 from clew.anf._strings import formatted_by_compiler
 
@@ -72,17 +72,19 @@ def _set(frame: Frame, node: ast.Set) -> ast.expr:
 def add_to_set(frame: Frame, name: str, item: ast.expr) -> None:
     mark = frame.code.mark()
     if isinstance(item, ast.Starred):
-        frame.code.call_method(name, "update", frame.fixed(item.value))
+        frame.code.call_method(name, "update", frame.moved(item.value))
     else:
-        frame.code.call_method(name, "add", frame.fixed(item))
+        frame.code.call_method(name, "add", frame.moved(item))
     frame.code.release(mark, item)
 
 
 def _dict(frame: Frame, node: ast.Dict) -> ast.expr:
     """Each part of a display is built, which hashes its keys, and merged before the next part is evaluated."""
-    parts = list(_parts(list(zip(node.keys, node.values, strict=True))))
-    if len(parts) == 1 and not _is_built_gradually(parts[0]):
-        return _display(frame, parts[0], node)
+    pairs = list(zip(node.keys, node.values, strict=True))
+    parts = list(_parts(pairs))
+    later = frame.flags_of(operand for pair in pairs[len(parts[0]) :] for operand in pair)
+    if not later & frame.emitting and not _is_built_gradually(parts[0]):
+        return _display(frame, pairs, node)
     code, mark = frame.code, frame.code.mark()
     result = code.save(_part(frame, parts[0], node), mark)
     for part in parts[1:]:
@@ -124,9 +126,9 @@ def _part(frame: Frame, pairs: list[_Pair], at: ast.AST) -> ast.expr:
     return result
 
 
-def add_to_dict(frame: Frame, name: str, key: ast.expr | None, value: ast.expr) -> None:
+def add_to_dict(frame: Frame, name: str, key: Any, value: ast.expr) -> None:
     mark = frame.code.mark()
-    index, item = frame.all_fixed([key, value])
+    index, item = frame.moved(key, frame.flags_of([value])), frame.fixed(value)
     frame.code.assign_to(make(ast.Subscript, index, value=load(name, index), slice=index, ctx=STORE), item)
     frame.code.release(mark, value)
 
@@ -141,9 +143,8 @@ def merge_into_dict(frame: Frame, name: str, display: ast.expr) -> None:
 
 def add_to_list(frame: Frame, name: str, item: ast.expr) -> None:
     mark = frame.code.mark()
-    items = make(
-        ast.List, item, elts=[frame.value(item) if isinstance(item, ast.Starred) else frame.fixed(item)], ctx=LOAD
-    )
+    element = starred(frame.moved(item.value)) if isinstance(item, ast.Starred) else frame.moved(item)
+    items = make(ast.List, item, elts=[element], ctx=LOAD)
     frame.code.emit(make(ast.AugAssign, item, target=store(name, item), op=ast.Add(), value=items))
     frame.code.release(mark, item)
 

@@ -71,7 +71,8 @@ class Plan:
         else:
             flags = 0 if cls is ast.Constant else _PLANNERS.get(cls, Plan._operands)(self, node)
             if self._wanted(parent, field, node):
-                self.flags[node] = flags | NAMED
+                # A walrus with a name is better written as an assignment.
+                self.flags[node] = flags | (EMITS if cls is ast.NamedExpr else NAMED)
                 return flags | SPLITS
         self.flags[node] = flags
         return flags
@@ -172,6 +173,9 @@ class Plan:
                 inner |= self.edge(clause, "ifs", test)
         for field in ("key", "value") if type(node) is ast.DictComp else ("elt",):
             inner |= self.edge(node, field, getattr(node, field))
+        if any(is_constant_set(clause.iter) for clause in node.generators):
+            self.flags[node] = inner
+            inner = self.leave(node, Reason.CONSTANT_SET)
         inner = self._own_scope(node, inner)
         return flags | (inner & ~SUSPENDS | CLOSURE if type(node) is ast.GeneratorExp else inner)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from clew.scopes import Kind, Scope, Scopes
 
 _BUILTINS = ("dir", "eval", "exec", "globals", "locals", "vars")
+_MODULES = ("__main__", "builtins", "__builtins__")  # Whose attributes may be this module's globals.
 _BODIES = (Kind.MODULE, Kind.CLASS, Kind.FUNCTION)
 _KEYED_METHODS = {"get", "pop", "setdefault", "update"}
 
@@ -64,11 +65,12 @@ class Reflection:
                 if builtin == "globals" or (
                     scope.kind is Kind.MODULE and builtin in ("locals", "vars") and not node.args
                 ):
-                    self.writes_globals = True
+                    self.writes_globals |= not _only_reads(parent)
                     self.exposes_globals |= not _is_keyed(parent) and _outlasts_statement(node, scope, parents)
-            elif is_own_module(node):
-                self.writes_globals = True
-                self.exposes_globals |= _is_listed(parent) and _outlasts_statement(parent, scope, parents)
+            elif is_own_module(node) or getattr(node, "id", None) in _MODULES:
+                self.writes_globals |= not isinstance(getattr(parent, "ctx", None), ast.Load) or _is_listed(parent)
+                if _is_listed(parent) and getattr(node, "id", "__main__") == "__main__":
+                    self.exposes_globals |= _outlasts_statement(parent, scope, parents)
 
 
 def is_own_module(node: ast.AST) -> bool:
@@ -92,7 +94,9 @@ def own_edges(scope: Scope) -> Iterator[tuple[ast.AST, ast.AST]]:
 def _is_suspect(scope: Scope) -> bool:
     if "__name__" in scope.read and not scope.read.isdisjoint(("sys", "modules")):
         return True
-    return "builtins" in scope.read or any(name in scope.read and name not in scope.bound for name in _BUILTINS)
+    return not scope.read.isdisjoint(_MODULES) or any(
+        name in scope.read and name not in scope.bound for name in _BUILTINS
+    )
 
 
 def _body_around(scope: Scope) -> Scope:
@@ -113,10 +117,22 @@ def _is_keyed(parent: ast.AST) -> bool:
     return False
 
 
+def _only_reads(parent: ast.AST) -> bool:
+    """Tell whether the dictionary below `parent` is left unchanged."""
+    match parent:
+        case ast.Subscript(ctx=ast.Load()) | ast.Compare() | ast.For() | ast.comprehension():
+            return True
+        case ast.Attribute(attr=name) | ast.Call(func=ast.Name(name)):
+            return name in ("copy", "dict", "get", "items", "keys", "len", "list", "set", "sorted", "values")
+    return False
+
+
 def _is_listed(parent: ast.AST) -> bool:
     """Tell whether the module below `parent` may have its names listed."""
     match parent:
-        case ast.Attribute(attr="__dict__") | ast.Call(func=ast.Name("dir" | "vars")) | ast.Assign():
+        case ast.Call(func=ast.Name("getattr" | "setattr" | "hasattr" | "delattr")):
+            return False
+        case ast.Attribute(attr="__dict__") | ast.Call() | ast.Assign():
             return True
     return False
 

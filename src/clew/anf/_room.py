@@ -3,6 +3,9 @@
 import ast
 from collections.abc import Iterable
 
+from clew.anf._reflection import own_edges
+from clew.scopes import Scope
+
 MAX_BLOCKS = 20
 """Loops, `with` items and parts of `try` statements around one point of a function."""
 MAX_INDENT = 95
@@ -14,9 +17,9 @@ FLAT_INDENT = 20
 class Heights:
     """The most blocks and levels of indentation that statements can need once converted, apart from clean-up."""
 
-    def __init__(self, all_imports_lazy: bool) -> None:
+    def __init__(self, module: Scope) -> None:
         self._known: dict[ast.stmt, tuple[int, int]] = {}
-        self._all_imports_lazy = all_imports_lazy
+        self._maybe_lazy = {node for _, node in own_edges(module)} if "__lazy_modules__" in module.bound else set()
 
     def of(self, node: ast.stmt) -> tuple[int, int]:
         if type(node) in _COMPOUND:
@@ -29,7 +32,7 @@ class Heights:
 
     def is_lazy(self, node: ast.stmt) -> bool:
         """Tell whether an import may be put off until its name is read (PEP 810)."""
-        return self._all_imports_lazy or bool(getattr(node, "is_lazy", False))
+        return node in self._maybe_lazy or bool(getattr(node, "is_lazy", False))
 
     def _measure(self, node: ast.stmt) -> tuple[int, int]:
         match node:
@@ -47,8 +50,9 @@ class Heights:
                 body = self._over([node.body, node.orelse, node.finalbody], 1 + final, 1)
                 handlers = self._over([handler.body for handler in node.handlers], 2 + final, 1)
                 return max(body[0], handlers[0]), max(body[1], handlers[1])
-            case _:
-                return 0, self._over([node.body], 0, 1)[1]  # type: ignore[attr-defined]
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                return 0, self._over([node.body], 0, 1)[1]
+        raise AssertionError(node)
 
     def _over(self, bodies: Iterable[list[ast.stmt]], blocks: int, indent: int) -> tuple[int, int]:
         most_blocks = most_indent = 0

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from clew.anf._conditions import condition
+from clew.anf._conditions import condition, moved_condition
 from clew.anf._lowering import Frame, Rule
 from clew.anf._nodes import LOAD, constant, load, rebuild, store
 from clew.anf._plan import LeftInPlace, Reason
@@ -19,10 +19,8 @@ def keep(frame: Frame, node: ast.stmt) -> None:
 def report_calls(frame: Frame, nodes: Iterable[ast.expr | None], reason: Reason) -> None:
     """Report the types that call something. The others are not computations that anyone wants named."""
     for node in nodes:
-        if node and type(node) is not ast.Name and not frame.job.only:
-            parts = ast.walk(node)
-            if any(isinstance(part, ast.Call) for part in parts):
-                frame.job.left.append(LeftInPlace(node, reason))
+        if node and type(node) is not ast.Name and ast.Call in map(type, ast.walk(node)):
+            frame.job.left.append(LeftInPlace(node, reason))
 
 
 def type_parameter_values(node: ast.stmt) -> Iterator[ast.expr | None]:
@@ -76,11 +74,10 @@ def _assert(frame: Frame, node: ast.Assert) -> None:
         code.take(0)
 
     def check() -> None:
-        test = condition(frame, node.test)
         if frame.emits(node.msg):
-            code.fork(test, 0, None, fail)
+            code.fork(moved_condition(frame, node.test), 0, None, fail)
         else:
-            _finish(frame, rebuild(node, test=test, msg=frame.copy(node.msg)))
+            _finish(frame, rebuild(node, test=condition(frame, node.test), msg=frame.copy(node.msg)))
 
     bound = frame.variables.mark()
     code.fork(load("__debug__", node), 0, check)

@@ -21,7 +21,7 @@ def _f_string(frame: Frame, node: ast.JoinedStr) -> ast.expr:
     for piece in node.values:
         if frame.emits(piece) and any(isinstance(earlier, ast.FormattedValue) for earlier in pieces):
             if len(pieces) == 1:  # A lone field gives what `__format__` returned, which may not be a plain `str`.
-                pieces.append(_field(constant("", piece)))
+                pieces.append(_field(frame.atom(constant("", piece), code.mark())))
             pieces = [_field(code.save(rebuild(node, values=pieces), mark))]
         pieces.append(frame.value(piece))
     return rebuild(node, values=pieces)
@@ -82,7 +82,13 @@ def _t_string(frame: Frame, node: Any) -> ast.expr:
     The two classes are taken from a sample, which needs no import and no name that the program could have rebound.
     """
     code = frame.code
-    field = make(type(next(filter(frame.emits, node.values))), node, value=constant(0, node), str="0", conversion=-1)
+    field = make(
+        type(next(filter(frame.emits, node.values))),
+        node,
+        value=load("__debug__", node),
+        str="__debug__",
+        conversion=-1,
+    )
     sample = code.save(rebuild(node, values=[field]), code.mark()).id
     sample_field = code.push()
     unpacked = make(ast.Tuple, node, elts=[store(sample_field, node)], ctx=STORE)
@@ -92,13 +98,14 @@ def _t_string(frame: Frame, node: Any) -> ast.expr:
     pieces = []
     for piece in node.values:
         if isinstance(piece, ast.Constant):
-            pieces.append(frame.copy(piece))
+            pieces.append(frame.moved(piece))
             continue
         mark = code.mark()
-        value, spec = frame.all_fixed([piece.value, piece.format_spec])
+        value = frame.moved(piece.value, frame.flags_of([piece.format_spec]))
+        spec = frame.moved(piece.format_spec or constant("", piece))
         conversion = None if piece.conversion == _NO_CONVERSION else chr(piece.conversion)
-        details = constant(piece.str, piece), constant(conversion, piece), spec or constant("", piece)
-        pieces.append(code.save(call(load(interpolation, piece), value, *details), mark))
+        details = [frame.moved(constant(detail, piece)) for detail in (piece.str, conversion)]
+        pieces.append(code.save(call(load(interpolation, piece), value, *details, spec), mark))
     return call(template, *pieces)
 
 

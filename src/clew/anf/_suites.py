@@ -45,11 +45,13 @@ def has_room_for(frame: Frame, statement: ast.stmt, blocks: int, indent: int) ->
     return blocks + own_blocks + 2 <= MAX_BLOCKS and max(indent, FLAT_INDENT) + own_indent < MAX_INDENT
 
 
-def end_path(frame: Frame, statements: Block, paths: list[list[Variable]], mark: int) -> None:
-    """Undo what one of several paths has bound since `mark`, and add that to `paths` unless it ends in a jump."""
+def end_path(frame: Frame, statements: Block, paths: list[list[Variable]], mark: int) -> bool:
+    """Undo what one of several paths has bound since `mark`. Unless it jumps away, add that to `paths` and say so."""
     bound = frame.variables.rollback(mark)
-    if not (statements and isinstance(statements[-1], _JUMPS)):
-        paths.append(bound)
+    if statements and isinstance(statements[-1], _JUMPS):
+        return False
+    paths.append(bound)
+    return True
 
 
 def _statement(frame: Frame, statement: ast.stmt) -> None:
@@ -58,6 +60,7 @@ def _statement(frame: Frame, statement: ast.stmt) -> None:
         job.rules[type(statement)](frame, statement)
         return
     job.only = None
-    with frame.code.nested(indent=0) as job.only_result:
+    job.left.clear()
+    with frame.code.nested(indent=0) as block:
         region(frame, [statement])
-    job.only = statement
+    job.only, job.only_result = statement, (block, job.left[:])

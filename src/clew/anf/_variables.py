@@ -43,7 +43,7 @@ class Variables:
         owner = self.scope.owner(name)
         if name in owner.written_inside or not self.is_bound(owner, name):
             return False
-        if owner.kind is Kind.MODULE and self._reflection.writes_globals and name not in _ALWAYS_BOUND:
+        if owner.kind is Kind.MODULE and self._reflection.writes_globals:
             return False
         if running.kind is Kind.CLASS and _may_have_own_namespace(running.node):
             return False  # It sees every read.
