@@ -134,7 +134,8 @@ class Sources:
 
         def rest(source):
             clauses = clause(source) + "".join(self.some(lambda: clause(iterable()), 0, 1))
-            opening, closing = self.pick("[]", "[]", "()", ("f({", "})"), ("{a: ", "}"), ("any(", ")"), ("tuple(", ")"))
+            consumer = self.pick("any", "all", "tuple", "list")
+            opening, closing = self.pick("[]", "[]", "()", ("f({", "})"), ("{a: ", "}"), (f"{consumer}(", ")"))
             return f"{opening}{e()}{clauses}{closing}"
 
         source = iterable()

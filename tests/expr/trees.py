@@ -52,7 +52,7 @@ def random_function(random, depth=4):
         ])()  # fmt: skip
 
     yields = not random.randrange(4)
-    return e.Function([e.Parameter(name) for name in "abcxy"[:3]], e.Block([
+    return e.Function([e.Parameter(name) for name in "abc"], e.Block([
         e.Define(e.Variable("x"), e.Define(e.Variable("y"), e.Variable("a"))), tree(depth, False)
     ]))  # fmt: skip
 

@@ -171,6 +171,10 @@ class Builder(Calls):
             self.swap(positional + 2)
             self.pop()
             self._drop_to(self._depth - positional, 1)
+        elif positional and all(load.op.name == "LOAD_CONST" for load in self._code[-positional:]):
+            defaults = tuple(self._flat.consts[load.arg] for load in self._code[-positional:])
+            del self._code[-positional:]
+            self._operate(positional, 1, "LOAD_CONST", self._constant(defaults))
         elif positional:
             self.build_tuple(positional)
         return _DEFAULTS * bool(positional) | _KEYWORD_DEFAULTS * bool(keywords)
@@ -239,6 +243,7 @@ class Builder(Calls):
         code = _jumps.prune(self._code)
         code = _locals.check_bindings(flat, code, parameters, self._clears, self._constant(None))
         code = _peephole.simplify(flat, code)
+        _peephole.inline_small_integers(flat, code)
         _locals.borrow(code)
         _jumps.finish(flat, _peephole.pair_up(code))
         flat.flags = int(flat.flags)

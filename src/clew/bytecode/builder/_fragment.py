@@ -23,6 +23,8 @@ _COMPARISONS = {
     "in": ("CONTAINS_OP", 0),
     "not in": ("CONTAINS_OP", 1),
 }
+# With no entry in `co_consts`, these do not stop the code from being marshalled.
+_COMMON_BUILTINS = {id(each): arg for arg, each in enumerate(VERSION.common_constants.values()) if callable(each)}
 
 
 def misuse(problem: str) -> BytecodeError:
@@ -100,7 +102,10 @@ class Operations:
 
     def load_const(self, value: object) -> None:
         """`-- value`"""
-        self._operate(0, 1, "LOAD_CONST", self._constant(value))
+        if id(value) in _COMMON_BUILTINS:
+            self._operate(0, 1, "LOAD_COMMON_CONSTANT", _COMMON_BUILTINS[id(value)])
+        else:
+            self._operate(0, 1, "LOAD_CONST", self._constant(value))
 
     def pop(self) -> None:
         """`value --`"""

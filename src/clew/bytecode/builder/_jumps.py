@@ -43,6 +43,7 @@ def _landings(code: list[Instruction]) -> dict[Instruction, Instruction]:
 def thread(code: list[Instruction]) -> None:
     """Make each jump go straight to where it would end up, and return at once if that is all it would do."""
     landings = _landings(code)
+    index = {instruction: number for number, instruction in enumerate(code)}
     # One pass is enough: every jump that lies ahead has been threaded already.
     for jump in reversed(code):
         if jump.target is None:
@@ -51,7 +52,9 @@ def thread(code: list[Instruction]) -> None:
         if jump.op is JUMP and (landing.op is JUMP or landing.op is OPS["RETURN_VALUE"]):
             jump.op, jump.target, jump.handler = landing.op, landing.target, landing.handler
         elif jump.op in _OPPOSITES and landing.op is JUMP and landing.handler is jump.handler:
-            jump.target = landing.target
+            assert landing.target
+            if index[landing.target] > index[jump] or ("true", Operand.BACKWARD) in BRANCHES:
+                jump.target = landing.target
 
 
 def prune(code: list[Instruction]) -> list[Instruction]:

@@ -126,8 +126,6 @@ def _borrowers(block: list[Instruction]) -> set[Instruction]:
             by_role.get(slot.reuses or "") if source is None else inputs[source]
             for slot, source in zip(effect.pushes, effect.sources, strict=True)
         ]
-        if op.jumps:
-            break
         copies.subtract(inputs[len(effect.peeks) :])
         copies.update(pushed)
         stack[max(len(stack) - len(effect.pops), 0) :] = pushed

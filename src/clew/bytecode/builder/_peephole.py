@@ -74,6 +74,14 @@ def _rewrite(flat: FlatCode, window: list[Instruction]) -> tuple[int, list[Instr
     return None
 
 
+def inline_small_integers(flat: FlatCode, code: list[Instruction]) -> None:
+    """Load a small integer without `co_consts`, where the version can."""
+    if "LOAD_SMALL_INT" in OPS:
+        for load in code:
+            if load.op.name == "LOAD_CONST" and type(value := flat.consts[load.arg]) is int and 0 <= value < 256:
+                load.op, load.arg = OPS["LOAD_SMALL_INT"], value
+
+
 def pair_up(code: list[Instruction]) -> list[Instruction]:
     """Join two instructions on one line where the version has an opcode that does both."""
     output = code[:2]

@@ -113,6 +113,8 @@ def _exit(node: f.Break | f.Continue | f.Return | f.Raise, c: Context, wanted: b
     b = c.b
     if isinstance(node, f.Break | f.Continue) and c.loops[-1:] == [None]:
         raise TreeError(f"'{type(node).__name__.lower()}' is in a comprehension, not a loop", node)
+    if isinstance(node, f.Return) and c.is_outermost:
+        raise TreeError("'return' is outside a function", node)
     carry = not isinstance(node, f.Break) or c.loops[-1:] == [True]
     for child in node.children():
         yield evaluate(child, c, carry)

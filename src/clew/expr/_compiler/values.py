@@ -7,8 +7,11 @@ from clew.bytecode.builder import Builder, Label
 from clew.bytecode.versions import VERSION
 from clew.expr import _values as n
 from clew.expr._compiler.driver import Context, Steps, compute, value
-from clew.expr._forms import If
+from clew.expr._forms import Comprehension, If
 from clew.expr._node import Expr, Node
+
+_INLINED = {each.__name__: each for each in (any, all, tuple, list, set) if each in VERSION.common_constants.values()}
+"""The builtins whose loop over a generator expression this version's compiler writes out, as that is faster."""
 
 
 @compute.register
@@ -178,6 +181,11 @@ def _binary(node: n.Binary, c: Context) -> Steps:
 
 @compute.register
 def _call(node: n.Call, c: Context) -> Steps:
+    match node:
+        case n.Call(n.Variable(name) | n.Global(name), [Comprehension("generator")], []) if name in _INLINED:
+            yield from _values(node.children(), c)
+            _consume(c.b, _INLINED[name])
+            return
     function = node.function
     if any(isinstance(part, n.Starred | n.DoubleStarred) for part in node.children()):
         yield value, function, c
@@ -194,6 +202,38 @@ def _call(node: n.Call, c: Context) -> Steps:
     yield value, function.value if isinstance(function, n.Attribute) else function, c
     with c.b.call_method(function.name, names) if isinstance(function, n.Attribute) else c.b.call(names):
         yield from _values([*node.arguments, *(keyword.value for keyword in node.keywords)], c)
+
+
+def _consume(b: Builder, builtin: object) -> None:
+    """`function generator -- result`, without a call if the function turns out to be `builtin`."""
+    b.copy(2)
+    b.load_const(builtin)
+    b.compare("is")
+    with b.if_():
+        if builtin in (any, all):
+            with b.for_():
+                undecided = b.label()
+                b.jump_if(builtin is all, undecided)
+                b.load_const(builtin is any)
+                b.break_(carry=True)
+                b.place(undecided)
+                b.else_()
+                b.load_const(builtin is all)
+        else:
+            b.build_set(0) if builtin is set else b.build_list(0)
+            b.swap()
+            with b.for_():
+                b.set_add() if builtin is set else b.list_append()
+            if builtin is tuple:
+                b.list_to_tuple()
+        b.else_()
+        b.copy(2)
+        with b.call():
+            b.copy()
+        b.swap()
+        b.pop()
+    b.swap()
+    b.pop()
 
 
 def _comparisons(node: n.Compare, c: Context, failed: Label, keep: bool) -> Steps:
