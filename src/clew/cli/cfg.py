@@ -6,7 +6,7 @@ from pathlib import Path
 
 from clew.cli._target import read_target
 from clew.errors import ClewError
-from clew.flow import Graph, analyze
+from clew.flow import Graph, analyze, build
 from clew.report.flow import FORMATS, describe, render
 from clew.scopes import resolve
 
@@ -31,19 +31,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     target = read_target(options.target)
+    implicit = not options.explicit_only
     try:
-        analysis = analyze(target.tree, implicit_exceptions=not options.explicit_only)
+        analysis = analyze(target.tree, implicit_exceptions=implicit) if options.live or options.reaching else None
+        graphs = list((analysis.graphs if analysis else build(target.tree, implicit_exceptions=implicit)).values())
     except SyntaxError as error:
         raise ClewError.in_source(target.path, error) from None
 
     # Lambdas share a name, and so do the getter and the setter of a property.
     scopes = resolve(target.tree)
-    graphs = list(analysis.graphs.values())
     by_name: dict[str, list[Graph]] = {}
     for graph in graphs:
         by_name.setdefault(scopes[graph.ast_node].qualname, []).append(graph)
+    live, reaching = (analysis if wanted else None for wanted in (options.live, options.reaching))
     listings = [
-        describe(scopes[graph.ast_node].qualname, graph, analysis, live=options.live, reaching=options.reaching)
+        describe(scopes[graph.ast_node].qualname, graph, live=live, reaching=reaching)
         for graph in (target.choose(by_name) if target.qualname else graphs)
     ]
 

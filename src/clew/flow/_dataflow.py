@@ -4,10 +4,14 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
+from clew.errors import ClewError
 from clew.flow._atoms import Access, Action, Atom, Atoms, Variable
 from clew.flow._graph import Graph
 from clew.graph import predecessors, reachable, solve
 from clew.scopes import Kind, Scope
+
+# Every atom keeps a few vectors. This many bits in one vector of each comes to about 2 GB in all.
+_MOST_BITS = 1 << 32
 
 
 def propagate(
@@ -19,7 +23,7 @@ def propagate(
     def visit(node: int) -> bool:
         state = 0
         for source in sources[node]:
-            state = state | after[source] if state else after[source]
+            state = state | after[source] if state else after[source]  # Not `|=`: a vector is shared if it can be.
         before[node] = state
         if kill[node]:
             state &= ~kill[node]
@@ -80,6 +84,8 @@ class Body:
         if scope.kind is Kind.CLASS:
             self.free |= {Variable(scope.module, variable.name) for variable in own}
 
+        if len(self.atoms) * (len(self.tracked) + len(self.bindings)) > _MOST_BITS:
+            raise ClewError(f"{scope.qualname} is too large for dataflow: it has {len(self.bindings):,} assignments")
         self._solve_forward()
         self._solve_liveness(captures)
 

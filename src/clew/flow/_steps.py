@@ -162,6 +162,11 @@ class _Builder:
         fallible = type(node.value) is not ast.Constant or any(map(self.store_is_fallible, node.targets))
         return [(self.step(_RUN, node, node, frontier, fallible), NEXT)]
 
+    def _annotated_assign(self, node: ast.AnnAssign, frontier: Edges) -> Edges:
+        # A function does not evaluate the annotations of its variables.
+        plain = hasattr(self.root, "args") and type(node.target) is ast.Name
+        return [(self.run(node, frontier, not (plain and isinstance(node.value, ast.Constant | None))), NEXT)]
+
     def _jump(self, node: ast.stmt, frontier: Edges) -> Edges:
         kind = _JUMP_KINDS[type(node)]
         if kind in self.forbidden:
@@ -374,6 +379,7 @@ _METHODS: dict[type, Callable[[_Builder, Any, Edges], Edges]] = {
     **dict.fromkeys(_JUMP_KINDS, _Builder._jump),
     ast.Expr: _Builder._expression,
     ast.Assign: _Builder._assign,
+    ast.AnnAssign: _Builder._annotated_assign,
     ast.Assert: _Builder._assert,
     ast.If: _Builder._if,
     ast.Match: _Builder._match,

@@ -49,8 +49,8 @@ class Listing:
     rows: list[_Row]
 
 
-def describe(name: str, graph: Graph, analysis: Analysis, *, live: bool, reaching: bool) -> Listing:
-    """List a graph's nodes, if asked with the variables that are live and the definitions that hold as each starts."""
+def describe(name: str, graph: Graph, *, live: Analysis | None = None, reaching: Analysis | None = None) -> Listing:
+    """List a graph's nodes, with the live variables and the reaching definitions from the analyses that are given."""
     numbers = {node: number for number, node in enumerate(graph.index.values())}
     headers = dict(header for statement in graph.stmt_next for header in _headers(statement))
     first_line = getattr(graph.ast_node, "lineno", 1)
@@ -58,14 +58,14 @@ def describe(name: str, graph: Graph, analysis: Analysis, *, live: bool, reachin
     def row(node: Node) -> _Row:
         syntax = node.ast_node
         located = getattr(syntax, "context_expr", None) or getattr(syntax, "pattern", syntax)
-        definitions = analysis.reaching(node).items() if reaching else ()
+        definitions = reaching.reaching(node).items() if reaching else ()
         return _Row(
             line=getattr(located, "lineno", first_line),
             code=headers.get(syntax, "") + repr(node),
             edges={numbers[target]: kind for target, kind in node.edges.items()},
             is_exit=node in graph.exit,
             is_reachable=node not in graph.unreachable,
-            live=sorted(analysis.live_in(node)) if live else None,
+            live=sorted(live.live_in(node)) if live else None,
             reaching={name: _lines(sites) for name, sites in definitions} if reaching else None,
         )
 

@@ -5,11 +5,15 @@ the calls as it goes. Variables follow their def-use chains, and fields keep eve
 statement depends on whichever statements write what it reads, so the same run leaves the dependence graph behind.
 
     _store         abstract objects, the cells that hold them, and the worklist
-    _objects       Python's protocols: attributes, calls, iteration, operators
+    _routine       a body, divided into the units that a slice takes or leaves
+    _objects       attributes, calls, and objects that escape to code outside the file
+    _operators     iteration, comparison, subscripts and arithmetic
     _library       what built-in and standard functions do
     _interpreter   statements, expressions and patterns
     _dependence    the graph: data, control, exceptions and order in time
-    _slice         criteria, and the walk
+    _walk          the search of that graph
+    _reflection    what has to be assumed
+    _slice         criteria
 """
 
 from clew.flow._slicer._slice import StaticSlice, static_slice

@@ -30,7 +30,8 @@ class Dependence:
     """What each unit depends on."""
 
     def __init__(self, interpreter: Interpreter, module: Routine, outside: Unit) -> None:
-        self._routines = routines = list(interpreter.routines.values())
+        self._library = interpreter.library
+        routines = list(interpreter.routines.values())
         members = {routine.start: list(dict.fromkeys(routine.units.values()))[1:] for routine in routines}
         units = [interpreter.library, outside, *members, *(unit for body in members.values() for unit in body)]
         number = {unit: position for position, unit in enumerate(units)}
@@ -69,7 +70,9 @@ class Dependence:
     def _add_control(self, routine: Routine) -> None:
         steps, units = routine.steps, routine.units
         may_throw = routine.start in self._guarded or routine.start in self.throwing
-        exits = [step for step, kind in steps.ends if may_throw or not kind & EXCEPTION]
+        # Whether the program goes on after an exception is for an `__exit__` to say, if this file has it.
+        asking = {step for step, unit in units.items() if steps.roles[step] is Role.LEAVE and self._calls_ours(unit)}
+        exits = [step for step, kind in steps.ends if may_throw or step in asking or not kind & EXCEPTION]
         for step, unit in units.items():
             matters = unit in self._guarded or unit in self.throwing
             if steps.fallible[step] and matters and all(kind != FAULT for _, kind in steps.edges[step]):
@@ -80,6 +83,9 @@ class Dependence:
             self.controllers[unit].update(units[branch] for branch in branches[step])
         for unit in set(units.values()) - {routine.start}:
             self.edges[unit] += [Edge(other, Link.LOCAL, True) for other in (routine.start, *self.controllers[unit])]
+
+    def _calls_ours(self, unit: Unit) -> bool:
+        return any(callee is not self._library for callee in unit.callees)
 
     def _add_exceptions(self, routine: Routine) -> None:
         """Make what catches an exception, here or in a caller, depend on all that may raise it."""

@@ -7,10 +7,11 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
-from clew.flow._analysis import Analysis
 from clew.flow._atoms import Access
+from clew.flow._chains import Chains
 from clew.flow._slicer._library import Library
-from clew.flow._slicer._objects import COMPARING, SHOWING, Slot, select, union
+from clew.flow._slicer._objects import Slot, select, union
+from clew.flow._slicer._operators import COMPARING, SHOWING
 from clew.flow._slicer._routine import Routine, evaluated
 from clew.flow._slicer._store import NOTHING, WORLD, Arguments, Link, Sort, Task, Thing, Things
 from clew.flow._steps import Role
@@ -41,10 +42,10 @@ _STAR_IMPORT = "*"
 class Interpreter(Library):
     """Runs the module, and each body that turns out to be called."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        scopes = analysis._scopes
+    def __init__(self, chains: Chains) -> None:
+        scopes = chains.scopes
         super().__init__({name for scope in scopes.all if scope.kind is Kind.CLASS for name in scope.bound})
-        self.analysis = analysis
+        self.chains = chains
         self.routines: dict[ast.AST, Routine] = {}
         self.values: dict[ast.AST | None, Things] = {None: NOTHING}
         """What each expression has been found to give."""
@@ -53,7 +54,7 @@ class Interpreter(Library):
 
     def enter(self, definition: ast.AST) -> Thing | None:
         if definition not in self.routines:
-            routine = self.routines[definition] = Routine(self.analysis._bodies[definition])
+            routine = self.routines[definition] = Routine(self.chains.bodies[definition])
             for (role, syntax), unit in routine.work.items():
                 expressions = list(evaluated(role, syntax))
                 self.store.schedule([Task(unit, partial(self._run, routine, role, syntax, expressions))])
@@ -82,9 +83,9 @@ class Interpreter(Library):
 
     def read_variable(self, use: Access) -> Things:
         """Read the definitions that reach a use."""
-        body, (scope, name) = self.analysis._bodies[use.atom.root], use.variable
+        body, (scope, name) = self.chains.bodies[use.atom.root], use.variable
         things: set[Thing] = set()
-        for binding in self.analysis._sources(use):
+        for binding in self.chains.sources(use):
             same_call = (
                 binding.atom.root is use.atom.root and scope is body.scope and not (use.closure or binding.closure)
             )
@@ -100,7 +101,7 @@ class Interpreter(Library):
         return things
 
     def _name(self, node: ast.Name) -> Things:
-        return union(map(self.read_variable, self.analysis._uses.get(node, ())))
+        return union(map(self.read_variable, self.chains.uses.get(node, ())))
 
     def define(self, site: ast.AST, name: str, things: Things) -> None:
         self.store.write(site, things)

@@ -11,7 +11,8 @@ from abc import ABC
 from collections.abc import Callable
 from functools import partial
 
-from clew.flow._slicer._objects import COMPARING, CONVERTING, SHOWING, Objects, Slot, select, union
+from clew.flow._slicer._objects import Slot, select, union
+from clew.flow._slicer._operators import COMPARING, CONVERTING, SHOWING, Operators
 from clew.flow._slicer._store import NOTHING, WORLD, Arguments, Sort, Thing, Things
 
 _ITERATORS: tuple[type, ...] = (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType, type(iter([])))
@@ -21,7 +22,7 @@ _EXCEPTIONS = [name for name, cls in vars(builtins).items() if isinstance(cls, t
 _EMPTY_BASES = ("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol")
 
 
-class Library(Objects, ABC):
+class Library(Operators, ABC):
     """The operations on objects, with the models."""
 
     captures_output = False

@@ -1,4 +1,4 @@
-"""Python's protocols on abstract objects: attributes, calls, iteration and operators.
+"""Python's protocols on abstract objects: fields, attributes and calls.
 
 Code from outside the file is one unit, the library, unless `_library` has a model of it. An object that is handed to
 the library escapes: from then on the library may read it, change it and call it, and `WORLD` may stand for it.
@@ -32,11 +32,6 @@ class Slot(enum.Enum):
     RAISED = enum.auto()  # one cell for every exception
 
 
-COMPARING = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__hash__", "__index__")
-SHOWING = ("__repr__", "__str__", "__format__")
-CONVERTING: tuple[str, ...] = ("__int__", "__float__", "__complex__", "__index__", "__bytes__")
-CONVERTING += ("__abs__", "__ceil__", "__floor__", "__round__", "__trunc__")
-
 _BUILT_IN_TYPES = (type, types.FunctionType, types.MethodType, property, BaseExceptionGroup, list, set)
 # Attributes that the interpreter supplies, and through which anything might be done to their owner.
 _BACK_DOORS = {name for cls in _BUILT_IN_TYPES for name in dir(cls) if name.startswith("__")}
@@ -46,7 +41,7 @@ _BACK_DOORS -= {"__add__", "__call__", "__contains__", "__getitem__", "__iter__"
 _MANGLED = re.compile(r"_[^_]\w*?(?=__\w*[^_]_?$)")
 
 
-def _once(method: _Method) -> _Method:
+def once(method: _Method) -> _Method:
     """Do each operation once in a task. That also ends the cycles, such as an object that is its own `__call__`."""
 
     @wraps(method)
@@ -69,7 +64,7 @@ def select(things: Things, sort: Sort) -> list[Thing]:
 
 
 class Objects(ABC):
-    """The operations that a statement can do to objects."""
+    """What a statement can do to any object."""
 
     def __init__(self, hooks: set[str]) -> None:
         self.store = Store()
@@ -171,7 +166,7 @@ class Objects(ABC):
 
     # Classes and attributes
 
-    @_once
+    @once
     def ancestors(self, cls: Thing) -> Things:
         """Return a class and all its bases from this file. Their order is not modelled: any may supply an attribute."""
         found, stack = {cls}, [cls]
@@ -181,7 +176,7 @@ class Objects(ABC):
             found |= bases
         return found
 
-    @_once
+    @once
     def lookup(self, cls: Thing | None, name: str | None) -> Things:
         return union(self.get(ancestor, name) for ancestor in self.ancestors(cls)) if cls else NOTHING
 
@@ -209,7 +204,7 @@ class Objects(ABC):
                 bound |= {self.store.thing(Sort.METHOD, function, cls) for function in self.get(member, "getter")}
         return bound
 
-    @_once
+    @once
     def special(self, instance: Thing, name: str, arguments: Arguments) -> Things:
         """Call a special method, if the instance has it."""
         members = self.lookup(instance.detail, name)
@@ -219,7 +214,7 @@ class Objects(ABC):
         """Load an attribute. None stands for a name that is computed."""
         return union(self._load(owner, name) for owner in owners)
 
-    @_once
+    @once
     def _load(self, owner: Thing, name: str | None) -> Things:
         if owner is WORLD:
             hooks = [_unmangled(name), "__get__", "__getattr__", "__getattribute__"]
@@ -294,7 +289,7 @@ class Objects(ABC):
     def call(self, callees: Things, arguments: Arguments) -> Things:
         return union(self._call(callee, arguments) for callee in callees)
 
-    @_once
+    @once
     def _call(self, callee: Thing, arguments: Arguments) -> Things:
         match callee.sort:
             case Sort.FUNCTION:
@@ -341,10 +336,11 @@ class Objects(ABC):
         if self.lookup(cls, "__del__"):
             self.escape({instance})
         if self.is_record(cls):
-            self.keep(instance, arguments)
-            if WORLD in (defaults := self.lookup(cls, "__annotations__")):
+            values = Arguments.of(spread=arguments.all() | (defaults := self.lookup(cls, "__annotations__")))
+            self.keep(instance, values)
+            if WORLD in defaults:
                 self.escape({instance})
-            self.special(instance, "__post_init__", Arguments.of(spread=arguments.all() | defaults))
+            self.special(instance, "__post_init__", values)
         return made
 
     def keep(self, instance: Thing, arguments: Arguments) -> None:
@@ -355,122 +351,6 @@ class Objects(ABC):
             for statement in cls.site.body:
                 if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name):
                     self.assign({instance}, statement.target.id, arguments.all())
-
-    # Containers and operators
-
-    def iterate(self, things: Things) -> Things:
-        return union(map(self._iterate, things))
-
-    @_once
-    def _iterate(self, thing: Thing) -> Things:
-        if thing.sort is Sort.CONTAINER:
-            return self.items(thing)
-        if thing is WORLD or (thing.sort is Sort.CLASS and WORLD in self.lookup(thing, "__iter__")):
-            return self.escape(NOTHING)
-        if thing.sort is not Sort.INSTANCE:
-            return NOTHING
-        self.unit.catches = True  # The end is signalled by an exception.
-        iterators, direct, awaitables = (
-            union(self.special(thing, name, Arguments()) for name in names)
-            for names in (("__iter__", "__aiter__", "__reversed__"), ("__next__", "__getitem__"), ("__anext__",))
-        )
-        return self.iterate(iterators) | direct | self.result_of(awaitables)
-
-    def entries(self, things: Things) -> Things:
-        """Return the keys and values of mappings."""
-        instances = set(select(things, Sort.INSTANCE))
-        return self.iterate(things | self.call(self.load(instances, "keys"), Arguments()))
-
-    def result_of(self, things: Things) -> Things:
-        """Run generators or awaitables to their end, and return what they return."""
-        results: set[Thing] = set()
-        for thing in things | union(
-            self.special(one, "__await__", Arguments()) for one in select(things, Sort.INSTANCE)
-        ):
-            self.iterate({thing})
-            results |= {WORLD} if thing is WORLD else self.store.read((thing, Slot.RETURN))
-        return results
-
-    def test(self, things: Things) -> None:
-        """Take the truth or the length of objects."""
-        for thing in things:
-            if thing.sort is Sort.CONTAINER:
-                self.get(thing)
-            elif thing.sort is Sort.INSTANCE:
-                for name in ("__bool__", "__len__"):
-                    self.special(thing, name, Arguments())
-            elif thing is WORLD:
-                self.consult(["__bool__", "__len__"])
-
-    def observe(self, things: Things, methods: tuple[str, ...]) -> Things:
-        """Read objects and all that they hold, as comparing or printing them does. Return what `methods` return."""
-        seen, stack = set(things), list(things)
-        while stack:
-            thing = stack.pop()
-            if thing.sort is Sort.CONTAINER or (thing.sort is Sort.INSTANCE and self.is_record(thing.detail)):
-                held = self.get(thing)
-                stack += held - seen
-                seen |= held
-        instances = select(seen, Sort.INSTANCE)
-        compared = seen if "__eq__" in methods else NOTHING
-        if WORLD in seen:
-            self.consult(methods)
-            if compared and not self.hooks.isdisjoint(methods):
-                self.escape(set(instances))
-        others = Arguments.of(compared)
-        results = union(self.special(instance, name, others) for instance in instances for name in methods)
-        return results | ({WORLD} & seen)
-
-    def subscript(self, owners: Things, keys: Things, constant: Hashable) -> Things:
-        self.observe(keys, COMPARING)
-        found: set[Thing] = set()
-        for owner in owners:
-            if owner.sort is Sort.CONTAINER:
-                found |= self.items(owner, constant)
-                if owner.detail:
-                    self.put(owner, keys)
-            elif owner.sort is Sort.INSTANCE:
-                found |= self.special(owner, "__getitem__", Arguments.of(keys))
-            elif owner.sort is Sort.CLASS:
-                hooks = self.bind(self.lookup(owner, "__class_getitem__"), owner)
-                found |= {owner} | self.call(hooks, Arguments.of(spread={owner, *keys}))
-            else:
-                found |= self.escape(keys) if owner is WORLD else {owner}
-        return found
-
-    def assign_item(self, owners: Things, keys: Things, constant: Hashable, things: Things) -> None:
-        """Store or delete an item."""
-        self.observe(keys, COMPARING)
-        for owner in owners:
-            if owner.sort is Sort.CONTAINER:
-                self.put(owner, keys | things, constant)
-            elif owner.sort is Sort.INSTANCE:
-                for name in ("__setitem__", "__delitem__"):
-                    self.special(owner, name, Arguments.of(keys, things))
-            elif owner is WORLD:
-                self.escape(keys | things)
-
-    def operate(self, name: str, left: Things, right: Things, in_place: bool = False) -> Things:
-        """Apply the binary operator whose special method is `__name__`."""
-        both, results = left | right, set[Thing]()
-        for instances, other, prefixes in ((left, right, ["", "i"][: 1 + in_place]), (right, left, ["r"])):
-            for instance in select(instances, Sort.INSTANCE):
-                results |= union(self.special(instance, f"__{one}{name}__", Arguments.of(other)) for one in prefixes)
-        if name == "mod":
-            self.observe(right, SHOWING + CONVERTING)
-        elif containers := select(both, Sort.CONTAINER):
-            held = (
-                union(map(self.items, containers)) | (self.iterate(right) if in_place else NOTHING) | ({WORLD} & both)
-            )
-            self.observe(held if name not in ("add", "mul") else NOTHING, COMPARING)
-            changed = select(left, Sort.CONTAINER) if in_place else []
-            for container in changed:
-                self.put(container, held)
-            results |= {self.container(held), *changed}
-        if WORLD in both:
-            changes = (in_place and WORLD in left) or len(both) > 1
-            results |= self.escape(both) if changes else self.consult([f"__{name}__", f"__r{name}__"])
-        return results
 
 
 def _unmangled(name: Any) -> Any:

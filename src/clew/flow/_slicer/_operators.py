@@ -1,0 +1,131 @@
+"""Python's protocols on abstract objects: iteration, truth, comparison, subscripts and arithmetic."""
+
+from abc import ABC
+from collections.abc import Hashable
+
+from clew.flow._slicer._objects import Objects, Slot, once, select, union
+from clew.flow._slicer._store import NOTHING, WORLD, Arguments, Sort, Thing, Things
+
+COMPARING = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__hash__", "__index__")
+SHOWING = ("__repr__", "__str__", "__format__")
+CONVERTING: tuple[str, ...] = ("__int__", "__float__", "__complex__", "__index__", "__bytes__")
+CONVERTING += ("__abs__", "__ceil__", "__floor__", "__round__", "__trunc__")
+
+
+class Operators(Objects, ABC):
+    """The operations that are built in for containers, and that a class supplies by special methods."""
+
+    def iterate(self, things: Things) -> Things:
+        return union(map(self._iterate, things))
+
+    @once
+    def _iterate(self, thing: Thing) -> Things:
+        if thing.sort is Sort.CONTAINER:
+            return self.items(thing)
+        if thing is WORLD or (thing.sort is Sort.CLASS and WORLD in self.lookup(thing, "__iter__")):
+            return self.escape(NOTHING)
+        if thing.sort is not Sort.INSTANCE:
+            return NOTHING
+        self.unit.catches = True  # The end is signalled by an exception.
+        self.special(thing, "__len__", Arguments())  # `list` and its like ask for it first.
+        iterators, direct, awaitables = (
+            union(self.special(thing, name, Arguments()) for name in names)
+            for names in (("__iter__", "__aiter__", "__reversed__"), ("__next__", "__getitem__"), ("__anext__",))
+        )
+        return self.iterate(iterators) | direct | self.result_of(awaitables)
+
+    def entries(self, things: Things) -> Things:
+        """Return the keys and values of mappings."""
+        instances = set(select(things, Sort.INSTANCE))
+        return self.iterate(things | self.call(self.load(instances, "keys"), Arguments()))
+
+    def result_of(self, things: Things) -> Things:
+        """Run generators or awaitables to their end, and return what they return."""
+        results: set[Thing] = set()
+        for thing in things | union(
+            self.special(one, "__await__", Arguments()) for one in select(things, Sort.INSTANCE)
+        ):
+            self.iterate({thing})
+            results |= {WORLD} if thing is WORLD else self.store.read((thing, Slot.RETURN))
+        return results
+
+    def test(self, things: Things) -> None:
+        """Take the truth or the length of objects."""
+        for thing in things:
+            if thing.sort is Sort.CONTAINER:
+                self.get(thing)
+            elif thing.sort is Sort.INSTANCE:
+                for name in ("__bool__", "__len__"):
+                    self.special(thing, name, Arguments())
+            elif thing is WORLD:
+                self.consult(["__bool__", "__len__"])
+
+    def observe(self, things: Things, methods: tuple[str, ...]) -> Things:
+        """Read objects and all that they hold, as comparing or printing them does. Return what `methods` return."""
+        seen, stack = set(things), list(things)
+        while stack:
+            thing = stack.pop()
+            if thing.sort is Sort.CONTAINER or (thing.sort is Sort.INSTANCE and self.is_record(thing.detail)):
+                held = self.get(thing)
+                stack += held - seen
+                seen |= held
+        instances = select(seen, Sort.INSTANCE)
+        compared = seen if "__eq__" in methods else NOTHING
+        if WORLD in seen:
+            self.consult(methods)
+            if compared and not self.hooks.isdisjoint(methods):
+                self.escape(set(instances))
+        others = Arguments.of(compared)
+        results = union(self.special(instance, name, others) for instance in instances for name in methods)
+        return results | ({WORLD} & seen)
+
+    def subscript(self, owners: Things, keys: Things, constant: Hashable) -> Things:
+        self.observe(keys, COMPARING)
+        found: set[Thing] = set()
+        for owner in owners:
+            if owner.sort is Sort.CONTAINER:
+                found |= self.items(owner, constant)
+                if owner.detail:
+                    self.put(owner, keys)
+            elif owner.sort is Sort.INSTANCE:
+                found |= self.special(owner, "__getitem__", Arguments.of(keys))
+            elif owner.sort is Sort.CLASS:
+                hooks = self.bind(self.lookup(owner, "__class_getitem__"), owner)
+                found |= {owner} | self.call(hooks, Arguments.of(spread={owner, *keys}))
+            else:
+                found |= self.escape(keys) if owner is WORLD else {owner}
+        return found
+
+    def assign_item(self, owners: Things, keys: Things, constant: Hashable, things: Things) -> None:
+        """Store or delete an item."""
+        self.observe(keys, COMPARING)
+        for owner in owners:
+            if owner.sort is Sort.CONTAINER:
+                self.put(owner, keys | things, constant)
+            elif owner.sort is Sort.INSTANCE:
+                for name in ("__setitem__", "__delitem__"):
+                    self.special(owner, name, Arguments.of(keys, things))
+            elif owner is WORLD:
+                self.escape(keys | things)
+
+    def operate(self, name: str, left: Things, right: Things, in_place: bool = False) -> Things:
+        """Apply the binary operator whose special method is `__name__`."""
+        both, results = left | right, set[Thing]()
+        for instances, other, prefixes in ((left, right, ["", "i"][: 1 + in_place]), (right, left, ["r"])):
+            for instance in select(instances, Sort.INSTANCE):
+                results |= union(self.special(instance, f"__{one}{name}__", Arguments.of(other)) for one in prefixes)
+        if name == "mod":
+            self.observe(right, SHOWING + CONVERTING)
+        elif containers := select(both, Sort.CONTAINER):
+            held = (
+                union(map(self.items, containers)) | (self.iterate(right) if in_place else NOTHING) | ({WORLD} & both)
+            )
+            self.observe(held if name not in ("add", "mul") else NOTHING, COMPARING)
+            changed = select(left, Sort.CONTAINER) if in_place else []
+            for container in changed:
+                self.put(container, held)
+            results |= {self.container(held), *changed}
+        if WORLD in both:
+            changes = (in_place and WORLD in left) or len(both) > 1
+            results |= self.escape(both) if changes else self.consult([f"__{name}__", f"__r{name}__"])
+        return results

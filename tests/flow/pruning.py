@@ -1,0 +1,68 @@
+"""Checking static slices against real runs: with all else switched off, a slice must still compute its value."""
+
+import ast
+import contextlib
+import io
+import re
+import types
+import warnings
+
+from clew.flow import static_slice
+
+
+def disagreements(source):
+    """Slice by each global that ends as plain data. Return how many there were, and those whose slices are wrong."""
+    expected = {name: shown for name, value in _run(ast.parse(source)).items() if (shown := _plain(value))}
+    assigned = {
+        node.id
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
+    checked, wrong = 0, []
+    for name in sorted(assigned & expected.keys()):
+        found = static_slice(ast.parse(source), variable=name)
+        if any("`__del__`" not in assumption for assumption in found.assumptions):
+            continue
+        pruned = ast.fix_missing_locations(_Pruner(set(found.lines)).visit(ast.parse(source)))
+        actual = _plain(_run(pruned, tolerating=Exception).get(name, ...))
+        checked += 1
+        if actual != expected[name]:
+            wrong.append(f"{name} is {actual}, not {expected[name]}, from lines {found.lines}")
+    return checked, wrong
+
+
+def _run(tree, tolerating=SystemExit):
+    namespace = {"__name__": "__main__"}
+    with (
+        contextlib.redirect_stdout(io.StringIO()),
+        warnings.catch_warnings(action="ignore"),
+        contextlib.suppress(SystemExit, tolerating),
+    ):
+        exec(compile(tree, "<pruned>", "exec"), namespace)
+    return namespace
+
+
+def _plain(value):
+    is_plain = isinstance(value, int | float | str | list | tuple | dict | set | types.NoneType)
+    return repr(value) if is_plain and not re.search(r" at 0x", repr(value)) else None
+
+
+class _Pruner(ast.NodeTransformer):
+    def __init__(self, lines):
+        self.lines = lines
+
+    def visit(self, node):
+        match node:
+            case ast.Global() | ast.Nonlocal() | ast.ImportFrom(module="__future__") | ast.Expr(ast.Constant()):
+                return node
+            case ast.stmt() if self.lines.isdisjoint(range(node.lineno, node.end_lineno + 1)):
+                return ast.If(ast.Constant(False), [node], [])  # Its names stay local, and a generator stays one.
+            case ast.With() if node.lineno not in self.lines:
+                return self.generic_visit(node).body
+            case ast.While() | ast.For() if node.lineno not in self.lines and node.orelse:
+                return self.generic_visit(node).orelse
+            case ast.Delete(targets=[ast.Name()]):  # The definition that it undoes may be gone.
+                return ast.Try(
+                    [node], [ast.ExceptHandler(ast.Name("NameError", ast.Load()), None, [ast.Pass()])], [], []
+                )
+        return self.generic_visit(node)

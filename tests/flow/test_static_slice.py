@@ -1,0 +1,93 @@
+import ast
+
+import pytest
+
+from clew.errors import ClewError
+from clew.flow import StaticSlice, static_slice
+from tests.flow import pruning
+from tests.flow.programs import cases, labelled, sections
+
+CASES = {name: source for name, source in cases("slices").items() if not name.startswith("dynamic_")}
+TRICKY = sections("tricky.txt")
+EXACT = sections("exact.txt")
+
+
+def lines(source, **criterion):
+    return set(static_slice(ast.parse(source), **criterion).lines)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_static_slice_holds_what_a_run_needs(name):
+    assert labelled(CASES[name], "in") - lines(CASES[name], variable="result") == set()
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("program_")])
+def test_a_forward_slice_from_any_such_line_comes_to_the_result(name):
+    *others, last = sorted(labelled(CASES[name], "in"))
+    assert [line for line in others if last not in lines(CASES[name], line=line, forward=True)] == []
+
+
+@pytest.mark.parametrize("title", TRICKY)
+def test_a_slice_alone_computes_its_value(title):
+    checked, wrong = pruning.disagreements(TRICKY[title])
+    assert checked
+    assert wrong == []
+
+
+def test_pruning_notices_a_missing_line(monkeypatch):
+    monkeypatch.setattr(pruning, "static_slice", lambda tree, variable: StaticSlice((1,), ()))
+    assert pruning.disagreements("x = []\nx.append(1)") == (1, ["x is [], not [1], from lines (1,)"])
+
+
+@pytest.mark.parametrize("title", EXACT)
+def test_exact_slices(title):
+    criterion = ast.literal_eval(title[title.index("{") :]) if "{" in title else {"variable": "result"}
+    assert lines(EXACT[title], **criterion) == labelled(EXACT[title], "in")
+
+
+@pytest.mark.parametrize("name", [name for name in cases("slices") if name.startswith("dynamic_")])
+def test_code_made_at_run_time_is_an_assumption(name):
+    source = cases("slices")[name]
+    function = name.split("_")[1]
+    numbers = [number for number, line in enumerate(source.split("\n"), 1) if f"{function}(" in line and number > 1]
+    expected = [
+        f"line {number}: `{function}` is taken to read and change no variable of this file" for number in numbers
+    ]
+    assert list(static_slice(ast.parse(source), variable="result").assumptions) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("from m import *\nresult = x", ["`import *`"]),
+        ("import sys\nresult = sys._getframe()", ["`_getframe`"]),
+        ("result = vars()", ["`vars`"]),
+        ("result = vars(int)", []),
+        ("def eval(): pass\nresult = eval()", []),
+        ("def unused(): exec('')\nresult = 1", []),
+    ],
+)
+def test_other_assumptions(source, words):
+    assumptions = static_slice(ast.parse(source), variable="result").assumptions
+    assert len(assumptions) == len(words)
+    assert all(map(str.__contains__, assumptions, words))
+
+
+@pytest.mark.parametrize(
+    ("criterion", "message"),
+    [
+        ({"variable": "z"}, "no global named 'z' is assigned; there are: x, y"),
+        ({"line": 2}, "line 2 has no code that can run"),
+        ({"line": 3, "name": "y"}, "line 3 does not read 'y'; it reads: x"),
+    ],
+)
+def test_a_criterion_that_the_file_lacks(criterion, message):
+    with pytest.raises(ClewError) as error:
+        lines("x = 1\n\ny = x", **criterion)
+    assert str(error.value) == message
+
+
+def test_a_deep_expression_and_a_long_chain_of_calls_need_no_recursion():
+    calls = "".join(f"def f{n + 1}(x): return f{n}(x)\n" for n in range(1000))
+    source = f"def f0(x): return {' + '.join(['x'] * 1000)}\n{calls}result = f1000([])"
+    assert lines(source, variable="result") == set(range(1, 1003))
