@@ -28,7 +28,8 @@ _STATEMENTS: dict[str, Callable[[int], str]] = {
 def _edit(library: ModuleType, codes: Sequence[CodeType], **options: bool) -> None:
     for code in codes:
         bytecode = library.Bytecode.from_code(code)
-        bytecode.insert(len(bytecode) - 1, library.Instr("NOP"))
+        resume = next(place for place, item in enumerate(bytecode) if getattr(item, "name", None) == "RESUME")
+        bytecode.insert(resume + 1, library.Instr("NOP"))
         bytecode.to_code(**options)
 
 
@@ -44,13 +45,13 @@ def _compare(every: int) -> None:
     sys.path.insert(0, str(install(PEER)))
     peer = importlib.import_module("bytecode")
     codes = [code for code in library_code(every) if _survives(peer, code)]
-    contenders = [
-        partial(_edit, peer, codes),
-        partial(_edit, clew.bytecode, codes),
-        partial(_edit, clew.bytecode, codes, verify=False),
+    # Small batches, taken in turn, spread any noise from the machine over all three.
+    batches = [codes[start : start + 40] for start in range(0, len(codes), 40)]
+    contenders = [(peer, {}), (clew.bytecode, {}), (clew.bytecode, {"verify": False})]
+    times = [
+        [cpu_seconds(partial(_edit, library, batch, **options)) for library, options in contenders] for batch in batches
     ]
-    rounds = [[cpu_seconds(work, repeat=1) for work in contenders] for _ in range(3)]
-    theirs, verified, unverified = map(min, zip(*rounds, strict=True))
+    theirs, verified, unverified = map(sum, zip(*times, strict=True))
     print(
         f"{sys.version.split()[0]}, {len(codes)} code objects: the peer takes {theirs:.2f} s; "
         f"clew is {theirs / verified:.1f} times as fast with verification and {theirs / unverified:.1f} times without"
@@ -82,8 +83,11 @@ def main() -> None:
     parser.add_argument(
         "--every", type=int, default=15, metavar="N", help="take every Nth file of the standard library"
     )
-    _compare(parser.parse_args().every)
-    _scale()
+    parser.add_argument("--no-scaling", action="store_true", help="only compare with the peer")
+    options = parser.parse_args()
+    _compare(options.every)
+    if not options.no_scaling:
+        _scale()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Between flat code, whose arguments are numbers, and abstract instructions, whose arguments are what they mean."""
 
 from collections.abc import Iterable
+from itertools import count
 from typing import Any, NamedTuple
 
 from clew.bytecode._arguments import MEMBERS, NUMBERS
@@ -37,7 +38,7 @@ class Tables(NamedTuple):
 def lift(flat: FlatCode, has_docstring: bool, keep_caches: bool = False) -> tuple[list[Item], Tables]:
     """Return the abstract instructions and markers of `flat`."""
     consts, names, variables = flat.consts, flat.names, flat.variables
-    first_free = len(variables) - len(flat.freevars)
+    local_count, first_free = len(flat.varnames), len(variables) - len(flat.freevars)
     used_consts = {0} if has_docstring else set()
     used_names = set()
     used_locals = set(flat.varnames[: flat.parameter_count])
@@ -46,34 +47,34 @@ def lift(flat: FlatCode, has_docstring: bool, keep_caches: bool = False) -> tupl
         return (CellVar if index < first_free else FreeVar)(variables[index])
 
     def local(index: int) -> str | Variable:
-        if index >= len(flat.varnames):
+        if index >= local_count:
             return cell(index)
         used_locals.add(variables[index])
         return variables[index]
 
-    labels = {each.target: Label() for each in flat.instructions if each.target}
-    for each in flat.handlers():
-        labels.setdefault(each.target, Label())
+    labels = {target: Label() for target in flat.targets()}
     items: list[Item] = []
     append, new = items.append, object.__new__
     handler = region = None
     arg: Any
     for instruction in flat.instructions:
-        if region and instruction.handler is not handler:
-            append(TryEnd(region))
-            region = None
-        if instruction in labels:
+        if instruction.handler is not handler:
+            if region:
+                append(TryEnd(region))
+            if instruction in labels:
+                append(labels[instruction])
+            handler, region = instruction.handler, None
+            if handler:
+                append(region := TryBegin(labels[handler.target], handler.lasti, handler.depth))
+        elif instruction in labels:
             append(labels[instruction])
-        handler = instruction.handler
-        if handler and not region:
-            append(region := TryBegin(labels[handler.target], handler.lasti, handler.depth))
         op, raw = instruction.op, instruction.arg
         operand = op.operand
         try:
             if operand is _NONE:
                 arg = UNSET
-            elif operand is _LOCAL:
-                arg = local(raw)
+            elif operand is _LOCAL and raw < local_count:
+                used_locals.add(arg := variables[raw])
             elif operand is _NAME:
                 bits = op.flag_bits
                 used_names.add(raw >> bits)
@@ -89,15 +90,15 @@ def lift(flat: FlatCode, has_docstring: bool, keep_caches: bool = False) -> tupl
                 arg = labels[instruction.target]
             elif operand is _LOCAL_PAIR:
                 arg = (local(raw >> 4), local(raw & 15))
-            elif operand is _CELL:
+            elif operand is _CELL or operand is _LOCAL:
                 arg = cell(raw)
             else:
                 arg = MEMBERS[operand][raw]
         except LookupError:
             raise fault(flat, instruction, "operand", f"{op.name} cannot have the argument {raw}") from None
         instr = new(Instr)
-        instr._op, instr._arg, instr._position = op, arg, instruction.position
-        instr._prefixes = instruction.prefixes if op.has_target else 0
+        instr._op, instr._arg = op, arg
+        instr._position, instr._prefixes = instruction.position, instruction.prefixes
         append(instr)
         if keep_caches:
             items += [Instr("CACHE", location=instr.location) for _ in range(op.caches)]
@@ -135,16 +136,17 @@ def lower(
     consts = _Constants(tables.consts)
     docstring_index = None if docstring is UNSET else consts.add(docstring)
     known_consts = consts.by_identity
-    names = {name: index for index, name in enumerate(tables.names)}
+    names = dict(zip(tables.names, count()))
     if len(names) < len(tables.names):
         tables = tables._replace(names=(), used_names=frozenset())
         names = {}
     used_consts, used_names = set(), set()
-    with_variable: list[tuple[Instruction, Any]] = []
+    with_variable: list[Instruction] = []
+    variables: list[str | Variable] = []
     with_label: list[tuple[Instruction | Handler, Any]] = []
     places: dict[Any, int] = {}
     handlers: dict[TryBegin, Handler] = {}
-    instructions = flat.instructions
+    instructions, new = flat.instructions, object.__new__
     handler = None
     line = flat.firstlineno
     for item in items:
@@ -154,13 +156,17 @@ def lower(
                 position = (line, None, None, None)
             elif position[0] is not None:
                 line = position[0]
-            instruction = Instruction(op, 0, position, handler)
+            instruction = new(Instruction)  # faster than calling the class
+            instruction.op, instruction.arg, instruction.position = op, 0, position
+            instruction.handler, instruction.target = handler, None
+            instruction.offset, instruction.prefixes = -1, 0
             operand = op.operand
             if operand is _NONE:
                 if op is _CACHE:
                     continue
-            elif operand is _LOCAL or operand is _LOCAL_PAIR or operand is _CELL:
-                with_variable.append((instruction, arg))
+            elif operand is _LOCAL or operand is _CELL:
+                with_variable.append(instruction)
+                variables.append(arg)
             elif operand is _NAME:
                 bits = op.flag_bits
                 used_names.add(index := names.setdefault(arg[-1] if bits else arg, len(names)))
@@ -173,6 +179,9 @@ def lower(
             elif op.has_target:
                 instruction.prefixes = item._prefixes
                 with_label.append((instruction, arg))
+            elif operand is _LOCAL_PAIR:
+                with_variable.append(instruction)
+                variables += arg
             else:
                 instruction.arg = NUMBERS[operand][arg]
             instructions.append(instruction)
@@ -207,7 +216,7 @@ def lower(
     flat.flags &= ~VERSION.docstring_flag
     if isinstance(docstring, str):
         flat.flags |= VERSION.docstring_flag
-    _number_variables(flat, with_variable, parameters, tables)
+    _number_variables(flat, with_variable, variables, parameters, tables)
     if handler:
         first = next((each for each in flat.instructions if each.handler is handler), flat.end)
         raise fault(flat, first, "try-markers", "a TryBegin has no TryEnd")
@@ -244,27 +253,28 @@ def _prune(
 
 
 def _number_variables(
-    flat: FlatCode, users: list[tuple[Instruction, Any]], parameters: list[str], tables: Tables
+    flat: FlatCode, users: list[Instruction], operands: list[str | Variable], parameters: list[str], tables: Tables
 ) -> None:
     """Lay out the frame and give each instruction its slot, splitting any pair that does not fit in four bits each."""
-    used = dict.fromkeys([each for _, arg in users for each in (arg if isinstance(arg, tuple) else (arg,))])
+    used = dict.fromkeys(operands)
     kept = [name for name in tables.locals if name in used or name not in tables.used_locals]
     flat.varnames = list(dict.fromkeys([*parameters, *kept, *[name for name in used if isinstance(name, str)]]))
     if flat.varnames[: len(parameters)] != list(parameters):
         raise BytecodeError("signature", f"{flat.qualname}: argnames has a name twice: {parameters}")
-    slots: dict[str | Variable, int] = {name: index for index, name in enumerate(flat.varnames)}
+    slots: dict[str | Variable, int] = dict(zip(flat.varnames, count()))
     if flat.cellvars or flat.freevars:
         variables, cells = flat.variables, set(flat.cellvars)
         first_free = len(variables) - len(flat.freevars)
         slots.update({CellVar(name): index for index, name in enumerate(variables[:first_free]) if name in cells})
         slots.update({FreeVar(name): index for index, name in enumerate(flat.freevars, first_free)})
     second_halves = {}
+    numbers = map(slots.__getitem__, operands)
     try:
-        for instruction, arg in users:
+        for instruction, first in zip(users, numbers, strict=True):
             if instruction.op.operand is not _LOCAL_PAIR:
-                instruction.arg = slots[arg]
+                instruction.arg = first
                 continue
-            first, second = slots[arg[0]], slots[arg[1]]
+            second = next(numbers)
             if first < 16 and second < 16:
                 instruction.arg = first << 4 | second
             else:

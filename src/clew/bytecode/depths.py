@@ -5,12 +5,11 @@ This only counts slots, so it also serves for fragments that the verifier would 
 
 from collections.abc import Callable
 from heapq import heappop, heappush
-from itertools import count
 
 from clew.bytecode._errors import BytecodeError
-from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.flat import FlatCode, Handler, Instruction
 from clew.bytecode.printing import fault
-from clew.bytecode.versions import Action, Op
+from clew.bytecode.versions import Action
 
 __all__ = ["MAX_DEPTH", "UNKNOWN", "measure", "settle"]
 
@@ -23,17 +22,22 @@ _MAX_TRIES = 16
 _SHAPES: dict[int, tuple[int, int, int, int, bool]] = {}
 
 
-def _shape(op: Op, arg: int) -> tuple[int, int, int, int, bool]:
+def _shape(flat: FlatCode, instruction: Instruction, key: int) -> tuple[int, int, int, int, bool]:
     """Return the slots needed, the change in depth without and with a jump, the slots given up, and `can_raise`."""
-    peeks, pops, pushes = op.counts(arg)
-    if peeks + pops + pushes > 2 * MAX_DEPTH:
-        raise ValueError(f"{op.name} {arg} needs more than {MAX_DEPTH} stack slots")
+    op, arg = instruction.op, instruction.arg
+    try:
+        peeks, pops, pushes = op.counts(arg)
+    except ValueError as error:
+        raise fault(flat, instruction, "operand", str(error)) from None
+    if peeks + pops + pushes > MAX_DEPTH:
+        raise fault(flat, instruction, "stack-size", f"{op.name} {arg} needs more than {MAX_DEPTH} stack slots")
     _, taken_pops, taken_pushes = op.counts(arg, jump=True)
     effect = op.effect(arg)
     given_up = 0 if effect.action in (Action.SWAP, Action.ENTER_HANDLER) else pops
     if effect.action is Action.RERAISE and arg == 1:
         given_up += 1  # the offset that came with the exception
-    return peeks + pops, pushes - pops, taken_pushes - taken_pops, given_up, effect.can_raise
+    _SHAPES[key] = peeks + pops, pushes - pops, taken_pushes - taken_pops, given_up, effect.can_raise
+    return _SHAPES[key]
 
 
 def measure(flat: FlatCode, *, strict: bool = True, underflow: bool = True) -> int:
@@ -42,11 +46,15 @@ def measure(flat: FlatCode, *, strict: bool = True, underflow: bool = True) -> i
     `strict` refuses depths that differ where paths join, and a handler that keeps more than there is. `underflow`
     refuses an instruction that needs more than there is.
     """
+    return _measure(flat, flat.handlers(), strict, underflow)
+
+
+def _measure(flat: FlatCode, handlers: list[Handler], strict: bool, underflow: bool) -> int:
     kept: dict[Instruction, int] = {}
     for _ in range(_MAX_TRIES):
         size = _walk(flat, kept, strict, underflow)
         if size is not None:
-            for handler in flat.handlers():
+            for handler in handlers:
                 if handler.depth == UNKNOWN:
                     handler.depth = kept.get(handler.target, 0)
             return size
@@ -60,14 +68,13 @@ def _walk(flat: FlatCode, kept: dict[Instruction, int], strict: bool, underflow:
     when most of those have been seen.
     """
     instructions = flat.instructions
-    index_of = dict(zip([*instructions, flat.end], count()))
-    joins = {each.target for each in instructions if each.target} | {each.target for each in flat.handlers()}
+    joins = flat.joins()
     depth_at: dict[Instruction, int] = {}
     tries: dict[Instruction, int] = {}
     work = [(0, 0)]
     waiting: dict[Instruction, bool] = {}
     entered: set[Instruction] = set()
-    size, too_deep = 0, False
+    size, too_deep, known_shape = 0, False, _SHAPES.get
 
     def reach(target: Instruction, depth: int) -> None:
         known = depth_at.get(target)
@@ -79,10 +86,10 @@ def _walk(flat: FlatCode, kept: dict[Instruction, int], strict: bool, underflow:
                 return
             if strict or tries[target] > _MAX_TRIES:
                 raise fault(flat, target, "stack-depth", f"paths join with stack depths {known} and {depth}")
-        if target not in index_of:
+        if target not in joins:
             raise BytecodeError("jump", "a jump or a handler leads to an instruction that is not in the code")
         depth_at[target] = depth
-        heappush(work, (index_of[target], depth))
+        heappush(work, (joins[target], depth))
 
     if instructions and instructions[0] in joins:
         depth_at[instructions[0]] = 0
@@ -105,12 +112,7 @@ def _walk(flat: FlatCode, kept: dict[Instruction, int], strict: bool, underflow:
                     break
             op = instruction.op
             key = (instruction.arg & op.arg_mask) << 8 | op.number
-            if key not in _SHAPES:
-                try:
-                    _SHAPES[key] = _shape(op, instruction.arg)
-                except ValueError as error:
-                    raise fault(flat, instruction, "operand", str(error)) from None
-            needed, change, taken_change, given_up, can_raise = _SHAPES[key]
+            needed, change, taken_change, given_up, can_raise = known_shape(key) or _shape(flat, instruction, key)
             if depth < needed and (underflow or depth + min(change, taken_change) < 0):
                 raise fault(flat, instruction, "stack-underflow", f"{op.name} needs {needed} slots but has {depth}")
             if handler := instruction.handler:
@@ -138,10 +140,10 @@ def _walk(flat: FlatCode, kept: dict[Instruction, int], strict: bool, underflow:
             depth += change
             if depth > size:
                 size = depth
+                if size > MAX_DEPTH:
+                    raise fault(flat, instruction, "stack-size", f"the stack grows past the limit of {MAX_DEPTH} slots")
             if not op.falls_through:
                 break
-    if size > MAX_DEPTH:
-        raise BytecodeError("stack-size", f"the code needs {size} stack slots; the limit is {MAX_DEPTH}")
     return None if too_deep else size
 
 
@@ -166,7 +168,7 @@ def settle(flat: FlatCode, check: Callable[[FlatCode], int] | None, *, infer: bo
             handler.depth = depth
         try:
             if check is None:
-                return measure(flat, underflow=underflow)
+                return _measure(flat, handlers, True, underflow)
             if UNKNOWN in depths:
                 measure(flat)
             return check(flat)

@@ -34,6 +34,7 @@ __all__ = ["FlatCode", "Handler", "Instruction", "Position", "decode", "encode",
 _EXTENDED_ARG, _NOP = OPS["EXTENDED_ARG"], OPS["NOP"]
 NUMBERED = {op.number: op for op in OPS.values()}
 _STARRED_PARAMETERS = 0x4 | 0x8  # CO_VARARGS and CO_VARKEYWORDS
+_FORWARD = Operand.FORWARD
 _EXACT_PASSES = 6
 _CACHES = [bytes(2 * caches) for caches in range(1 + max(op.caches for op in OPS.values()))]
 
@@ -126,7 +127,19 @@ class FlatCode:
 
     def handlers(self) -> list[Handler]:
         """Return each handler once, in order of first use."""
-        return [handler for handler in dict.fromkeys([each.handler for each in self.instructions]) if handler]
+        return list({each.handler: None for each in self.instructions if each.handler})
+
+    def targets(self) -> set[Instruction]:
+        """Return the instructions that a jump or a handler leads to."""
+        targets = {each.target for each in self.instructions if each.target}
+        return targets | {each.handler.target for each in self.instructions if each.handler}
+
+    def joins(self) -> dict[Instruction, int]:
+        """Return the index of each of `targets` that is in the code, in order. That of `end` is past the last."""
+        targets = self.targets()
+        if not targets:
+            return {}
+        return {each: index for index, each in enumerate([*self.instructions, self.end]) if each in targets}
 
     def operand(self, instruction: Instruction) -> Any:
         """Return the constant, name, or variable name or pair of them, that an argument stands for; else the number."""
@@ -177,7 +190,7 @@ def decode(code: CodeType) -> FlatCode:
     instructions: list[Instruction] = []
     starting_at: list[Instruction | None] = [None] * end
     jumps = []
-    unit = 0
+    unit, new = 0, object.__new__
     try:
         while unit < end:
             start = unit
@@ -187,12 +200,14 @@ def decode(code: CodeType) -> FlatCode:
                 op, arg = NUMBERED[numbers[unit]], arg << 8 | args[unit]
                 if unit - start > 3 or arg >> 31:
                     raise BytecodeError("operand", f"the argument at offset {2 * start} has more than 31 bits")
-            instruction = Instruction(op, arg, positions[unit], None, None, 2 * unit, unit - start)
-            starting_at[start] = instruction
+            starting_at[start] = instruction = new(Instruction)  # faster than calling the class
+            instruction.op, instruction.arg, instruction.position = op, arg, positions[unit]
+            instruction.handler = instruction.target = None
+            instruction.offset, instruction.prefixes = 2 * unit, unit - start
             instructions.append(instruction)
             unit += 1 + op.caches
             if op.has_target:
-                jumps.append((instruction, unit + arg if op.operand is Operand.FORWARD else unit - arg))
+                jumps.append((instruction, unit + arg if op.operand is _FORWARD else unit - arg))
     except KeyError:
         raise BytecodeError("opcode", f"unknown opcode {numbers[unit]} at offset {2 * unit}") from None
     except IndexError:
@@ -309,7 +324,7 @@ def _link(bytecode: bytearray, jumps: list[Instruction], members: set[Instructio
         if target is None or target not in members:
             raise BytecodeError("jump", f"the target of {op.name} at offset {offset} is not in the code")
         distance = (target.final_offset - offset) // 2 - target.prefixes - 1 - op.caches
-        if op.operand is not Operand.FORWARD:
+        if op.operand is not _FORWARD:
             distance = -distance
         if distance < 0:
             direction = op.operand.name.lower()

@@ -51,7 +51,7 @@ def _reason(jump: Instruction) -> str:
 def _blocks(code: CodeType) -> list[_Block]:
     flat = decode(code)
     instructions = flat.instructions
-    leaders = {instructions[0], *(each.target for each in instructions), *(each.target for each in flat.handlers())}
+    leaders = {instructions[0], *flat.targets()}
     for before, after in pairwise(instructions):
         if before.op.jumps or not before.op.falls_through or _route(before.handler) != _route(after.handler):
             leaders.add(after)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import CodeType
 
 from clew.bytecode.flags import RESUMABLE, CompilerFlags
-from clew.bytecode.flat import NUMBERED, FlatCode, Instruction
+from clew.bytecode.flat import NUMBERED, FlatCode, Instruction, decode
 from clew.bytecode.verifier import _values as v
 from clew.bytecode.versions import VERSION, Action, Effect, Operand
 
@@ -21,6 +21,8 @@ _FORGOTTEN = v.NONE | v.INT | v.OTHER
 _ONLY_EXCEPTIONS = v.noted(v.LIST, 0)
 _GENERATOR, _OPTIMIZED, _RESUMABLE = map(int, (CompilerFlags.GENERATOR, CompilerFlags.OPTIMIZED, RESUMABLE))
 _HIDDEN = {name: int(kind) for name, kind in VERSION.hidden_variables.items()}
+_KEYWORD_DEFAULTS = 0x2
+_MAKING_FUNCTIONS = (Action.MAKE_FUNCTION, Action.SET_FUNCTION_ATTRIBUTE)
 _ITERATING = (Action.GET_ITERATOR, Action.NEXT, Action.GET_ASYNC_ITERATOR, Action.GET_ASYNC_NEXT)
 
 
@@ -48,7 +50,8 @@ class Frame:
         return self.locals[slot // _CHUNK] >> slot % _CHUNK * v.KIND_BITS & v.KINDS
 
     def _set(self, slot: int, kinds: int) -> None:
-        self.locals[slot // _CHUNK] ^= (self._get(slot) ^ kinds) << slot % _CHUNK * v.KIND_BITS
+        change = self._get(slot) ^ kinds
+        self.locals[slot // _CHUNK] ^= change << slot % _CHUNK * v.KIND_BITS
 
     def _overwrite(self, slot: int, kinds: int) -> None:
         self._set(slot, kinds)
@@ -72,6 +75,14 @@ class Frame:
         if value >> v.BORROW_SHIFT:
             raise Violation("borrow", "a borrowed reference is stored in a local; load it with LOAD_FAST")
         self._overwrite(slot, value & v.KINDS | v.OBJECT if value & _FORGOTTEN else value & v.KINDS)
+
+    def _use_hidden(self, name: str, effect: Effect, inputs: list[int]) -> None:
+        """If this is one of the compiler's own variables, trust what is loaded from it and check what is stored."""
+        if kinds := _HIDDEN.get(name):
+            if effect.pushes:
+                self.stack[-1] = kinds
+            elif inputs and inputs[0] & v.KINDS & ~kinds:
+                raise Violation("kind", f"{name} must hold {v.in_words(kinds)}")
 
     def _constant(self, index: int) -> int:
         if index >= len(self.flat.consts):
@@ -127,11 +138,11 @@ class Frame:
             raise Violation("cell", f"{self.variables[instruction.arg]!r} may hold no cell; it needs MAKE_CELL")
         if effect.action is Action.LOAD_NAME_OR_CELL and not inputs and self.flat.flags & _OPTIMIZED:
             raise Violation("namespace", f"{instruction.op.name} needs a namespace, which OPTIMIZED code lacks")
-        if effect.action in (Action.LOAD_CELL, Action.LOAD_NAME_OR_CELL):
-            self.stack[-1] = _HIDDEN.get(self.variables[instruction.arg], v.OBJECT)
+        if instruction.op.action is not Action.LOAD_CLOSURE:
+            self._use_hidden(self.variables[instruction.arg], effect, inputs)
 
-    def load_name(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        self.stack[-1] = _HIDDEN.get(self.flat.names[instruction.arg], v.OBJECT)
+    def use_name(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+        self._use_hidden(self.flat.names[instruction.arg], effect, inputs)
 
     def compare(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
         if (inputs[0] | inputs[1]) & v.KINDS == v.INT:
@@ -167,7 +178,7 @@ class Frame:
             raise Violation("kind", f"{instruction.op.name} needs a tuple of attribute names")
 
     def make_type_object(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        if effect.detail == "TypeAliasType" and v.length_if_all(inputs[0], v.STR | v.TUPLE | v.NONE | v.FUNCTION) != 3:
+        if effect.detail == "TypeAliasType" and not v.is_tuple_of(inputs[0], v.STR, v.TUPLE | v.NONE, v.FUNCTION):
             raise Violation("kind", "a type alias needs a tuple of its name, its parameters and a function")
 
     def keyword_names(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
@@ -182,8 +193,9 @@ class Frame:
         code = self._code_of(callee) if callee & v.FUNCTION else None
         if code is None:
             return
-        if arguments and arguments[0] & v.KINDS != v.ITERATOR and _trusts_its_iterator(code):
-            raise Violation("kind", f"{code.co_name} takes its argument for an iterator; it needs GET_ITER")
+        for value, kind in zip(arguments, _trusted_arguments(code), strict=False):
+            if value & v.KINDS != kind:
+                raise Violation("kind", f"{code.co_name} trusts its argument to be {v.in_words(kind)}")
         if code.co_flags & _GENERATOR:
             self.stack[-1] = v.ITERATOR
 
@@ -248,7 +260,8 @@ RULES: dict[Action, Rule] = {
     Action.STORE_CELL: Frame.use_cell,
     Action.DELETE_CELL: Frame.use_cell,
     Action.LOAD_NAME_OR_CELL: Frame.use_cell,
-    Action.LOAD_NAME: Frame.load_name,
+    Action.LOAD_NAME: Frame.use_name,
+    Action.STORE_NAME: Frame.use_name,
     Action.COMPARE: Frame.compare,
     Action.BUILD_TUPLE: Frame.build_tuple,
     Action.BUILD_LIST: Frame.build_list,
@@ -276,9 +289,15 @@ def _check_keywords(names: int, argument_count: int) -> None:
         raise Violation("keywords", f"the keyword names must be a tuple of at most {argument_count} strings")
 
 
-def _trusts_its_iterator(code: CodeType) -> bool:
-    """Whether this is a comprehension that loops over its argument without calling `iter` on it."""
-    if code.co_varnames[:1] != (".0",):
-        return False
-    actions = (NUMBERED[number].action for number in code.co_code[::2] if number in NUMBERED)
-    return next((action for action in actions if action in _ITERATING), None) is Action.NEXT
+def _trusted_arguments(code: CodeType) -> list[int]:
+    """Return the kinds that a function made by the compiler takes its arguments for, without checking."""
+    first = code.co_varnames[0] if code.co_argcount else ""
+    if first == ".0":  # a comprehension, which may or may not call `iter` itself
+        actions = (NUMBERED[number].action for number in code.co_code[::2] if number in NUMBERED)
+        loops_at_once = next((action for action in actions if action in _ITERATING), None) is Action.NEXT
+        return [v.ITERATOR] if loops_at_once else []
+    if first == ".defaults":  # the type parameters of a function, which get its defaults of either sort or both
+        flags = (each.arg for each in decode(code).instructions if each.op.action in _MAKING_FUNCTIONS)
+        has_keyword_defaults = any(flag & _KEYWORD_DEFAULTS for flag in flags)
+        return [v.TUPLE, v.DICT][-code.co_argcount :] if has_keyword_defaults else [v.TUPLE]
+    return []

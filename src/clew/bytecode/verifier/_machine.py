@@ -5,7 +5,6 @@ from itertools import count
 from operator import or_
 from typing import NamedTuple
 
-from clew.bytecode._errors import BytecodeError
 from clew.bytecode.depths import MAX_DEPTH
 from clew.bytecode.flat import FlatCode, Handler, Instruction
 from clew.bytecode.printing import fault
@@ -16,6 +15,7 @@ from clew.bytecode.versions import VERSION, Action, Effect, Kind, Op, Operand
 
 # These only pass a function along, or are how a probe looks at it, so it may still lack its closure.
 _PASSIVE = (Action.COPY, Action.SWAP, Action.POP, Action.STORE_ITEM, Action.DELETE_ITEM)
+_BRANCH = Action.BRANCH
 _LASTI = int(VERSION.lasti)
 
 
@@ -41,7 +41,7 @@ _STEPS: dict[int, _Step] = {}
 
 def _prepare(op: Op, arg: int, jump: bool) -> _Step:
     try:
-        if sum(op.counts(arg, jump)) > 2 * MAX_DEPTH:
+        if sum(op.counts(arg, jump)) > MAX_DEPTH:
             raise Violation("stack-size", f"{op.name} {arg} needs more than {MAX_DEPTH} stack slots")
         effect = op.effect(arg, jump)
     except ValueError as error:
@@ -98,12 +98,9 @@ class Machine(Frame):
 
     def __init__(self, flat: FlatCode, entry_length: int) -> None:
         super().__init__(flat, entry_length)
-        instructions = flat.instructions
         self.size = 0
-        self.depths: list[int | None] = [None] * len(instructions)
-        targets = {each.target for each in instructions if each.target}
-        targets.update([handler.target for handler in flat.handlers()])
-        self._joins = {each: index for index, each in enumerate(instructions) if each in targets} if targets else {}
+        self.depths: list[int | None] = [None] * len(flat.instructions)
+        self._joins = flat.joins()
         self.entry_length = min(entry_length, next(iter(self._joins.values()), entry_length))
         self._states: dict[int, tuple[list[int], list[int]]] = {0: ([], self.locals.copy())}
         self._tested = 0
@@ -127,8 +124,6 @@ class Machine(Frame):
                 self._follow(start)
         except Violation as violation:
             raise fault(self.flat, self.flat.instructions[self.index], *violation.args) from None
-        if self.size > MAX_DEPTH:
-            raise BytecodeError("stack-size", f"the code needs {self.size} stack slots; the limit is {MAX_DEPTH}")
 
     def _follow(self, start: int) -> None:
         """Run from `start` to the next join or the end of the path. This loop is where verifying takes its time."""
@@ -146,6 +141,8 @@ class Machine(Frame):
             depths[index] = depth = len(stack)
             if depth > size:
                 size = depth
+                if size > MAX_DEPTH:
+                    raise Violation("stack-size", f"the stack grows past the limit of {MAX_DEPTH} slots")
             op, arg, handler = instruction.op, instruction.arg, instruction.handler
             step = steps.get((arg & op.arg_mask) << 9 | op.number) or _step(instruction)
             needed, demands, pops, pushes, carries, rule, can_raise, unusual, effect = step
@@ -179,7 +176,7 @@ class Machine(Frame):
             if unusual:
                 if not op.falls_through:
                     break
-                if effect.action is Action.BRANCH:
+                if effect.action is _BRANCH:
                     stack[:] = self._learn(stack, effect.detail == "none")
         else:
             raise Violation("falls-off-end", "the code can run past its last instruction")
@@ -188,12 +185,12 @@ class Machine(Frame):
     def _branch(self, instruction: Instruction) -> None:
         """Check the neighbours of an instruction that has not run yet, and follow its jump."""
         op, target, stack = instruction.op, instruction.target, self.stack
-        if op.followed_by or (op.falls_through and op.action is not Action.BRANCH):
+        if op.followed_by or (op.falls_through and op.action is not _BRANCH):
             check_neighbours(self.flat, self.index, self._joins.get(target) if target else None)
         if op.jumps:
             taken = _step(instruction, jump=True)
             after = [*stack[: len(stack) - taken.pops], *taken.pushes]
-            if op.action is Action.BRANCH:
+            if op.action is _BRANCH:
                 self._tested = stack[-1]
                 after = self._learn(after, taken.effect.detail == "not none")
             self._reach(target, after, self.locals)
@@ -210,7 +207,7 @@ class Machine(Frame):
         left = self.stack[: min(handler.depth, len(self.stack) - step.pops)]
         if len(left) < handler.depth and step.effect.action in (Action.YIELD, Action.MAKE_GENERATOR):
             left.append(v.OBJECT)  # `throw()` pushes a value first, as `send()` does
-        if len(left) < handler.depth and self._only_reraises(handler):
+        if len(left) == handler.depth - 1 and self._only_reraises(handler):
             return [int(Kind.PHANTOM)] * handler.depth
         if len(left) != handler.depth:
             raise Violation("handler-depth", f"the handler keeps {handler.depth} slots, but only {len(left)} are left")

@@ -19,14 +19,15 @@ from clew.bytecode.versions import Kind
 NULL, INDEX, NONE, BOOL, INT, STR = map(int, (Kind.NULL, Kind.INDEX, Kind.NONE, Kind.BOOL, Kind.INT, Kind.STR))
 TUPLE, LIST, CODE, FUNCTION, CELL = map(int, (Kind.TUPLE, Kind.LIST, Kind.CODE, Kind.FUNCTION, Kind.CELL))
 ITERATOR, INDEXED, EXCEPTION, OBJECT = map(int, (Kind.ITERATOR, Kind.INDEXED, Kind.EXCEPTION, Kind.OBJECT))
-INTERPOLATION, OTHER = int(Kind.INTERPOLATION), int(Kind.OTHER)
+DICT, INTERPOLATION, OTHER = map(int, (Kind.DICT, Kind.INTERPOLATION, Kind.OTHER))
 
 UNFINISHED = int(Kind.ANYTHING) + 1
 """A function that still lacks the closure that its code needs."""
 
 KIND_BITS = UNFINISHED.bit_length()
 KINDS = (1 << KIND_BITS) - 1
-BORROW_SHIFT = 3 * KIND_BITS + 8
+_LEADING = 3
+BORROW_SHIFT = (2 + _LEADING) * KIND_BITS + 32
 NOTE = (1 << BORROW_SHIFT) - 1 - KINDS
 BORROWS = -1 << BORROW_SHIFT
 
@@ -38,7 +39,7 @@ _BY_TYPE: dict[type, int] = {
     tuple: TUPLE,
     list: LIST,
     set: int(Kind.SET),
-    dict: int(Kind.DICT),
+    dict: DICT,
     CodeType: CODE,
     FunctionType: FUNCTION,
     CellType: CELL,
@@ -71,14 +72,24 @@ def note_of(value: int) -> int | None:
 
 
 def tuple_of(items: list[int]) -> int:
-    """Return the value of a tuple of these values."""
-    return noted(TUPLE, len(items) << KIND_BITS | reduce(or_, items, 0) & KINDS)
+    """Return the value of a tuple of these values. Its note has its length, all its kinds, and those of a few items."""
+    note = len(items)
+    for kinds in [*items[:_LEADING], *[0] * _LEADING][_LEADING - 1 :: -1]:
+        note = note << KIND_BITS | kinds & KINDS
+    return noted(TUPLE, note << KIND_BITS | reduce(or_, items, 0) & KINDS)
 
 
 def length_if_all(value: int, kinds: int) -> int | None:
     """Return the length of a tuple, if that is known and so is that all its items are among `kinds`."""
     note = note_of(value)
-    return None if note is None or note & KINDS & ~kinds else note >> KIND_BITS
+    return None if note is None or note & KINDS & ~kinds else note >> KIND_BITS * (1 + _LEADING)
+
+
+def is_tuple_of(value: int, *items: int) -> bool:
+    """Whether a tuple is known to have just these few items, each among the given kinds."""
+    note = note_of(value) or 0
+    fits = all(not note >> KIND_BITS * place & KINDS & ~kinds for place, kinds in enumerate(items, 1))
+    return fits and length_if_all(value, OBJECT) == len(items)
 
 
 def kind_of(constant: object) -> int:
