@@ -33,6 +33,9 @@ from clew.bytecode.operands import (
 )
 from clew.bytecode.verifier import verify
 
+__version__ = "0.19.3"
+"""The release of PyPI `bytecode` whose interface this follows."""
+
 if TYPE_CHECKING:
     from clew.bytecode.builder import Builder
 else:
@@ -72,6 +75,7 @@ __all__ = [
     "SpecialMethod",
     "TryBegin",
     "TryEnd",
+    "__version__",
     "dump_bytecode",
     "format_bytecode",
     "infer_flags",

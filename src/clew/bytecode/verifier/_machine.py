@@ -16,6 +16,7 @@ from clew.bytecode.versions import VERSION, Action, Effect, Kind, Op, Operand
 # These only pass a function along, or are how a probe looks at it, so it may still lack its closure.
 _PASSIVE = (Action.COPY, Action.SWAP, Action.POP, Action.STORE_ITEM, Action.DELETE_ITEM)
 _BRANCH = Action.BRANCH
+_OPTIONAL = v.EXCEPTION | v.NONE
 _LASTI = int(VERSION.lasti)
 
 
@@ -32,7 +33,7 @@ class _Step(NamedTuple):
     rule: Rule | None
     can_raise: bool
     unusual: bool
-    """Whether it has a target, ends the path or has rules about its neighbours."""
+    """Whether it has a target, or rules about its neighbours."""
     effect: Effect
 
 
@@ -61,7 +62,7 @@ def _prepare(op: Op, arg: int, jump: bool) -> _Step:
         elif slot.reuses:
             carries.append((index, [each.role for each in inputs].index(slot.reuses), v.BORROWS))
     rule = Frame.return_constant if op.halves and op.action is Action.RETURN else RULES.get(effect.action)
-    unusual = op.has_target or not op.falls_through or op.followed_by is not None
+    unusual = op.has_target or op.followed_by is not None
     return _Step(
         len(inputs),
         tuple(demands),
@@ -103,7 +104,6 @@ class Machine(Frame):
         self._joins = flat.joins()
         self.entry_length = min(entry_length, next(iter(self._joins.values()), entry_length))
         self._states: dict[int, tuple[list[int], list[int]]] = {0: ([], self.locals.copy())}
-        self._tested = 0
         # Joins wait for the next sweep if they lie behind, so that one sweep carries many changes along.
         self._ahead: list[int] = []
         self._behind: list[int] = []
@@ -173,11 +173,8 @@ class Machine(Frame):
                     rule(self, instruction, effect, inputs)
             else:
                 stack[depth - pops :] = pushes
-            if unusual:
-                if not op.falls_through:
-                    break
-                if effect.action is _BRANCH:
-                    stack[:] = self._learn(stack, effect.detail == "none")
+            if not op.falls_through:
+                break
         else:
             raise Violation("falls-off-end", "the code can run past its last instruction")
         self.size = max(size, len(stack))
@@ -190,17 +187,12 @@ class Machine(Frame):
         if op.jumps:
             taken = _step(instruction, jump=True)
             after = [*stack[: len(stack) - taken.pops], *taken.pushes]
-            if op.action is _BRANCH:
-                self._tested = stack[-1]
-                after = self._learn(after, taken.effect.detail == "not none")
+            when = taken.effect.detail
+            if when in ("none", "not none") and (tested := stack[-1]) & v.NOTE and tested & v.KINDS == _OPTIONAL:
+                # On the path where this exception is not None, neither are its copies.
+                sure = stack if when == "none" else after
+                sure[:] = [v.EXCEPTION if value == tested else value for value in sure]
             self._reach(target, after, self.locals)
-
-    def _learn(self, stack: list[int], is_not_none: bool) -> list[int]:
-        """Sharpen the copies of an optional exception that a branch has just tested."""
-        tested = self._tested
-        if is_not_none and tested & v.NOTE and tested & v.KINDS == v.EXCEPTION | v.NONE:
-            return [v.EXCEPTION if value == tested else value for value in stack]
-        return stack
 
     def _kept(self, handler: Handler, step: _Step) -> list[int]:
         """Return the slots that `handler` keeps if the current instruction raises, having consumed what it pops."""
