@@ -1,1 +1,24 @@
-"""Follow a value back through a Python program."""
+"""Follow a value back through a Python program.
+
+    clew.slice_module_at_return("report.py", "total").lines     # {"report.py": [3, 4, 9]}
+
+Beside slicing are the libraries `clew.bytecode`, `clew.expr`, `clew.flow` and `clew.anf`.
+"""
+
+from clew.errors import ClewError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from clew.slicing import DynamicSlice, slice_function_at_return, slice_module_at_return
+else:
+
+    def __getattr__(name):
+        # Not at once: the libraries work without the engine, and on versions of Python that it does not know.
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        import clew.slicing
+
+        return getattr(clew.slicing, name)
+
+
+__all__ = ["ClewError", "DynamicSlice", "slice_function_at_return", "slice_module_at_return"]

@@ -1,12 +1,14 @@
 """The `clew` command.
 
 Each subcommand is a module here with `configure(parser)` and `run(options) -> int`. Only the chosen one is imported.
+One that runs a program also has `split(arguments)`, and finds the program in `options.program`.
 """
 
 import argparse
 import importlib
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from clew.errors import ClewError
 
@@ -23,20 +25,31 @@ _COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command line and return its exit status."""
-    arguments = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="clew", description="Follow a value back through a Python program.")
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ClewError(f"{message} (see {self.prog} --help)")
+
+
+def _run(arguments: list[str]) -> int:
+    parser = _Parser(prog="clew", description="Follow a value back through a Python program.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
         if arguments[:1] == [name]:
             module = importlib.import_module(f"clew.cli.{name}")
             module.configure(command)
-            command.set_defaults(run=module.run)
+            own, program = module.split(arguments[1:]) if hasattr(module, "split") else (arguments[1:], [])
+            command.set_defaults(run=module.run, program=program)
+            arguments = [name, *own]
     options = parser.parse_args(arguments)
+    return int(options.run(options))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    errors = sys.stderr  # a traced program may replace it
     try:
-        return int(options.run(options))
+        return _run(list(sys.argv[1:] if argv is None else argv))
     except ClewError as error:
-        print(f"clew: {error}", file=sys.stderr)
+        print(f"clew: {error}", file=errors)
         return 2

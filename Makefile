@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ENGINE := $(wildcard src/clew/tracing/engine/*)
+
+.PHONY: demo test lint test-all
+
+demo: .venv/installed
+	$(BIN)/clew slice --printed "Total due" examples/invoice.py
+
+test: .venv/installed-test
+	$(BIN)/python -m pytest -q -n auto
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Every supported Python, the sanitizers, and installing from a wheel, an sdist and git.
+test-all: .venv/installed-lint
+	$(BIN)/nox
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml setup.py $(ENGINE) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml setup.py $(ENGINE) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@ .venv/installed

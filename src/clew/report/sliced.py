@@ -1,0 +1,84 @@
+"""A slice with its source, ready for any view. Static and dynamic slices both come to this."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.util import decode_source
+from typing import NamedTuple
+
+from clew.slicing import DynamicSlice
+from clew.slicing.instructions import Extent
+
+
+class SlicedFile(NamedTuple):
+    path: str
+    """As it is shown: relative to the working directory, if it lies under that."""
+    text: str
+    lines: Sequence[int]
+    executed: Sequence[int]
+    marks: Mapping[int, Sequence[tuple[int, int]]]
+    """For each line, the ranges of characters that mattered."""
+
+    def source_lines(self) -> list[str]:
+        """Split as the compiler does, which is not at form feeds."""
+        return self.text.split("\n")
+
+
+class Sliced(NamedTuple):
+    files: Sequence[SlicedFile]
+    assumptions: Sequence[str]
+    is_static: bool = False
+
+    def summary(self) -> str:
+        count, total = (sum(len(getattr(file, part)) for file in self.files) for part in ("lines", "executed"))
+        return f"{count} of {total} {'' if self.is_static else 'executed '}line{'s' * (total != 1)}"
+
+
+def shown_path(path: str, home: str) -> str:
+    """Return a path relative to `home`, if it lies under it."""
+    for whole in (os.path.normpath(os.path.join(home, path)), os.path.realpath(os.path.join(home, path))):
+        if whole.startswith(os.path.join(home, "")):
+            return os.path.relpath(whole, home)
+    return os.path.normpath(os.path.join(home, path))
+
+
+def character_range(line: str, extent: Extent) -> tuple[int, int]:
+    """Turn an extent's columns, which count UTF-8 bytes, into indices of its line."""
+    encoded = line.encode(errors="surrogatepass")
+    start, end = (len(encoded[:column].decode(errors="ignore")) for column in (extent.start, extent.end))
+    return max(start, len(line) - len(line.lstrip())), end
+
+
+def _marks(lines: Sequence[str], extents: Iterable[tuple[Extent, bool]]) -> dict[int, list[tuple[int, int]]]:
+    """A character is marked if the smallest expression around it mattered."""
+    painted: dict[int, bytearray] = {}
+    for extent, mattered in extents:
+        if extent.line <= len(lines):
+            line = lines[extent.line - 1]
+            start, end = character_range(line, extent)
+            painted.setdefault(extent.line, bytearray(len(line) + 1))[start:end] = bytes([mattered]) * (end - start)
+    marks: dict[int, list[tuple[int, int]]] = {}
+    for number, paint in painted.items():
+        end = 0
+        while (start := paint.find(1, end)) >= 0:
+            end = paint.find(0, start)
+            marks.setdefault(number, []).append((start, end))
+    return marks
+
+
+def from_dynamic(found: DynamicSlice, sources: Mapping[str, bytes], home: str) -> Sliced:
+    """`sources` has each file as it was when it was traced."""
+    files = []
+    for path, executed in found.executed.items():
+        text = decode_source(sources[path])
+        marks = _marks(text.split("\n"), found._extents(path))
+        files.append(SlicedFile(shown_path(path, home), text, found.lines.get(path, []), executed, marks))
+    assumptions = [
+        f"{shown_path(path, home)}:{line}: {text}" if path else text for path, line, text in found._assumptions
+    ]
+    return Sliced(sorted(files, key=lambda file: file.path), assumptions)
+
+
+def as_json(sliced: Sliced) -> str:
+    files = {file.path: {"lines": list(file.lines), "executed": list(file.executed)} for file in sliced.files}
+    return json.dumps({"version": 1, "files": files, "assumptions": list(sliced.assumptions)}) + "\n"

@@ -1,0 +1,96 @@
+"""From the engine's sites back to instructions, lines and columns."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from types import CodeType
+from typing import Any, NamedTuple
+
+from clew.bytecode import InstrLocation
+from clew.bytecode.flat import decode
+from clew.bytecode.versions import Action
+from clew.tracing import place_of
+
+# A constant at the position of one of these is a part of it that the source does not spell out, such as a name.
+_MAKERS = frozenset(
+    Action[name]
+    for name in ("MAKE_FUNCTION", "LOAD_BUILD_CLASS", "CALL", "CALL_UNPACKED", "IMPORT", "BUILD_DICT", "STORE_NAME")
+)
+_UNMARKED = frozenset(
+    Action[name]
+    for name in ("NOTHING", "RESUME", "POP", "COPY", "SWAP", "PUSH_NULL", "JUMP", "PREPARE_CALL", "KEYWORD_NAMES")
+)
+END_OF_LINE = 1 << 30
+
+
+class SlicedInstruction(NamedTuple):
+    """An instruction of the code as it was before tracing."""
+
+    name: str
+    arg: Any
+    """The constant or name that it refers to, or else its argument as a number."""
+    location: InstrLocation
+    code: CodeType
+    offset: int
+
+
+class Extent(NamedTuple):
+    """Part of a line. Columns count UTF-8 bytes."""
+
+    line: int
+    start: int
+    end: int
+
+
+class Listing:
+    """The instructions of one code object, by offset."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code
+        self._flat = decode(code)
+        self._at = {each.offset: each for each in self._flat.instructions}
+        self._actions = {offset: each.op.effect(each.arg).action for offset, each in self._at.items()}
+        self._made = {each.position for offset, each in self._at.items() if self._actions[offset] in _MAKERS}
+
+    def instruction(self, offset: int) -> SlicedInstruction:
+        found = self._at[offset]
+        location = InstrLocation(*found.position)
+        return SlicedInstruction(found.op.name, self._flat.operand(found), location, self.code, offset)
+
+    def offset_at(self, lasti: int) -> int:
+        """Return the offset of the instruction that a traceback's `tb_lasti` falls in."""
+        return max((offset for offset in self._at if offset <= lasti), default=0)
+
+    def extents(self, offset: int) -> Iterator[Extent]:
+        """Yield an instruction's part of its first line. A constant, which may have been folded, has all its lines."""
+        position = first, last, start, end = self._at[offset].position
+        if not first:
+            return
+        last = last or first
+        is_literal = self._actions[offset] is Action.LOAD_CONSTANT and position not in self._made
+        for line in range(first, (last if is_literal else first) + 1):
+            yield Extent(
+                line, start or 0 if line == first else 0, end if line == last and end is not None else END_OF_LINE
+            )
+
+    def marked_offsets(self) -> Iterator[int]:
+        """Yield the instructions whose part of the source says something of whether it mattered."""
+        return (offset for offset, action in self._actions.items() if action not in _UNMARKED)
+
+
+class Listings:
+    """Decodes each code object once. Equal code objects may come from different files, so identity is what counts."""
+
+    def __init__(self) -> None:
+        self._listings: dict[int, Listing] = {}
+
+    def of(self, code: CodeType) -> Listing:
+        if id(code) not in self._listings:
+            self._listings[id(code)] = Listing(code)
+        return self._listings[id(code)]
+
+    def offsets(self, sites: Iterable[int]) -> dict[Listing, set[int]]:
+        """Return the instructions of these sites, leaving out the sites that are assumptions."""
+        found: dict[Listing, set[int]] = defaultdict(set)
+        for place in filter(None, map(place_of, sites)):
+            found[self.of(place.code)].update(place.offsets)
+        return found

@@ -1,0 +1,221 @@
+/* Find out what a call will run. If that is traced, bind each argument's node to its parameter. */
+#include "engine.h"
+
+static void
+prepend(Arguments *arguments, PyObject *receiver)
+{
+    *--arguments->objects = receiver;
+    *--arguments->nodes = 0; /* the callable's node covers it */
+    arguments->positional++;
+    arguments->count++;
+}
+
+static Py_ssize_t
+find_parameter(const Program *program, PyObject *name)
+{
+    for (uint32_t i = program->positional_only; i < program->positional + program->keyword_only; i++) {
+        PyObject *parameter = PyTuple_GET_ITEM(program->variables, i);
+        if (parameter == name || (PyUnicode_Check(name) && !PyUnicode_Compare(parameter, name))) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+static void
+bind_defaults(Frame *callee, PyObject *function)
+{
+    const Program *program = callee->program;
+    PyObject *defaults = PyFunction_GET_DEFAULTS(function), *by_name = PyFunction_GET_KW_DEFAULTS(function);
+    for (uint32_t i = 0; i < program->positional + program->keyword_only; i++) {
+        Node *parameter = &callee->registers[FIRST_LOCAL + i], value = 0;
+        if (*parameter) {
+            continue;
+        }
+        Shadow *shadow = i < program->positional && defaults ? sequence_find(defaults) : NULL;
+        if (shadow) {
+            value = index_read(shadow, PyTuple_GET_SIZE(defaults) - program->positional + i);
+        }
+        else if (i >= program->positional && by_name) {
+            value = key_read(shadow_find(by_name), key_of(PyTuple_GET_ITEM(program->variables, i)));
+        }
+        *parameter = node_join(callee->entry, value);
+    }
+}
+
+Frame *
+call_prepare(PyObject *function, const Arguments *arguments, Node call)
+{
+    Program *program = program_of(function);
+    Frame *callee = frame_new(program);
+    if (!callee) {
+        return NULL;
+    }
+    Node *parameters = callee->registers + FIRST_LOCAL,
+         *stars = parameters + program->positional + program->keyword_only;
+    callee->entry = call;
+    if (program->flags & STAR) {
+        *stars++ = call;
+    }
+    if (program->flags & STAR_STAR) {
+        *stars = call;
+    }
+    Py_ssize_t bound = 0;
+    for (Py_ssize_t i = 0; i < arguments->count; i++) {
+        Node node = arguments->nodes[i] ? arguments->nodes[i] : call;
+        PyObject *name = i < arguments->positional ? NULL : arguments->names[i - arguments->positional];
+        Py_ssize_t place = name ? find_parameter(program, name) : i < program->positional ? i : -1;
+        if (place >= 0) {
+            parameters[place] = node;
+            bound++;
+        }
+        else if (name) {
+            Key key = key_of(name);
+            callee->options = callee->options ? callee->options : shadow_new();
+            key ? (void)key_write(callee->options, key, node) : shadow_change(callee->options, node);
+        }
+        else {
+            callee->rest = callee->rest ? callee->rest : shadow_new();
+            callee->rest->length = arguments->positional - program->positional;
+            index_write(callee->rest, i - program->positional, node);
+        }
+    }
+    if (bound < program->positional + program->keyword_only) {
+        bind_defaults(callee, function);
+    }
+    return callee;
+}
+
+static void
+call_directly(Frame *frame, Dependences *deps, PyObject *function, const Arguments *arguments)
+{
+    Node node = step_commit(frame, deps);
+    Py_XSETREF(frame->prepared, call_prepare(function, arguments, node));
+    frame->unfinished = true;
+}
+
+/* For a callee that is traced but has to link itself. */
+static void
+depend_on_all(Frame *frame, Dependences *deps, const Arguments *arguments, Effect effect)
+{
+    for (Py_ssize_t i = 0; i < arguments->count; i++) {
+        depend(deps, arguments->nodes[i]);
+        reach(frame, deps, arguments->objects[i], effect);
+    }
+}
+
+static bool
+construct(Frame *frame, Dependences *deps, PyTypeObject *type, Arguments *arguments)
+{
+    ClassAttribute new = class_attribute(type, names.new_), init = class_attribute(type, names.init_);
+    bool direct = init.program && PyFunction_Check(init.value);
+    if (!direct && !new.program) {
+        return false;
+    }
+    depend(deps, new.node);
+    depend(deps, init.node);
+    PyObject *function = direct ? Py_NewRef(init.value) : NULL;
+    bool fills_in_init = PyType_FastSubclass(type, Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_DICT_SUBCLASS);
+    if (new.program || (type->tp_new != PyBaseObject_Type.tp_new && !fills_in_init)) {
+        bool copies =
+            !PyExceptionClass_Check(type) && !(new.program && (direct || type->tp_init == PyBaseObject_Type.tp_init));
+        depend_on_all(frame, deps, arguments, copies ? VALUE : 0);
+    }
+    if (function) {
+        prepend(arguments, Py_None);
+        call_directly(frame, deps, function, arguments);
+        Py_DECREF(function);
+    }
+    else {
+        step_commit(frame, deps);
+    }
+    return true;
+}
+
+void
+call(Frame *frame, Dependences *deps, PyObject *callable, Arguments *arguments)
+{
+    if (PyMethod_Check(callable)) {
+        prepend(arguments, PyMethod_GET_SELF(callable));
+        callable = PyMethod_GET_FUNCTION(callable);
+    }
+    if (PyFunction_Check(callable)) {
+        if (program_of(callable)) {
+            call_directly(frame, deps, callable, arguments);
+            return;
+        }
+    }
+    else if (PyCFunction_Check(callable)) {
+        PyObject *receiver = PyCFunction_GET_SELF(callable);
+        if (receiver && !PyModule_Check(receiver)) {
+            prepend(arguments, receiver);
+        }
+    }
+    else if (Py_IS_TYPE(callable, engine.method_wrapper_type)) {
+        PyObject *parts[2];
+        last_two_references(callable, parts);
+        callable = parts[0];
+        prepend(arguments, parts[1]);
+    }
+    else {
+        ClassAttribute method = class_attribute(Py_TYPE(callable), names.call_);
+        if (method.program && PyFunction_Check(method.value)) {
+            depend(deps, method.node);
+            prepend(arguments, callable);
+            call_directly(frame, deps, method.value, arguments);
+            return;
+        }
+        if (PyType_Check(callable) && !method.untraced && construct(frame, deps, (PyTypeObject *)callable, arguments)) {
+            return;
+        }
+    }
+    call_model(frame, deps, model_of(callable), callable, arguments);
+}
+
+/* `keywords` is a dict or None. Both are the call's own, or are about to be copied by it. */
+void
+call_star(Frame *frame, Dependences *deps, PyObject *callable, PyObject *positional, PyObject *keywords)
+{
+    bool indexed = PyTuple_CheckExact(positional) || PyList_CheckExact(positional);
+    Py_ssize_t count = indexed ? Py_SIZE(positional) : 1,
+               named = PyDict_Check(keywords) ? PyDict_GET_SIZE(keywords) : 0;
+    size_t size = (size_t)(RECEIVERS + count + named);
+    PyObject **objects = malloc(size * (3 * sizeof(PyObject *) + sizeof(Node)));
+    if (!objects) {
+        graph_fail();
+        return;
+    }
+    PyObject **held = objects + size, **keys = held + size;
+    Arguments arguments = {objects + RECEIVERS, (Node *)(keys + size) + RECEIVERS, count, count + named, keys};
+    Shadow *shadow = indexed ? sequence_find(positional) : NULL;
+    shadow_read_shape(shadow, deps);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        held[i] = arguments.objects[i] = Py_NewRef(indexed ? PySequence_Fast_GET_ITEM(positional, i) : positional);
+        arguments.nodes[i] = shadow ? index_read(shadow, i) : 0;
+    }
+    shadow = named ? shadow_find(keywords) : NULL;
+    shadow_read_shape(shadow, deps);
+    PyObject *value;
+    for (Py_ssize_t position = 0, i = 0; i < named && PyDict_Next(keywords, &position, &keys[i], &value); i++) {
+        Key key = key_of(keys[i]);
+        held[count + i] = arguments.objects[count + i] = Py_NewRef(value);
+        arguments.nodes[count + i] = key ? key_read(shadow, key) : shadow_contents(shadow);
+    }
+    if (indexed) {
+        call(frame, deps, callable, &arguments);
+    }
+    else if (program_of(callable)) {
+        depend_on_all(frame, deps, &arguments, ITEMS);
+        step_commit(frame, deps);
+    }
+    else { /* the arguments are yet to be made, so each gets the most that the callable does to any */
+        Effect effect = call_as_callback(frame, deps, callable) | ITEMS;
+        frame->reads |= effect & (ALL | BOUNDED);
+        depend_on_all(frame, deps, &arguments, effect);
+        step_commit(frame, deps);
+    }
+    for (Py_ssize_t i = 0; i < count + named; i++) {
+        Py_DECREF(held[i]);
+    }
+    free(objects);
+}

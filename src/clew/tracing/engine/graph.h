@@ -1,0 +1,119 @@
+/* The dependence graph: nodes in one arena, each later than everything that it depends on. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A group of instructions, or an assumption. Python knows which. Site 0 only joins other nodes. */
+typedef uint32_t Site;
+
+/* 0 for nothing, a place in the arena, or FOLDED with the set of every site that it depends on. */
+typedef uint32_t Node;
+#define FOLDED 0x80000000u
+
+/* A node is its data dependences, its control dependence and last a header, whose place names it. */
+#define COUNT_BITS 4
+#define MOST_DEPENDENCES ((1 << COUNT_BITS) - 1)
+#define SITE_LIMIT (1u << (32 - COUNT_BITS))
+
+typedef struct {
+    uint32_t *words;
+    uint32_t top, capacity;
+    uint32_t limit;    /* fold at the first probe past this */
+    size_t budget;     /* bytes for the arena and the sets together */
+    Node control_mask; /* 0 to follow data alone */
+    bool forward;      /* fold to "affected or not", noting the affected sites */
+    bool folded, failed;
+} Graph;
+
+extern Graph graph;
+
+typedef struct {
+    uint32_t count;
+    Node on[MOST_DEPENDENCES];
+} Dependences;
+
+#define DEPENDENCES(name) \
+    Dependences name;     \
+    name.count = 0
+
+typedef void (*NodeVisitor)(Node *);
+
+bool graph_open(size_t budget, bool keep_whole);
+bool graph_grow(void);
+void graph_fail(void);
+void graph_note_value(Node node, PyObject *value);
+void graph_forget_values(void);
+PyObject *graph_sites(Node node);
+PyObject *graph_step(Node node);
+
+/* In fold.c. */
+#define AFFECTED (FOLDED | 1)
+void fold_open(void);
+void fold(void);
+PyObject *fold_affected_sites(void);
+
+static inline uint32_t
+node_count(Node node)
+{
+    return graph.words[node] & MOST_DEPENDENCES;
+}
+
+static inline Site
+node_site(Node node)
+{
+    return graph.words[node] >> COUNT_BITS;
+}
+
+/* The data dependences and then the control dependence: node_count(node) + 1 words. */
+static inline Node *
+node_edges(Node node)
+{
+    return &graph.words[node - 1 - node_count(node)];
+}
+
+static inline Node
+node_new(Site site, Node control, const Node *on, uint32_t count)
+{
+    if (graph.top + MOST_DEPENDENCES + 2 > graph.capacity && !graph_grow()) {
+        return 0;
+    }
+    uint32_t *word = graph.words + graph.top;
+    for (uint32_t i = 0; i < count; i++) {
+        word[i] = on[i];
+    }
+    word[count] = control & graph.control_mask;
+    word[count + 1] = site << COUNT_BITS | count;
+    graph.top += count + 2;
+    return graph.top - 1;
+}
+
+static inline Node
+node_join(Node a, Node b)
+{
+    return !a || a == b ? b : !b ? a : node_new(0, 0, (Node[]){a, b}, 2);
+}
+
+static inline Node
+dependences_join(const Dependences *deps)
+{
+    return deps->count > 1 ? node_new(0, 0, deps->on, deps->count) : deps->count ? deps->on[0] : 0;
+}
+
+static inline void
+depend(Dependences *deps, Node node)
+{
+    if (!node || (deps->count && deps->on[deps->count - 1] == node)) {
+        return;
+    }
+    if (deps->count == MOST_DEPENDENCES) {
+        deps->on[0] = dependences_join(deps);
+        deps->count = 1;
+    }
+    deps->on[deps->count++] = node;
+}
+
+/* Make room for `needed` items in a growing array. On failure the engine stops and the array stays as it was. */
+bool reserve(void *array, size_t *capacity, size_t needed, size_t item_size);

@@ -1,0 +1,219 @@
+/* Items: a list by index, and a dict or set by key. Whatever cannot be placed reads or changes the whole. */
+#include "engine.h"
+
+#define LONGEST_EXACT_SLICE 4096
+
+/* Whether the class has its own Python method for this. If that is traced it speaks for itself. */
+bool
+item_delegated(Frame *frame, Dependences *deps, PyObject *container, PyObject *method)
+{
+    PyTypeObject *type = Py_TYPE(container);
+    if (PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE)) {
+        return false;
+    }
+    ClassAttribute found = class_attribute(type, method);
+    if (found.program) {
+        depend(deps, found.node);
+    }
+    else if (found.untraced && (method == names.setitem_ || method == names.delitem_)) {
+        reach(frame, deps, container, ALL | WRECK | BOUNDED);
+    }
+    else if (found.untraced) {
+        reach(frame, deps, container, ALL | BOUNDED);
+    }
+    return found.program;
+}
+
+static Py_ssize_t
+as_index(PyObject *number, Py_ssize_t otherwise)
+{
+    int overflow = 1;
+    long long value = PyLong_Check(number) ? PyLong_AsLongLongAndOverflow(number, &overflow) : 0;
+    return overflow ? otherwise : (Py_ssize_t)value;
+}
+
+/* The place that a key names, or -1. Counting from the end, or failing to, depends on the length. */
+static Py_ssize_t
+locate(Dependences *deps, PyObject *sequence, PyObject *key)
+{
+    Py_ssize_t index = as_index(key, PY_SSIZE_T_MAX), length = Py_SIZE(sequence);
+    Shadow *shadow = sequence_find(sequence);
+    if (shadow) {
+        depend(deps, shadow->moved);
+    }
+    if (index < 0 || index >= length) {
+        shadow_read_shape(shadow, deps);
+    }
+    return index < -length || index >= length ? -1 : index < 0 ? index + length : index;
+}
+
+static Key
+identify(Frame *frame, Dependences *deps, PyObject *key)
+{
+    reach(frame, deps, key, VALUE);
+    return key_of(key);
+}
+
+static bool
+is_keyed(Kind kind)
+{
+    return kind == KIND_DICT || kind == KIND_DEFAULT_DICT || kind == KIND_SET;
+}
+
+/* `bounds` are the start, stop and step. */
+void
+items_slice(Frame *frame, Dependences *deps, PyObject *container, PyObject *const bounds[3])
+{
+    Kind kind = kind_of(container);
+    if (kind != KIND_LIST && kind != KIND_TUPLE) {
+        reach(frame, deps, container, ITEMS);
+        return;
+    }
+    Shadow *shadow = sequence_find(container);
+    Py_ssize_t start = as_index(bounds[0], 0), stop = as_index(bounds[1], PY_SSIZE_T_MAX);
+    Py_ssize_t step = bounds[2] == Py_None ? 1 : as_index(bounds[2], 0);
+    bool from_end = start < 0 || stop < 0 || stop > Py_SIZE(container);
+    Py_ssize_t count = step > 0 ? PySlice_AdjustIndices(Py_SIZE(container), &start, &stop, step) : PY_SSIZE_T_MAX;
+    if (!shadow || count > LONGEST_EXACT_SLICE || !is_scalar(bounds[0])) {
+        depend(deps, shadow_contents(shadow));
+        return;
+    }
+    depend(deps, shadow->moved);
+    if (from_end) {
+        shadow_read_shape(shadow, deps);
+    }
+    for (Py_ssize_t i = 0; i < count; i++) {
+        depend(deps, index_read(shadow, start + i * step));
+    }
+}
+
+void
+item_read(Frame *frame, Dependences *deps, PyObject *container, PyObject *key)
+{
+    Kind kind = kind_of(container);
+    if ((kind == KIND_LIST || kind == KIND_TUPLE) && PyLong_Check(key)) {
+        Py_ssize_t index = locate(deps, container, key);
+        Shadow *shadow = shadow_find(container);
+        depend(deps, shadow && index >= 0 ? index_read(shadow, index) : 0);
+    }
+    else if (PySlice_Check(key)) {
+        PySliceObject *slice = (PySliceObject *)key;
+        items_slice(frame, deps, container, (PyObject *[]){slice->start, slice->stop, slice->step});
+    }
+    else {
+        Key identity = identify(frame, deps, key);
+        if (identity && is_keyed(kind)) {
+            depend(deps, key_read(shadow_find(container), identity));
+        }
+        else if (kind != KIND_ATOM) {
+            reach(frame, deps, container, ITEMS);
+        }
+    }
+}
+
+/* Reading a `defaultdict` may add the key. */
+void
+item_load(Frame *frame, Dependences *deps, PyObject *container, PyObject *key)
+{
+    item_read(frame, deps, container, key);
+    Node node = step_commit(frame, deps);
+    if (known_kind(container) == KIND_DEFAULT_DICT) {
+        Key identity = key_of(key);
+        Shadow *shadow = shadow_of(container);
+        if (!identity) {
+            shadow_change(shadow, node);
+            step_touch(frame, shadow, CHANGE);
+        }
+        else if (!key_slot(shadow, identity)) {
+            key_write(shadow, identity, node);
+            shadow_reshape(shadow, node);
+            step_remember(frame, shadow, identity);
+        }
+    }
+}
+
+static void
+change_whole(Frame *frame, Dependences *deps, PyObject *container, PyObject *value)
+{
+    Kind kind = kind_of(container);
+    bool library = kind != KIND_LIST && !is_keyed(kind);
+    reach(frame, deps, container, ITEMS | CHANGE | (library ? WRECK | BOUNDED : 0));
+    reach(frame, deps, value, library ? VALUE : kind == KIND_LIST ? ITEMS : 0);
+    step_commit(frame, deps);
+}
+
+void
+item_store(Frame *frame, Dependences *deps, PyObject *container, PyObject *key, PyObject *value, Node node)
+{
+    Kind kind = kind_of(container);
+    Key identity = kind == KIND_LIST ? 0 : identify(frame, deps, key);
+    if (kind == KIND_LIST && PyLong_Check(key)) {
+        Py_ssize_t index = locate(deps, container, key);
+        depend(deps, node);
+        Node stored = step_commit(frame, deps);
+        if (index >= 0) {
+            index_write(sequence_of(container), index, stored);
+        }
+    }
+    else if (identity && is_keyed(kind)) {
+        Node place = step_commit(frame, deps);
+        Shadow *shadow = shadow_of(container);
+        if (key_write(shadow, identity, frame->last = step_storing(frame, node))) {
+            shadow_reshape(shadow, place);
+        }
+    }
+    else {
+        depend(deps, node);
+        change_whole(frame, deps, container, value);
+    }
+}
+
+void
+item_delete(Frame *frame, Dependences *deps, PyObject *container, PyObject *key)
+{
+    Kind kind = kind_of(container);
+    Key identity = kind == KIND_LIST ? 0 : identify(frame, deps, key);
+    if (kind == KIND_LIST && PyLong_Check(key)) {
+        Py_ssize_t index = locate(deps, container, key);
+        Node node = step_commit(frame, deps);
+        if (index >= 0) {
+            index_remove(sequence_of(container), index, node);
+        }
+    }
+    else if (identity && is_keyed(kind)) {
+        key_remove(shadow_of(container), identity, step_commit(frame, deps));
+    }
+    else {
+        change_whole(frame, deps, container, Py_None);
+    }
+}
+
+void
+item_contains(Frame *frame, Dependences *deps, PyObject *container, PyObject *item)
+{
+    Kind kind = kind_of(container);
+    Key identity = identify(frame, deps, item);
+    if (identity && is_keyed(kind)) {
+        /* Only the slot knows which key was added by what, so a dict's value comes along with it. */
+        depend(deps, key_read(shadow_find(container), identity));
+    }
+    else {
+        reach(frame, deps, container, is_keyed(kind) ? SHAPE : is_scalar(item) ? ITEMS : VALUE);
+        frame->reads |= VALUE;
+        frame->feeds_back = true;
+    }
+}
+
+void
+items_extend(Frame *frame, Dependences *deps, PyObject *list, PyObject *iterable)
+{
+    reach(frame, deps, iterable, ITEMS);
+    Node node = step_commit(frame, deps);
+    Shadow *shadow = sequence_of(list);
+    shadow_extend(shadow, node);
+    /* A generator's items are yet to come, and a deque with a `maxlen` may drop some at the other end. */
+    if (!PyList_Check(list)) {
+        shadow_change(shadow, node);
+    }
+    step_touch(frame, shadow, ITEMS);
+}

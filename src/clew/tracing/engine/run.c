@@ -1,0 +1,516 @@
+/* The interpreter of summaries. `summary.py` describes their layout and each operation's operands. */
+#include "engine.h"
+
+#define SEGMENT_HEADER 3
+#define LONGEST_NOTED_TEXT 200
+
+#define REGISTER() (frame->registers[*pc++])
+#define OBJECT() (PyTuple_GET_ITEM(frame->program->objects, *pc++))
+
+static inline const uint32_t *
+read_registers(const Frame *frame, const uint32_t *pc, Dependences *deps)
+{
+    for (uint32_t count = *pc++; count; count--) {
+        depend(deps, REGISTER());
+    }
+    return pc;
+}
+
+static inline Site
+site_at(const Frame *frame, uint32_t number)
+{
+    return number ? frame->program->first_site + number : 0;
+}
+
+static inline PyObject *
+globals_of(Frame *frame)
+{
+    return frame->globals ? frame->globals : (frame->globals = PyEval_GetGlobals());
+}
+
+static inline Node
+read_global(Frame *frame, Key key)
+{
+    Shadow *globals = globals_of(frame) ? shadow_find(frame->globals) : NULL;
+    Node slot = key_slot(globals, key);
+    if (slot) {
+        return slot;
+    }
+    return node_join(key_read(globals, key), key_slot(shadow_find(engine.builtins), key));
+}
+
+static Node
+read_name(Frame *frame, PyObject *namespace, Key key, bool or_global)
+{
+    Shadow *shadow = namespace && namespace != globals_of(frame) ? shadow_find(namespace) : NULL;
+    Node slot = key_slot(shadow, key);
+    return slot ? slot : node_join(key_read(shadow, key), or_global ? read_global(frame, key) : 0);
+}
+
+/* A region is two registers: the branch that last led into it, and the frame's guard when that was written. */
+static inline void
+enter_region(Frame *frame, Node *region)
+{
+    if (region[1] != frame->guard) {
+        region[0] = node_join(region[0] ? region[0] : frame->entry, frame->guard);
+        region[1] = frame->guard;
+    }
+    frame->control = frame->firm = region[0] ? region[0] : frame->entry;
+}
+
+static inline const uint32_t *
+decide_regions(Frame *frame, const uint32_t *pc, Node node)
+{
+    for (uint32_t count = *pc++; count; count--) {
+        Node *region = &REGISTER();
+        region[0] = node;
+        region[1] = frame->guard;
+    }
+    return pc;
+}
+
+static PyObject *
+current_namespace(void)
+{
+#if PY_VERSION_HEX < 0x030D0000
+    PyObject *namespace = PyEval_GetLocals();
+#else
+    PyObject *namespace = PyEval_GetFrameLocals();
+    Py_XDECREF(namespace); /* the frame keeps it */
+#endif
+    PyErr_Clear();
+    return namespace;
+}
+
+static void
+adopt(Shadow **held, PyObject *object)
+{
+    if (*held && PyObject_Length(object) > 0) {
+        shadow_attach(block_of(object), *held);
+        *held = NULL;
+    }
+}
+
+/* A function that a library calls may be left to its defaults. */
+static void
+note_defaults(PyObject *function, Node node)
+{
+    PyObject *defaults[] = {PyFunction_GET_DEFAULTS(function), PyFunction_GET_KW_DEFAULTS(function)};
+    for (int i = 0; i < 2; i++) {
+        node = node_join(node, defaults[i] ? shadow_contents(shadow_find(defaults[i])) : 0);
+    }
+    Shadow *mailbox = shadow_of((PyObject *)program_of(function));
+    mailbox->base = node_join(mailbox->base, node);
+}
+
+/* A metaclass that we cannot see into may have made anything of the namespace. */
+static void
+finish_class(Frame *frame, PyObject *made, Node *node)
+{
+    if (frame->made && PyType_Check(made)) {
+        class_adopt(made, frame->made);
+    }
+    if (!PyType_Check(made) || (!Py_IS_TYPE(made, &PyType_Type) && !Py_IS_TYPE(made, engine.abstract_type))) {
+        *node = node_join(*node, shadow_contents(frame->made));
+    }
+    shadow_release(frame->made);
+    frame->made = NULL;
+}
+
+static bool
+is_wanted(const Frame *frame)
+{
+    return engine.wanted_hit ? frame->hit == engine.wanted_hit : graph.forward || frame->hit >= engine.watched_hit;
+}
+
+static void
+watch(Frame *frame, Node node, PyObject *object)
+{
+    if (frame->hit && is_wanted(frame)) {
+        DEPENDENCES(deps);
+        depend(&deps, node);
+        reach(NULL, &deps, object, ALL);
+        depend(&deps, engine.watched_hit == frame->hit ? engine.watched : 0);
+        engine.watched = dependences_join(&deps);
+        engine.watched_hit = frame->hit;
+    }
+}
+
+static void
+capture(Node node, PyObject *value)
+{
+    bool small = PyUnicode_CheckExact(value) ? PyUnicode_GET_LENGTH(value) <= LONGEST_NOTED_TEXT
+                 : PyLong_CheckExact(value)  ? key_of(value) != 0
+                                             : is_scalar(value);
+    if (small) {
+        graph_note_value(node, value);
+    }
+}
+
+static void
+write_name(Frame *frame, PyObject *namespace, Key key, bool stores)
+{
+    if (namespace && stores) {
+        Shadow *shadow = shadow_of(namespace);
+        shadow->named = true;
+        key_write(shadow, key, frame->last);
+    }
+    else if (namespace) {
+        key_remove(shadow_of(namespace), key, frame->last);
+    }
+}
+
+/* A branch passed over a write, so what is there now depends on the branch. */
+static void
+might_have_written(Frame *frame, Node branch, uint32_t where, uint32_t name)
+{
+    enum { ITEMS_OF_OPERAND, ATTRIBUTE_OF_OPERAND, GLOBALS, NAMESPACE };
+    PyObject *object = where == GLOBALS     ? globals_of(frame)
+                       : where == NAMESPACE ? frame->namespace
+                                            : frame->operands[0];
+    if (!object || is_scalar(object)) {
+        return;
+    }
+    Shadow *shadow = where == ATTRIBUTE_OF_OPERAND ? attributes_of(object, true) : shadow_of(object);
+    if (where == ITEMS_OF_OPERAND) {
+        shadow_change(shadow, branch);
+    }
+    else if (shadow) {
+        Key key = frame->program->keys[name];
+        bool inherits = where == ATTRIBUTE_OF_OPERAND && !key_slot(shadow, key);
+        PyTypeObject *type = PyType_Check(object) ? (PyTypeObject *)object : Py_TYPE(object);
+        Node held = node_join(key_read(shadow, key), inherits ? class_inherited(type, NULL, key) : 0);
+        key_write(shadow, key, node_join(held, branch));
+        if (PyType_Check(object)) {
+            classes_forget();
+        }
+    }
+}
+
+static const uint32_t *
+run_call(Frame *frame, const uint32_t *pc, Dependences *deps, bool is_model)
+{
+    PyObject *object = OBJECT(); /* a model, or the names of the keyword arguments */
+    uint32_t count = *pc++;
+    Node nodes[RECEIVERS + count];
+    for (uint32_t i = 0; i < count; i++) {
+        nodes[RECEIVERS + i] = REGISTER();
+    }
+    Arguments arguments = {frame->operands + 1, nodes + RECEIVERS, count, count, NULL};
+    if (is_model) {
+        call_model(frame, deps, (Model *)object, Py_None, &arguments);
+    }
+    else {
+        arguments.positional -= PyTuple_GET_SIZE(object);
+        arguments.names = ((PyTupleObject *)object)->ob_item;
+        call(frame, deps, frame->operands[0], &arguments);
+    }
+    return pc;
+}
+
+/* Give a new list, tuple or dict a slot for each item. A dict's keys are constants. */
+static const uint32_t *
+run_build(Frame *frame, const uint32_t *pc, PyObject *container)
+{
+    PyObject *keys = OBJECT();
+    Shadow *shadow = shadow_new();
+    shadow->shape = REGISTER();
+    uint32_t count = *pc++;
+    shadow->length = keys == Py_None ? (Py_ssize_t)count : UNKNOWN_LENGTH;
+    for (uint32_t i = 0; i < count; i++) {
+        Node node = REGISTER();
+        Key key = keys == Py_None ? 0 : key_of(PyTuple_GET_ITEM(keys, i));
+        keys == Py_None ? index_write(shadow, i, node)
+        : key           ? (void)key_write(shadow, key, node)
+                        : shadow_change(shadow, node);
+    }
+    shadow_attach(block_of(container), shadow);
+    return pc;
+}
+
+static inline const uint32_t *
+run_step(Frame *frame, const uint32_t *pc, uint32_t word)
+{
+    PyObject **operands = frame->operands;
+    DEPENDENCES(deps);
+    frame->flags = word >> 8;
+    frame->unfinished = frame->flags & CATCHING;
+    frame->feeds_back = false;
+    frame->reads = 0;
+    frame->site = site_at(frame, *pc++);
+    frame->result = *pc++;
+    pc = read_registers(frame, pc, &deps);
+    switch ((uint8_t)word) {
+        case OP_STEP:
+            break;
+        case OP_RETURN:
+            step_commit(frame, &deps);
+            frame_return(frame, operands[0], REGISTER());
+            return pc;
+        case OP_YIELD:
+            step_commit(frame, &deps);
+            if (*pc++) {
+                frame_deliver(frame, frame->last, operands[0]);
+            }
+            frame->bare = frame->firm;
+            frame->last = frame->control;
+            frame_suspend(frame);
+            return pc;
+        case OP_LOAD_CELL:
+            depend(&deps, shadow_contents(shadow_find(operands[0])));
+            break;
+        case OP_STORE_CELL:
+            shadow_reset(shadow_of(operands[0]), step_commit(frame, &deps));
+            return pc;
+        case OP_STORE_NAME:
+        case OP_DELETE_NAME:
+            step_commit(frame, &deps);
+            write_name(frame, pc[1] ? globals_of(frame) : frame->namespace, frame->program->keys[pc[0]],
+                       (uint8_t)word == OP_STORE_NAME);
+            return pc + 2;
+        case OP_LOAD_ATTRIBUTE:
+            attribute_load(frame, &deps, operands[0], PyTuple_GET_ITEM(frame->program->objects, *pc),
+                           frame->program->keys[*pc]);
+            return pc + 1;
+        case OP_STORE_ATTRIBUTE:
+            attribute_store(frame, &deps, operands[0], OBJECT(), operands[1], false);
+            return pc;
+        case OP_DELETE_ATTRIBUTE:
+            attribute_store(frame, &deps, operands[0], OBJECT(), NULL, false);
+            return pc;
+        case OP_LOAD_SUPER: {
+            PyObject *type = PyType_Check(operands[1]) ? operands[1] : (PyObject *)Py_TYPE(operands[1]);
+            depend(&deps, class_inherited((PyTypeObject *)type, operands[0], frame->program->keys[*pc++]));
+            break;
+        }
+        case OP_LOAD_ITEM:
+            if (item_delegated(frame, &deps, operands[0], names.getitem_)) {
+                break;
+            }
+            item_load(frame, &deps, operands[0], operands[1]);
+            return pc;
+        case OP_STORE_ITEM: {
+            Node value = REGISTER();
+            if (item_delegated(frame, &deps, operands[0], names.setitem_)) {
+                depend(&deps, value);
+                break;
+            }
+            item_store(frame, &deps, operands[0], operands[1], operands[2], value);
+            return pc;
+        }
+        case OP_DELETE_ITEM:
+            if (item_delegated(frame, &deps, operands[0], names.delitem_)) {
+                break;
+            }
+            item_delete(frame, &deps, operands[0], operands[1]);
+            return pc;
+        case OP_CONTAINS:
+            if (!is_scalar(operands[1]) && !item_delegated(frame, &deps, operands[1], names.contains_)) {
+                item_contains(frame, &deps, operands[1], operands[0]);
+            }
+            break;
+        case OP_OPERATE:
+            pc += 2;
+            if (is_scalar(operands[0]) && is_scalar(operands[1])) {
+                break;
+            }
+            operate(frame, &deps, operands[0], operands[1], PyTuple_GET_ITEM(frame->program->objects, pc[-2]), pc[-1]);
+            return pc;
+        case OP_TEST:
+            if (!is_scalar(operands[0])) {
+                test_truth(frame, &deps, operands[0]);
+            }
+            break;
+        case OP_ITERATE:
+            iterate(frame, &deps, operands[0], &frame->cursors[*pc++]);
+            break;
+        case OP_NEXT:
+            frame->registers[pc[1]] =
+                iterate_next(frame, &deps, operands[0], pc[0] ? &frame->cursors[pc[0] - 1] : NULL);
+            pc += 2;
+            break;
+        case OP_UNPACK:
+            unpack(frame, &deps, operands[0], pc + 2, pc[1], pc[0]);
+            return pc + 2 + pc[1];
+        case OP_CALL:
+        case OP_APPLY:
+            return run_call(frame, pc, &deps, (uint8_t)word == OP_APPLY);
+        case OP_CALL_STAR:
+            call_star(frame, &deps, operands[0], operands[1], operands[2]);
+            return pc;
+    }
+    step_commit(frame, &deps);
+    return pc;
+}
+
+/* Run a segment to its end, or up to `limit`. */
+static void
+run(Frame *frame, uint32_t *segment, const uint32_t *limit)
+{
+    const uint32_t *pc = segment + SEGMENT_HEADER;
+    segment[0] = !limit;
+    while (pc != limit) {
+        uint32_t word = *pc++;
+        switch (word) {
+            case OP_END:
+                return;
+            case OP_ENTER:
+                enter_region(frame, &REGISTER());
+                break;
+            case OP_NODE:
+            case OP_BRANCH: {
+                DEPENDENCES(deps);
+                Site site = site_at(frame, pc[0]);
+                uint32_t result = pc[1];
+                pc = read_registers(frame, pc + 2, &deps);
+                Node node = frame->registers[result] = node_new(site, frame->control, deps.on, deps.count);
+                pc = word == OP_BRANCH ? decide_regions(frame, pc, node) : pc;
+                break;
+            }
+            case OP_CATCH:
+                REGISTER() = frame->control = frame->firm = frame->bare;
+                pc = decide_regions(frame, pc, frame->bare);
+                break;
+            case OP_CONSTANT:
+                frame->operands[pc[0]] = PyTuple_GET_ITEM(frame->program->objects, pc[1]);
+                pc += 2;
+                break;
+            case OP_GLOBAL:
+                frame->registers[pc[0]] = read_global(frame, frame->program->keys[pc[1]]);
+                pc += 2;
+                break;
+            case OP_NAME: {
+                PyObject *namespace = pc[2] ? frame->operands[1] : frame->namespace;
+                frame->registers[pc[0]] = read_name(frame, namespace, frame->program->keys[pc[1]], pc[3]);
+                pc += 4;
+                break;
+            }
+            case OP_NAMESPACE:
+                frame->namespace = current_namespace();
+                break;
+            case OP_ADOPT:
+                adopt(*pc++ ? &frame->options : &frame->rest, frame->operands[0]);
+                break;
+            case OP_BUILD:
+                pc = run_build(frame, pc, frame->operands[0]);
+                break;
+            case OP_DEFINED:
+                note_defaults(frame->operands[0], REGISTER());
+                break;
+            case OP_CLASS:
+                finish_class(frame, frame->operands[0], &REGISTER());
+                break;
+            case OP_HIT: { /* a loop's first `next` belongs to the execution that evaluated its iterable */
+                bool soft = *pc++;
+                frame->hit = soft && frame->fresh_hit ? frame->hit : ++engine.hits;
+                frame->fresh_hit = !soft;
+                break;
+            }
+            case OP_WATCH:
+                watch(frame, frame->registers[pc[0]], pc[1] ? frame->operands[0] : Py_None);
+                pc += 2;
+                break;
+            case OP_SEED:
+                engine.watched_hit = is_wanted(frame) ? frame->hit : engine.watched_hit;
+                REGISTER() = is_wanted(frame) ? AFFECTED : 0;
+                break;
+            case OP_CAPTURE:
+                capture(REGISTER(), frame->operands[0]);
+                break;
+            case OP_MIGHT:
+                might_have_written(frame, frame->registers[pc[0]], pc[1], pc[2]);
+                pc += 3;
+                break;
+            case OP_CHECK:
+                engine.checked = node_join(engine.checked, REGISTER());
+                break;
+            default:
+                pc = run_step(frame, pc, word);
+        }
+    }
+}
+
+static inline void
+run_tail(Frame *frame)
+{
+    if (frame->unfinished) {
+        step_finish(frame);
+    }
+    uint32_t *tail = frame->tail;
+    if (tail) {
+        frame->tail = NULL;
+        run(frame, tail, NULL);
+    }
+}
+
+/* An instruction with no probe of its own may still raise: a name is unbound, or a signal arrives at a jump. Then the
+ * last step succeeded, and the operations between it and that instruction are still to be run. */
+void
+frame_catch_up(Frame *frame, PyObject *traceback)
+{
+    uint32_t *words = frame->program->words, *table = words + words[0];
+    if (!traceback || !PyTraceBack_Check(traceback) || !frame->thread) {
+        return;
+    }
+    PyTracebackObject *entry = (PyTracebackObject *)traceback;
+    if (entry->tb_frame != PyEval_GetFrame() || frame->flags & RERAISING) {
+        return;
+    }
+    for (uint32_t *row = table + 1; row < table + 1 + 4 * table[0]; row += 4) {
+        if ((int)row[0] == entry->tb_lasti) {
+            uint32_t *segment = row[1] ? words + row[1] : NULL;
+            frame->tail = frame->tail == segment ? NULL : frame->tail;
+            run_tail(frame);
+            if (segment) {
+                run(frame, segment, words + row[2]);
+            }
+            frame->bare = node_new(site_at(frame, row[3]), frame->firm, NULL, 0);
+            return;
+        }
+    }
+}
+
+/* `frame[key] = object`. A negative key only hands over an operand; any other is the place of a segment to run. */
+int
+frame_probe(Frame *frame, PyObject *key, PyObject *object)
+{
+#if PY_VERSION_HEX < 0x030C0000
+    Py_ssize_t number = Py_SIZE(key) * (Py_ssize_t)((PyLongObject *)key)->ob_digit[0];
+#else
+    Py_ssize_t number = PyUnstable_Long_CompactValue((PyLongObject *)key);
+#endif
+    if (number < 0) {
+        frame->operands[~number] = object;
+        return 0;
+    }
+    if (frame->inert || graph.failed) {
+        return 0;
+    }
+    if (graph.top > graph.limit && !engine.asking) {
+        fold();
+        classes_forget();
+        if (graph.failed) {
+            return 0;
+        }
+    }
+    uint32_t *segment = frame->program->words + number;
+    frame->operands[segment[2] & ~(uint32_t)HANDLER] = object;
+    if (!frame->thread) {
+        frame_resume(frame);
+    }
+    if (segment[2] & HANDLER) {
+        PyObject *traceback = PyExceptionInstance_Check(object) ? ((PyBaseExceptionObject *)object)->traceback : NULL;
+        frame_catch_up(frame, traceback);
+        frame_failure(frame);
+    }
+    run_tail(frame);
+    run(frame, segment, NULL);
+    frame->tail = segment[1] ? frame->program->words + segment[1] : NULL;
+    if (engine.error) {
+        PyObject *error = engine.error;
+        engine.error = NULL;
+        PyErr_Restore(Py_NewRef(Py_TYPE(error)), error, PyException_GetTraceback(error));
+        return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,336 @@
+/* The parts of a shadow: a table by key, or a window of slots by index. */
+#include <math.h>
+
+#include "shadow.h"
+
+/* Above this many slots a summary keeps what was overwritten, or reading it in a loop would take quadratic time. */
+#define EXACT_SUMMARY_SLOTS 256
+#define DEEPEST_KEY 8
+
+Key
+key_mix(Key a, Key b)
+{
+    Key key = (a ^ a >> 31) * 0xBF58476D1CE4E5B9u + b;
+    key = (key ^ key >> 29) * 0x94D049BB133111EBu;
+    key ^= key >> 32;
+    return key ? key : 1;
+}
+
+static bool
+compares_like(PyObject *object, PyTypeObject *type)
+{
+    return Py_TYPE(object)->tp_richcompare == type->tp_richcompare && Py_TYPE(object)->tp_hash == type->tp_hash;
+}
+
+/* Equal keys get one fingerprint, and none of the program's code runs. `hash` will not do: hash(-1) == hash(-2). */
+static Key
+key_within(PyObject *object, int depth)
+{
+    enum { TEXT = 1, BYTES, INTEGER, REAL, TUPLE, IDENTITY };
+    if (PyUnicode_Check(object) && compares_like(object, &PyUnicode_Type)) {
+        return key_mix(TEXT, (Key)PyUnicode_Type.tp_hash(object));
+    }
+    if (PyLong_Check(object) && compares_like(object, &PyLong_Type)) {
+        int overflow;
+        long long value = PyLong_AsLongLongAndOverflow(object, &overflow);
+        return overflow ? 0 : key_mix(INTEGER, (Key)value);
+    }
+    if (PyTuple_Check(object) && compares_like(object, &PyTuple_Type)) {
+        Key key = depth < DEEPEST_KEY ? TUPLE : 0;
+        for (Py_ssize_t i = 0; key && i < PyTuple_GET_SIZE(object); i++) {
+            Key item = key_within(PyTuple_GET_ITEM(object, i), depth + 1);
+            key = item ? key_mix(key, item) : 0;
+        }
+        return key;
+    }
+    if (PyFloat_CheckExact(object)) {
+        double value = PyFloat_AS_DOUBLE(object);
+        Key bits;
+        memcpy(&bits, &value, sizeof bits);
+        bool whole = value == floor(value);
+        return !(fabs(value) < 0x1p62) ? 0 : whole ? key_mix(INTEGER, (Key)(long long)value) : key_mix(REAL, bits);
+    }
+    if (PyBytes_CheckExact(object)) {
+        return key_mix(BYTES, (Key)PyBytes_Type.tp_hash(object));
+    }
+    bool by_identity = object == Py_None || Py_TYPE(object)->tp_richcompare == PyBaseObject_Type.tp_richcompare;
+    return by_identity ? key_mix(IDENTITY, (uintptr_t)object) : 0;
+}
+
+Key
+key_of(PyObject *object)
+{
+    return key_within(object, 0);
+}
+
+void
+slots_free(Shadow *shadow)
+{
+    if (shadow->capacity && shadow->slots != shadow->inline_slots) {
+        free(shadow->slots); /* or `entries`, which is the same word */
+    }
+    shadow->keyed = false;
+    shadow->capacity = 0;
+    shadow->first = 0;
+    shadow->length = UNKNOWN_LENGTH;
+}
+
+static inline Node *
+slot_at(Shadow *shadow, uint32_t place)
+{
+    return shadow->keyed ? &shadow->entries[place].node : &shadow->slots[place];
+}
+
+void
+slots_visit(Shadow *shadow, NodeVisitor visit)
+{
+    for (uint32_t place = 0; place < shadow->capacity; place++) {
+        visit(slot_at(shadow, place));
+    }
+}
+
+Node
+shadow_contents_now(Shadow *shadow)
+{
+    DEPENDENCES(deps);
+    depend(&deps, shadow->base);
+    depend(&deps, shadow->shape);
+    depend(&deps, shadow->moved);
+    for (uint32_t place = 0; place < shadow->capacity; place++) {
+        depend(&deps, *slot_at(shadow, place));
+    }
+    return dependences_join(&deps);
+}
+
+Node
+shadow_contents(Shadow *shadow)
+{
+    if (shadow && !shadow->summary) {
+        shadow->summary = shadow_contents_now(shadow);
+    }
+    return shadow ? shadow->summary : 0;
+}
+
+static inline void
+summarise(Shadow *shadow, Node node, bool replaces)
+{
+    if (shadow->summary) {
+        shadow->summary = replaces && shadow->capacity <= EXACT_SUMMARY_SLOTS ? 0 : node_join(shadow->summary, node);
+    }
+}
+
+void
+shadow_read_shape(Shadow *shadow, Dependences *deps)
+{
+    if (shadow && shadow->named) { /* storing an attribute saves itself the work of keeping `shape` */
+        depend(deps, shadow_contents(shadow));
+    }
+    else if (shadow) {
+        depend(deps, shadow->base);
+        depend(deps, shadow->shape);
+    }
+}
+
+void
+shadow_reset(Shadow *shadow, Node node)
+{
+    slots_free(shadow);
+    shadow->base = shadow->summary = node;
+    shadow->shape = shadow->moved = 0;
+}
+
+/* Any part may now hold what any other part held. */
+void
+shadow_change(Shadow *shadow, Node node)
+{
+    shadow_reset(shadow, node_join(shadow_contents(shadow), node));
+}
+
+void
+shadow_reshape(Shadow *shadow, Node node)
+{
+    shadow->shape = node_join(shadow->shape, node);
+    summarise(shadow, node, false);
+}
+
+/* Some number of items were added at the end. */
+void
+shadow_extend(Shadow *shadow, Node node)
+{
+    shadow->base = node_join(shadow->base, node_join(shadow->shape, node));
+    shadow->length = UNKNOWN_LENGTH;
+    summarise(shadow, node, false);
+}
+
+static bool
+rehash(Shadow *shadow)
+{
+    if (!shadow->keyed && shadow->capacity) {
+        shadow_change(shadow, 0);
+    }
+    Entry *old = shadow->entries;
+    uint32_t old_capacity = shadow->capacity, capacity = old_capacity ? 2 * old_capacity : 8;
+    Entry *entries = capacity ? calloc(capacity, sizeof *entries) : NULL;
+    if (!entries) {
+        graph_fail();
+        return false;
+    }
+    shadow->entries = entries;
+    shadow->capacity = capacity;
+    shadow->keyed = true;
+    for (uint32_t i = 0; i < old_capacity; i++) {
+        if (old[i].key) {
+            *key_entry(shadow, old[i].key) = old[i];
+        }
+    }
+    if (old_capacity) {
+        free(old);
+    }
+    else {
+        shadow->count = 0;
+    }
+    return true;
+}
+
+bool
+key_write(Shadow *shadow, Key key, Node node)
+{
+    Entry *entry = shadow->keyed ? key_entry(shadow, key) : NULL;
+    bool new = !entry || !entry->key;
+    if (new) {
+        if ((!entry || shadow->count >= shadow->capacity / 4 * 3) && !rehash(shadow)) {
+            return false;
+        }
+        entry = key_entry(shadow, key);
+        shadow->count++;
+    }
+    *entry = (Entry){key, node};
+    summarise(shadow, node, !new);
+    return new;
+}
+
+static void
+note_removal(Shadow *shadow, Node node, bool moves)
+{
+    shadow->shape = node_join(shadow->shape, node);
+    if (moves) {
+        shadow->moved = node_join(shadow->moved, node);
+    }
+    summarise(shadow, node, true);
+}
+
+void
+key_remove(Shadow *shadow, Key key, Node node)
+{
+    Entry *hole = shadow->keyed ? key_entry(shadow, key) : NULL;
+    if (hole && hole->key) {
+        *hole = (Entry){0};
+        shadow->count--;
+        /* Entries further along the run may have passed over this one. */
+        for (uint32_t i = (uint32_t)(hole - shadow->entries) + 1;; i++) {
+            Entry *next = &shadow->entries[i & (shadow->capacity - 1)], entry = *next;
+            if (!entry.key) {
+                break;
+            }
+            *next = (Entry){0};
+            *key_entry(shadow, entry.key) = entry;
+        }
+    }
+    note_removal(shadow, node, true);
+}
+
+/* If the length is not the one that we last knew, something that we did not see may have shifted the items. */
+Shadow *
+sequence_checked(Shadow *shadow, Py_ssize_t length)
+{
+    if (shadow->keyed || (shadow->length != length && shadow->length != UNKNOWN_LENGTH)) {
+        shadow_change(shadow, 0);
+    }
+    shadow->length = length;
+    return shadow;
+}
+
+/* Widen the window to hold the indices from `low` up to `high`, with room to grow on both sides. */
+static bool
+cover(Shadow *shadow, Py_ssize_t low, Py_ssize_t high)
+{
+    Py_ssize_t first = shadow->first, end = first + shadow->capacity;
+    if (first <= low && high <= end) {
+        return true;
+    }
+    if (!shadow->capacity && high - low <= INLINE_SLOTS) {
+        memset(shadow->inline_slots, 0, sizeof shadow->inline_slots);
+        shadow->slots = shadow->inline_slots;
+        shadow->capacity = INLINE_SLOTS;
+        shadow->first = high <= INLINE_SLOTS && low >= 0 ? 0 : low;
+        return true;
+    }
+    Py_ssize_t kept_low = Py_MAX(first, 0), kept_high = Py_MIN(end, shadow->length);
+    if (kept_low < kept_high) {
+        low = Py_MIN(low, kept_low);
+        high = Py_MAX(high, kept_high);
+    }
+    Py_ssize_t slack = (high - low) / 2 + 2, start = low < first ? low - slack : low, capacity = high + slack - start;
+    Node *slots = capacity < (Py_ssize_t)FOLDED ? calloc((size_t)capacity, sizeof *slots) : NULL;
+    if (!slots) {
+        graph_fail();
+        return false;
+    }
+    if (kept_low < kept_high) {
+        size_t size = (size_t)(kept_high - kept_low) * sizeof *slots;
+        memcpy(slots + (kept_low - start), shadow->slots + (kept_low - first), size);
+    }
+    if (shadow->capacity && shadow->slots != shadow->inline_slots) {
+        free(shadow->slots);
+    }
+    shadow->slots = slots;
+    shadow->first = start;
+    shadow->capacity = (uint32_t)capacity;
+    return true;
+}
+
+void
+index_write(Shadow *shadow, Py_ssize_t index, Node node)
+{
+    if (cover(shadow, index, index + 1)) {
+        Node *slot = &shadow->slots[index - shadow->first];
+        summarise(shadow, node, *slot != 0);
+        *slot = node;
+    }
+}
+
+/* Open an empty slot at `index`. */
+void
+index_insert(Shadow *shadow, Py_ssize_t index, Node node)
+{
+    Py_ssize_t after = shadow->length - index;
+    if (after) {
+        shadow->moved = node_join(shadow->moved, node);
+    }
+    if (after && !index) {
+        shadow->first++;
+    }
+    else if (after && shadow->capacity && cover(shadow, index, shadow->length + 1)) {
+        Node *slot = &shadow->slots[index - shadow->first];
+        memmove(slot + 1, slot, (size_t)after * sizeof *slot);
+        *slot = 0;
+    }
+    shadow->length++;
+    shadow_reshape(shadow, node);
+}
+
+void
+index_remove(Shadow *shadow, Py_ssize_t index, Node node)
+{
+    Py_ssize_t after = shadow->length - index - 1, moving = index ? after : 0;
+    if (shadow->capacity && cover(shadow, index, index + moving + 1)) {
+        Node *slot = &shadow->slots[index - shadow->first];
+        memmove(slot, slot + 1, (size_t)moving * sizeof *slot);
+        slot[moving] = 0;
+    }
+    if (after && !index) {
+        shadow->first--;
+    }
+    shadow->length--;
+    note_removal(shadow, node, after > 0);
+}

@@ -1,0 +1,244 @@
+/* The library calls that act on one key, index or attribute. Each declines what it cannot place, and the model's
+ * effects on whole arguments then apply. */
+#include "engine.h"
+
+static void
+depend_on_first(Dependences *deps, const Arguments *arguments, Py_ssize_t count)
+{
+    for (Py_ssize_t i = 0; i < Py_MIN(count, arguments->count); i++) {
+        depend(deps, arguments->nodes[i]);
+    }
+}
+
+/* Remove an item and return it. What is left does not depend on what was taken. */
+static void
+take(Frame *frame, Dependences *deps, PyObject *container, PyObject *key, Node otherwise)
+{
+    DEPENDENCES(taken);
+    depend(&taken, otherwise);
+    item_read(frame, &taken, container, key);
+    item_delete(frame, deps, container, key);
+    frame->registers[frame->result] = frame->last = step_storing(frame, dependences_join(&taken));
+}
+
+static bool
+on_sequence(Frame *frame, Dependences *deps, Special special, const Arguments *arguments)
+{
+    PyObject *list = arguments->objects[0];
+    Py_ssize_t count = arguments->count, length = Py_SIZE(list), index = special == SPECIAL_APPEND ? length : 0;
+    if (special == SPECIAL_POP || special == SPECIAL_POP_LEFT) {
+        PyObject *end = PyLong_FromLong(special == SPECIAL_POP ? -1 : 0); /* small, so it cannot fail */
+        depend_on_first(deps, arguments, 2);
+        take(frame, deps, list, count > 1 ? arguments->objects[1] : end, 0);
+        Py_DECREF(end);
+        return true;
+    }
+    if (count != (special == SPECIAL_INSERT ? 3 : 2)) {
+        return false;
+    }
+    if (special == SPECIAL_EXTEND) {
+        depend_on_first(deps, arguments, 2);
+        items_extend(frame, deps, list, arguments->objects[1]);
+        return true;
+    }
+    if (special == SPECIAL_INSERT) {
+        if (!PyLong_CheckExact(arguments->objects[1])) {
+            return false;
+        }
+        index = PyNumber_AsSsize_t(arguments->objects[1], NULL);
+        index = index < 0 ? Py_MAX(index + length, 0) : Py_MIN(index, length);
+    }
+    depend_on_first(deps, arguments, count - 1);
+    Shadow *shadow = sequence_of(list);
+    index_insert(shadow, index, step_commit(frame, deps));
+    /* Where the item lands depends on everything that made the list this long. */
+    index_write(shadow, index, node_new(frame->site, 0, (Node[]){shadow->shape, arguments->nodes[count - 1]}, 2));
+    return true;
+}
+
+/* `dict.update` from another dict keeps the keys apart. */
+static bool
+merge(Frame *frame, Dependences *deps, const Arguments *arguments)
+{
+    PyObject *target = arguments->objects[0], *source = arguments->positional == 2 ? arguments->objects[1] : NULL,
+             *name;
+    if (arguments->positional > 2 || (source && !PyDict_CheckExact(source)) || source == target) {
+        return false;
+    }
+    for (Py_ssize_t position = 0; source && PyDict_Next(source, &position, &name, NULL);) {
+        if (!key_of(name)) {
+            return false;
+        }
+    }
+    Shadow *from = source ? shadow_find(source) : NULL, *to = shadow_of(target);
+    depend_on_first(deps, arguments, arguments->positional);
+    shadow_read_shape(from, deps);
+    shadow_reshape(to, step_commit(frame, deps));
+    for (Py_ssize_t position = 0; source && PyDict_Next(source, &position, &name, NULL);) {
+        key_write(to, key_of(name), step_storing(frame, key_read(from, key_of(name))));
+    }
+    for (Py_ssize_t i = arguments->positional; i < arguments->count; i++) {
+        Key key = key_of(arguments->names[i - arguments->positional]);
+        Node stored = step_storing(frame, arguments->nodes[i]);
+        key ? (void)key_write(to, key, stored) : shadow_change(to, stored);
+    }
+    return true;
+}
+
+static void
+set_default(Frame *frame, Dependences *deps, const Arguments *arguments)
+{
+    PyObject *dict = arguments->objects[0], *key = arguments->objects[1];
+    Key identity = key_of(key);
+    Node slot = identity ? key_slot(shadow_find(dict), identity) : 0;
+    depend_on_first(deps, arguments, 2);
+    item_read(frame, deps, dict, key);
+    if (slot) {
+        step_commit(frame, deps);
+    }
+    else {
+        item_store(frame, deps, dict, key, Py_None, arguments->count > 2 ? arguments->nodes[2] : 0);
+        frame->registers[frame->result] = frame->last;
+    }
+}
+
+static bool
+on_key(Frame *frame, Dependences *deps, Special special, const Arguments *arguments)
+{
+    PyObject *container = arguments->objects[0], *key = arguments->objects[1];
+    Py_ssize_t count = arguments->count;
+    if (special == SPECIAL_SET_DEFAULT) {
+        set_default(frame, deps, arguments);
+        return true;
+    }
+    depend_on_first(deps, arguments, 2);
+    Node third = count > 2 ? arguments->nodes[2] : 0;
+    switch (special) {
+        case SPECIAL_GET:
+            depend(deps, third);
+            item_read(frame, deps, container, key);
+            step_commit(frame, deps);
+            break;
+        case SPECIAL_CONTAINS:
+            item_contains(frame, deps, container, key);
+            step_commit(frame, deps);
+            break;
+        case SPECIAL_SET:
+        case SPECIAL_ADD:
+            item_store(frame, deps, container, key, count > 2 ? arguments->objects[2] : Py_None, third);
+            break;
+        case SPECIAL_TAKE:
+            take(frame, deps, container, key, third);
+            break;
+        default:
+            item_delete(frame, deps, container, key);
+    }
+    return true;
+}
+
+static bool
+on_attribute(Frame *frame, Dependences *deps, Special special, const Arguments *arguments)
+{
+    PyObject *object = arguments->objects[0], *name = arguments->objects[1];
+    bool stores = special == SPECIAL_SET_ATTRIBUTE || special == SPECIAL_SET_ATTRIBUTE_RAW;
+    if (!PyUnicode_CheckExact(name) || (stores && arguments->count != 3)) {
+        return false;
+    }
+    depend_on_first(deps, arguments, 3);
+    if (special == SPECIAL_GET_ATTRIBUTE) {
+        attribute_load(frame, deps, object, name, key_of(name));
+    }
+    else {
+        PyObject *value = stores ? arguments->objects[2] : NULL;
+        attribute_store(frame, deps, object, name, value,
+                        special != SPECIAL_SET_ATTRIBUTE && special != SPECIAL_DELETE_ATTRIBUTE);
+    }
+    return true;
+}
+
+/* A cached result comes from the call that first had these arguments. */
+static bool
+memo(Frame *frame, Dependences *deps, PyObject *cache, const Arguments *arguments)
+{
+    Key key = 1;
+    for (Py_ssize_t i = 0; i < arguments->count; i++) {
+        Key part = key_of(arguments->objects[i]);
+        if (!part) {
+            return false;
+        }
+        key = key_mix(
+            key, i < arguments->positional ? part : key_mix(part, key_of(arguments->names[i - arguments->positional])));
+    }
+    for (Py_ssize_t i = 0; i < arguments->count; i++) {
+        depend(deps, arguments->nodes[i]);
+        reach(frame, deps, arguments->objects[i], VALUE);
+    }
+    depend(deps, key_read(shadow_find(cache), key));
+    step_commit(frame, deps);
+    step_remember(frame, shadow_of(cache), key);
+    return true;
+}
+
+bool
+call_special(Frame *frame, Dependences *deps, Special special, PyObject *callable, Arguments *arguments)
+{
+    Py_ssize_t count = arguments->positional;
+    bool plain = count == arguments->count;
+    if (special == SPECIAL_MEMO) {
+        return memo(frame, deps, callable, arguments);
+    }
+    if (special == SPECIAL_WATCH_DEATHS) {
+        frame->rewatches = frame->unfinished = true;
+    }
+    Kind kind = count ? kind_of(arguments->objects[0]) : KIND_ATOM;
+    bool keyed = kind == KIND_DICT || kind == KIND_DEFAULT_DICT || kind == KIND_SET;
+    switch (special) {
+        case SPECIAL_GET:
+        case SPECIAL_SET:
+        case SPECIAL_DELETE:
+        case SPECIAL_TAKE:
+        case SPECIAL_SET_DEFAULT:
+        case SPECIAL_ADD:
+        case SPECIAL_CONTAINS:
+            return plain && count > 1 && (keyed || kind == KIND_LIST) && on_key(frame, deps, special, arguments);
+        case SPECIAL_MERGE:
+            return keyed && merge(frame, deps, arguments);
+        case SPECIAL_CLEAR:
+            if (keyed || kind == KIND_LIST) {
+                depend_on_first(deps, arguments, 1);
+                shadow_reset(shadow_of(arguments->objects[0]), step_commit(frame, deps));
+            }
+            return keyed || kind == KIND_LIST;
+        case SPECIAL_APPEND:
+        case SPECIAL_APPEND_LEFT:
+        case SPECIAL_INSERT:
+        case SPECIAL_POP:
+        case SPECIAL_POP_LEFT:
+        case SPECIAL_EXTEND:
+            return plain && kind == KIND_LIST && on_sequence(frame, deps, special, arguments);
+        case SPECIAL_SLICE:
+            if (count == 3) {
+                depend_on_first(deps, arguments, 3);
+                if (!item_delegated(frame, deps, arguments->objects[0], names.getitem_)) {
+                    PyObject *bounds[] = {arguments->objects[1], arguments->objects[2], Py_None};
+                    items_slice(frame, deps, arguments->objects[0], bounds);
+                }
+                step_commit(frame, deps);
+            }
+            return count == 3;
+        case SPECIAL_GET_ATTRIBUTE:
+        case SPECIAL_SET_ATTRIBUTE:
+        case SPECIAL_SET_ATTRIBUTE_RAW:
+        case SPECIAL_DELETE_ATTRIBUTE:
+        case SPECIAL_DELETE_ATTRIBUTE_RAW:
+            return plain && count > 1 && on_attribute(frame, deps, special, arguments);
+        case SPECIAL_ATTRIBUTES:
+            if (count == 1) {
+                depend_on_first(deps, arguments, 1);
+                attribute_load(frame, deps, arguments->objects[0], names.dict_, key_of(names.dict_));
+            }
+            return count == 1;
+        default:
+            return false;
+    }
+}

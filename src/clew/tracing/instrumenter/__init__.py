@@ -1,0 +1,67 @@
+"""Adds probes to code, and writes the summaries that they make the engine run.
+
+For `total = price * count`, the summary has one step, which depends on the registers of `price` and `count`, and one
+node for the store. The code gains a probe before the multiplication, which hands the engine both operands, in case one
+is a list. The store needs no probe of its own: the next one runs it.
+
+`blocks` finds control dependence. `translator` runs `machine` over each block, with the meanings in `variables`,
+`objects`, `calls` and `control`. `probes` emits the instructions, and `summary` the words.
+"""
+
+from types import CodeType
+from typing import NamedTuple
+
+from clew.bytecode.flat import decode, simplify
+from clew.tracing.instrumenter.observers import Capture, Observer, Watch
+from clew.tracing.instrumenter.summary import Summary
+from clew.tracing.instrumenter.translator import Translator
+
+__all__ = ["Instrumented", "Options", "Summary", "instrument"]
+
+
+class Options(NamedTuple):
+    """What to add beyond following dependences."""
+
+    line: int | None = None
+    """The line to watch."""
+    name: str | None = None
+    """The one name on that line to watch."""
+    forward: bool = False
+    """Whether to taint what is watched, rather than gather it."""
+    values: bool = False
+    """Whether to note values."""
+    untraced: tuple[int, ...] = ()
+    """Lines that head a function or class which is to be left as it is."""
+
+
+Instrumented = tuple[CodeType, tuple[object, ...], dict[int, "Instrumented"]]
+"""Code that still lacks its program and has its original code constants; its summary; the same for those constants."""
+
+
+def _is_marked(code: CodeType, lines: tuple[int, ...]) -> bool:
+    if not lines or code.co_name.startswith("<"):
+        return False
+    body = min((line for _, _, line in code.co_lines() if line and line > code.co_firstlineno), default=0)
+    return any(line == code.co_firstlineno or code.co_firstlineno < line < body for line in lines)
+
+
+def instrument(code: CodeType, options: Options) -> Instrumented:
+    """Instrument a code object and those within it. The result can be marshalled."""
+    flat = decode(code)
+    simplify(flat)
+    observers: list[Observer] = []
+    within = options
+    if options.line:
+        watch = Watch(flat, options.line, options.name, options.forward)
+        observers.append(watch)
+        if watch.watched:  # a lambda or comprehension on the line is part of its execution, not another one
+            within = options._replace(line=None)
+    if options.values:
+        observers.append(Capture())
+    inner = {
+        index: instrument(each, within if each.co_name.startswith("<") else options)
+        for index, each in enumerate(code.co_consts)
+        if isinstance(each, CodeType) and not _is_marked(each, options.untraced)
+    }
+    instrumented, summary = Translator(flat, observers).translate()
+    return instrumented, tuple(summary), inner

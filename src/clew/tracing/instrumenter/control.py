@@ -1,0 +1,113 @@
+"""Branches, loops, returns, exceptions and suspension."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from clew.bytecode.versions import Action
+from clew.tracing._engine import FLAGS
+from clew.tracing.instrumenter.actions import Turn, means
+from clew.tracing.instrumenter.machine import NOTHING, SCRATCH
+from clew.tracing.instrumenter.objects import truth
+from clew.tracing.instrumenter.values import Fact, Value
+
+if TYPE_CHECKING:
+    from clew.tracing.instrumenter.translator import Translator
+
+
+@means(Action.BRANCH)
+def _branch(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    machine.condition = truth(machine, turn) if turn.effect.detail in ("true", "false") else turn.merged()
+    return []
+
+
+@means(Action.GET_ITERATOR, Action.GET_DELEGATE)
+def _iterate(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    if turn.stack[-1].fact is Fact.LOOP:  # some versions ask a comprehension's iterator for its iterator
+        return turn.pushing(turn.stack[-1])
+    cursor = machine.cursor_count
+    machine.cursor_count += 1
+    iterator = machine.step("ITERATE", turn.merged(), turn.places(), cursor)
+    return turn.pushing(iterator._replace(fact=Fact.LOOP, detail=cursor))
+
+
+@means(Action.NEXT)
+def _next(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    place, item = turn.place("iterator"), machine.temporary()
+    cursor = turn.stack[place].detail + 1 if turn.stack[place].fact is Fact.LOOP else 0
+    machine.condition = machine.step("NEXT", turn.merged(), [place], cursor, item)
+    return [Value((), (*machine.condition.registers, item))]
+
+
+@means(Action.NOTHING)
+def _nothing(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    if turn.instruction in machine.departures:
+        machine.node(Value((turn.offset,)), machine.departure)
+    return []
+
+
+@means(Action.RETURN)
+def _return(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    value = turn.merged()
+    value = machine.returning(turn.instruction, value, turn.stack[-1].fact is Fact.CONSTANT)
+    guards = machine.region(machine.blocks.guards) if machine.blocks.guards else NOTHING
+    machine.step("RETURN", value, turn.places(), guards, result=SCRATCH, risky=False)
+    # With the state gone, no handler could run.
+    turn.instruction.handler = None
+    machine.probes.drop_state()
+    machine.emit()
+    return []
+
+
+@means(Action.RAISE, Action.RERAISE)
+def _raise(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    again = turn.effect.action is Action.RERAISE or not turn.effect.pops
+    value = turn.merged("exception", "cause")
+    if turn.effect.action is Action.RERAISE:  # the compiler's own, at whatever position came to hand
+        value = value._replace(offsets=value.offsets[:-1])
+    machine.step("STEP", value, flags=FLAGS["RERAISING"] if again else 0, result=SCRATCH, risky=False)
+    return []
+
+
+@means(Action.END_THROW, Action.CONVERT_STOP_ITERATION)
+def _pass_exception(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    return turn.pushing(turn.stack[-1]._replace(fact=Fact.NONE))
+
+
+@means(Action.SPLIT_EXCEPTION_GROUP, Action.MERGE_EXCEPTION_GROUP)
+def _regroup(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    result = machine.apply("items", turn.offset, turn.places())
+    return [result] * len(turn.effect.pushes)
+
+
+@means(Action.MAKE_GENERATOR)
+def _make_generator(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    machine.step("YIELD", Value(), [None], False, result=SCRATCH, risky=False)
+    return [Value()]
+
+
+@means(Action.YIELD)
+def _yield(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    send = machine.sends.get(turn.instruction)
+    # What an `await` yields is the event loop's business.
+    delivers = not (send and machine.awaits)
+    result = machine.step("YIELD", turn.merged("value"), [turn.place("value") if delivers else None], delivers)
+    if send:
+        machine.probes.restore_send(send, turn.instruction)
+        machine.emit()
+    return [result]
+
+
+@means(Action.GET_AWAITABLE)
+def _get_awaitable(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    return [machine.step("STEP", turn.merged())]
+
+
+@means(Action.GET_ASYNC_ITERATOR, Action.GET_ASYNC_NEXT)
+def _iterate_asynchronously(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    return [machine.apply("operate", turn.offset, turn.places())]
+
+
+@means(Action.SEND)
+def _send(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    flags = FLAGS["AWAITING"] | (FLAGS["DISCARDED"] if machine.discards_result(turn.instruction) else 0)
+    return [machine.apply("send", turn.offset, turn.places("receiver", "sent"), flags)]

@@ -1,0 +1,77 @@
+"""The instructions that the instrumenter adds.
+
+A frame's state is the bottom slot of its operand stack, where `locals()` cannot see it. A probe is `state[k] = object`:
+an operator rather than a call, so it uses no recursion depth and no profiler sees it.
+"""
+
+from clew.bytecode.builder import Fragment
+from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.versions import OPS, VERSION
+
+ROOM = 4
+"""The stack slots that instrumented code needs beyond the original's: the state, and a probe's three operands."""
+
+
+class Probes(Fragment):
+    """Emits them. `depth` is always that of the original code's stack."""
+
+    def __init__(self, flat: FlatCode) -> None:
+        super().__init__(flat)
+        self._program: Instruction | None = None
+
+    def start(self, first: Instruction) -> list[Instruction]:
+        """Return the code that pushes the state, to go before `first`.
+
+        Code that was pickled or marshalled has `b""` for its program, and gets a dict, which takes probes as well.
+        """
+        self._emit("LOAD_CONST")
+        self._program = self._code[-1]
+        self.copy()
+        self._emit("truth")
+        untraced = Instruction(OPS["POP_TOP"])
+        self._emit("POP_JUMP_IF_FALSE" if "POP_JUMP_IF_FALSE" in OPS else "POP_JUMP_FORWARD_IF_FALSE", 0, untraced)
+        self._emit("not_taken")
+        self.unary("-")
+        self._emit("JUMP_FORWARD", 0, first)
+        self._code.append(untraced)
+        self.build_dict(0)
+        return self.take()
+
+    def finish(self) -> None:
+        """Reserve the last constant for the program."""
+        assert self._program
+        self._program.arg = len(self._flat.consts)
+        self._flat.consts.append(b"")
+
+    def load_cell(self, variable: int) -> None:
+        """`-- cell`"""
+        self._emit("load_closure", variable)
+
+    def load_variable(self, variable: int, in_cell: bool) -> None:
+        """`-- value`"""
+        self._emit("LOAD_DEREF" if in_cell else "LOAD_FAST", variable)
+
+    def hand_over(self, key: int, depth: int) -> None:
+        """`object --`"""
+        self.copy(depth + 2)
+        self.load_const(key)
+        self.store_item()
+
+    def drop_state(self) -> None:
+        """`state value -- value`"""
+        self.swap()
+        self.pop()
+
+    def unbind_method(self, load: Instruction) -> None:
+        """Make `load` leave a bound method and NULL, as otherwise nobody can say which of its two slots is NULL."""
+        if load.op.name == "LOAD_METHOD":
+            load.op = OPS["LOAD_ATTR"]
+        else:
+            load.arg &= ~1
+        self._emit("prepare_call")
+
+    def restore_send(self, send: Instruction, suspend: Instruction) -> None:
+        """Where `throw()` looks for a SEND just before the yield, put one there that never runs."""
+        if VERSION.throw_reads_send:
+            self._emit("JUMP_FORWARD", 0, suspend)
+            self._emit(send.op.name, 0, send.target)

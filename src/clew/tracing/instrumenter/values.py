@@ -1,0 +1,53 @@
+"""What the instrumenter knows of a slot of the operand stack."""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+
+class Fact(Enum):
+    """What is known of the object itself."""
+
+    NONE = auto()
+    CONSTANT = auto()  # `detail` is its value
+    FRESH = auto()  # just computed, so its node covers what it holds
+    BOOL = auto()
+    CELL = auto()
+    LITERAL = auto()  # has a slot for each item; `detail` is the items, merged
+
+    # These last from block to block.
+    NULL = auto()
+    UNSAFE = auto()  # perhaps NULL, or not an object at all
+    SAVED = auto()  # a local that a comprehension has put aside, which may be unbound
+    LOOP = auto()  # an iterator; `detail` is its cursor
+    CLASS_BUILDER = auto()
+    ENTER = auto()  # a context manager's `__enter__`
+
+
+LASTING = frozenset((Fact.NULL, Fact.UNSAFE, Fact.SAVED, Fact.LOOP, Fact.CLASS_BUILDER, Fact.ENTER))
+NOT_OBJECTS = frozenset((Fact.NULL, Fact.UNSAFE, Fact.SAVED))
+
+
+class Value(NamedTuple):
+    """A node that has not been made yet. Loads and pure operations pile up here, so that one node serves them all."""
+
+    offsets: tuple[int, ...] = ()
+    """The instructions that it stands for."""
+    registers: tuple[int, ...] = ()
+    """What it depends on."""
+    fact: Fact = Fact.NONE
+    detail: Any = None
+
+
+NULL = Value(fact=Fact.NULL)
+UNSAFE = Value(fact=Fact.UNSAFE)
+
+
+def merge(values: Iterable[Value], *offsets: int, fact: Fact = Fact.NONE) -> Value:
+    """Return what the instructions at `offsets` make of `values`."""
+    all_offsets: list[int] = []
+    registers: list[int] = []
+    for value in values:
+        all_offsets += value.offsets
+        registers += value.registers
+    return Value(tuple(dict.fromkeys([*all_offsets, *offsets])), tuple(dict.fromkeys(registers)), fact)
