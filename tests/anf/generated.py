@@ -155,7 +155,7 @@ _SUSPENSIONS = {
     "generator": ["(yield E)", "(yield from [E])"],
     "coroutine": ["(await O)", "n()([E async for x in O])", "n()([await O for x in O])"],
 }
-_TARGETS = ["b", "O.m", "O[E]", "O[E:E]", "(b, *T)", "[*b, T]"]
+_TARGETS = ["b", "O.m", "O[E]", "O[E:E]", "(b, *O.m)", "[*rest, T]"]
 _STATEMENTS = [
     *("E", "b = O", "T = O", "T = T = O", "T, T = O, O", "T = b = T = b", "a += E", "c += E", "O.m += E", "O[E] += E"),
     *("O[E:, *O] += E", "O[E]: int = E", "O.m: int", "del O[E], (O.m, O[E])", "del u", "assert E", "assert E, E"),

@@ -10,11 +10,11 @@ from functools import partial
 from typing import Any
 
 from clew.anf._conditions import moved_condition
-from clew.anf._interpreter import COMPREHENSIONS_ITERATE_TWICE, INLINES_COMPREHENSIONS
+from clew.anf._interpreter import COMPREHENSIONS_ITERATE_TWICE, is_inlined_by_compiler
 from clew.anf._lowering import Frame, Rule
 from clew.anf._nodes import LOAD, STORE, attribute, call, constant, load, make, rebuild, starred, store
 from clew.anf._operations import add_to_dict, add_to_list, add_to_set
-from clew.anf._plan import CLOSURE, STUCK_CLOSURE, SUPER, SUSPENDS, TEMPLATE, LeftInPlace, Reason
+from clew.anf._plan import CLOSURE, SUPER, SUSPENDS, LeftInPlace, Reason, needs_function
 from clew.anf._room import FLAT_INDENT, MAX_BLOCKS, MAX_INDENT
 from clew.anf._targets import iterable, loop
 from clew.anf._variables import stored_names
@@ -34,7 +34,7 @@ def parameters(frame: Frame, node: ast.arguments, defaults: list[Any]) -> ast.ar
 def _lambda(frame: Frame, node: ast.Lambda) -> ast.expr:
     mark = frame.code.mark()
     arguments = parameters(frame, node.args, frame.operands([*node.args.defaults, *node.args.kw_defaults]))
-    if not _unfolds(frame, node) or _is_left(frame, node, _lack_of_room(frame, node)):
+    if _stays(frame, node):
         return rebuild(node, args=arguments, body=frame.copy(node.body))
 
     def write(inner: Frame) -> ast.arguments:
@@ -48,8 +48,8 @@ def _comprehension(frame: Frame, node: _Comprehension) -> ast.expr:
     code, mark = frame.code, frame.code.mark()
     first = node.generators[0]
     items = iterable(frame, first.iter)
-    inline = _can_inline(frame, node)
-    if not _unfolds(frame, node) or (not inline and _is_left(frame, node, _obstacle(frame, node))):
+    inline = _unfolds(frame, node) and _can_inline(frame, node)
+    if not inline and _stays(frame, node):
         kept: _Comprehension = frame.copy(rebuild(node, generators=[rebuild(first, iter=None), *node.generators[1:]]))
         kept.generators[0].iter = items
         return kept
@@ -94,6 +94,8 @@ def _write_function(frame: Frame, node: _Comprehension) -> ast.arguments:
     if isinstance(node, ast.GeneratorExp):
         _clauses(frame, node.generators, items, 0, partial(_yield, frame, node.elt))
     else:
+        if is_inlined_by_compiler(node):  # Its variables had no frame to linger in when an exception passed.
+            frame.code.drop_on_error(sorted(frame.scope.variables - frame.scope.cells))
         frame.code.leave_with(make(ast.Return, node, value=_collect(frame, node, items, 0)), 0)
     return ast.arguments([], [make(ast.arg, node, arg=source)], None, [], [], None, [])
 
@@ -207,16 +209,12 @@ def _declare_walruses(frame: Frame, scope: Scope, at: ast.AST) -> Iterator[ast.s
 def _qualname(scope: Scope) -> str:
     """Return the `__qualname__` that the compiler gives to a lambda or comprehension."""
     outer = scope.parent
-    while outer and outer.kind is Kind.COMPREHENSION and _is_inlined_by_compiler(outer.node):
+    while outer and is_inlined_by_compiler(outer.node):
         outer = outer.parent
     if outer is None or outer.kind is Kind.MODULE:
         return scope.name
     prefix = outer.qualname if outer.kind in (Kind.CLASS, Kind.FUNCTION) else _qualname(outer)
     return f"{prefix}{'.<locals>' if outer.kind in (Kind.FUNCTION, Kind.LAMBDA) else ''}.{scope.name}"
-
-
-def _is_inlined_by_compiler(node: ast.AST) -> bool:
-    return INLINES_COMPREHENSIONS and not isinstance(node, ast.GeneratorExp)
 
 
 def _unfolds(frame: Frame, node: _Closure) -> bool:
@@ -227,45 +225,33 @@ def _unfolds(frame: Frame, node: _Closure) -> bool:
 
 def _can_inline(frame: Frame, node: _Comprehension) -> bool:
     return (
-        _is_inlined_by_compiler(node)
-        and frame.scope.kind is not Kind.CLASS
-        and not frame.plan.inner[node] & (CLOSURE | STUCK_CLOSURE | TEMPLATE)
+        not needs_function(frame.job.scopes[node], frame.plan.inner[node])
         and frame.code.blocks + len(node.generators) < MAX_BLOCKS
-        and not _lack_of_room(frame, node)
+        and _has_room(frame, node)
     )
 
 
-def _obstacle(frame: Frame, node: _Comprehension) -> Reason | None:
-    """Return what keeps a comprehension from becoming a function."""
-    inner, scope = frame.plan.inner[node], frame.job.scopes[node]
-    if inner & SUPER:
-        return Reason.FRAME
-    if _is_inlined_by_compiler(node):
-        # From a function, StopIteration would leave as RuntimeError, and UnboundLocalError be a plain NameError.
-        own = (name for name, owner in scope.free.items() if owner is frame.scope and owner.kind is not Kind.CLASS)
-        if inner & SUSPENDS or not all(
-            name in scope.bound or frame.variables.is_bound(frame.scope, name) for name in own
-        ):
-            return Reason.FRAME
-    return Reason.NO_ROOM if len(node.generators) + 3 > MAX_BLOCKS else _lack_of_room(frame, node)
-
-
-def _lack_of_room(frame: Frame, node: _Closure) -> Reason | None:
-    """Check the indentation for all closures within `node` at once, as none may stay inside one that is rebuilt."""
+def _has_room(frame: Frame, node: _Closure) -> bool:
+    """Check all closures within `node` at once, as none may stay inside one that is rebuilt."""
     waiting = [(frame.job.scopes[node], max(frame.code.indent, FLAT_INDENT))]
     while waiting:
         scope, indent = waiting.pop()
-        indent += 3 + len(getattr(scope.node, "generators", ()))
-        if indent > MAX_INDENT:
-            return Reason.NO_ROOM
+        loops = len(getattr(scope.node, "generators", ()))
+        indent += 3 + loops
+        if indent > MAX_INDENT or 4 + loops > MAX_BLOCKS:
+            return False
         waiting += ((child, indent) for child in scope.children)
-    return None
+    return True
 
 
-def _is_left(frame: Frame, node: _Closure, reason: Reason | None) -> bool:
-    if reason:
-        frame.job.left.append(LeftInPlace(node, reason))
-    return reason is not None
+def _stays(frame: Frame, node: _Closure) -> bool:
+    """Tell whether a closure that would become a function keeps its form, and report it if it should not have."""
+    if not _unfolds(frame, node):
+        return True
+    if _has_room(frame, node) and not (isinstance(node, _Comprehension) and frame.plan.inner[node] & SUPER):
+        return False
+    frame.job.left.append(LeftInPlace(node, Reason.NO_ROOM))
+    return True
 
 
 RULES: dict[type | None, Rule] = {

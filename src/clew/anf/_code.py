@@ -73,6 +73,10 @@ class Code:
         self.live.append(name)
         return load(name, value)
 
+    def drop_on_error(self, names: list[str]) -> None:
+        """Have the region's handler delete some of the program's own variables too."""
+        self._region += names
+
     def mark(self) -> int:
         return len(self.live)
 

@@ -68,7 +68,7 @@ def _if_pending(frame: Frame, flag: str, step: Callable[[], None], at: ast.AST) 
 
 def _while(frame: Frame, node: ast.While) -> None:
     code, variables = frame.code, frame.variables
-    obstacle = Reason.VISIBLE_FLAG if node.orelse and frame.job.reflection.is_used_in(frame.scope) else None
+    obstacle = Reason.VISIBLE_FLAG if node.orelse and variables.reflection.is_used_in(frame.scope) else None
     changes = frame.admit(plan_test(frame, node), [node.test], obstacle)
     going = code.temporary() if changes and node.orelse else None
 

@@ -12,7 +12,6 @@ from clew.anf._config import Config, combine, fresh_names
 from clew.anf._lowering import Frame, Job
 from clew.anf._nodes import copy, rebuild
 from clew.anf._plan import LeftInPlace
-from clew.anf._reflection import Reflection
 from clew.anf._room import Heights
 from clew.anf._variables import Variables
 from clew.scopes import Scopes, resolve
@@ -61,7 +60,6 @@ def convert(
     if not isinstance(tree, ast.Module | ast.stmt):
         raise TypeError(f"expected an ast.Module or a statement node, not {type(tree).__name__}")
     wanted, scopes = combine(config), resolve(tree if isinstance(tree, ast.Module) else ast.Interactive([tree]))
-    reflection = Reflection(scopes)
     job = Job(
         rules=_RULES,
         wanted=wanted,
@@ -69,8 +67,7 @@ def convert(
         names=fresh_names(namer, _names_in(scopes)),
         cleanup=cleanup,
         scopes=scopes,
-        reflection=reflection,
-        variables=Variables(scopes.module, reflection),
+        variables=Variables(scopes),
         heights=Heights(scopes.module),
         only=only,
     )

@@ -1,5 +1,6 @@
 """What the running interpreter does where versions differ, found by trying it. Converted code does the same."""
 
+import ast
 import types
 from collections.abc import Iterator
 
@@ -43,7 +44,12 @@ CONVERTS_BEFORE_FORMAT_SPEC = _events("f'{x!r:{x()}}'") == ["repr", "call"]
 COMPREHENSIONS_ITERATE_TWICE = _events("[y for y in x]") == ["iter", "iter"]
 
 # From 3.12 (PEP 709).
-INLINES_COMPREHENSIONS = not any(isinstance(c, types.CodeType) for c in compile("[x for x in y]", "", "eval").co_consts)
+_INLINES = types.CodeType not in map(type, compile("[x for x in y]", "", "eval").co_consts)
 
 # The compiler keeps at most this many items of a display on the stack, and adds those of a longer one as they come.
 STACKED_ITEMS = 30
+
+
+def is_inlined_by_compiler(node: ast.AST) -> bool:
+    """Tell whether a node is a comprehension that runs in the frame around it."""
+    return _INLINES and isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp)

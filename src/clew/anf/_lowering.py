@@ -15,7 +15,6 @@ from clew.anf._code import Code
 from clew.anf._config import Directive
 from clew.anf._nodes import LOAD, copy, load, make, rebuild, starred, store
 from clew.anf._plan import ASSIGNS, CLOSURE, EMITS, NAMED, REFLECTS, SUSPENDS, LeftInPlace, Plan, Reason, has_slice
-from clew.anf._reflection import Reflection
 from clew.anf._room import Heights
 from clew.anf._variables import Variables
 from clew.scopes import Kind, Scope, Scopes
@@ -34,7 +33,6 @@ class Job:
     names: Iterator[str]
     cleanup: bool
     scopes: Scopes
-    reflection: Reflection
     variables: Variables
     heights: Heights
     only: ast.stmt | None
@@ -58,7 +56,7 @@ class Frame:
             self.renames: dict[str, str] = outer.renames
         else:
             is_global = not outer or (scope.kind is Kind.CLASS and outer.plan.is_global)
-            self.plan = Plan(job.wanted, job.reflection, job.left, is_global)
+            self.plan = Plan(job.wanted, job.variables, job.left, is_global)
             self.renames = {}  # The temporaries that stand for the variables of inlined comprehensions.
         self.flags = self.plan.flags
         # Within a function that has a made-up name, a closure is rebuilt so as to be given its true `__qualname__`.
@@ -98,7 +96,7 @@ class Frame:
             return False
         if flags & REFLECTS:
             obstacle = Reason.REFLECTION
-        elif self.plan.is_global and self.job.reflection.exposes_globals:
+        elif self.plan.is_global and self.variables.reflection.exposes_globals:
             obstacle = Reason.EXPOSED_GLOBALS
         elif not self.has_room:
             obstacle = Reason.NO_ROOM

@@ -9,7 +9,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from clew.anf._config import Directive
-from clew.anf._reflection import Reflection, is_own_module
+from clew.anf._interpreter import is_inlined_by_compiler
+from clew.anf._reflection import is_own_module
+from clew.anf._variables import Variables
+from clew.scopes import Kind, Scope
 
 NAMED = 1  # The configuration asks for a name for this node. Every other flag also covers what is below the node.
 SPLITS = 2  # Something below is named.
@@ -49,7 +52,7 @@ class LeftInPlace(NamedTuple):
 class Plan:
     """The flags of the expressions in one function, class or module body."""
 
-    def __init__(self, wanted: Directive, reflection: Reflection, left: list[LeftInPlace], is_global: bool) -> None:
+    def __init__(self, wanted: Directive, variables: Variables, left: list[LeftInPlace], is_global: bool) -> None:
         self.flags: dict[Any, int] = {}
         self.inner: dict[ast.expr, int] = {}
         """For a lambda or comprehension, the flags of the parts that are in its own scope."""
@@ -58,7 +61,7 @@ class Plan:
         self.is_global = is_global
         """Whether temporaries are variables of the module."""
         self._wanted = wanted
-        self._reflection = reflection
+        self._variables = variables
         self._left = left
 
     def edge(self, parent: ast.AST, field: str, node: Any) -> int:
@@ -138,7 +141,7 @@ class Plan:
 
     def _call(self, node: ast.Call) -> int:
         flags = self.edge(node, "func", node.func) | self.arguments(node, "args")
-        if self._reflection.sees_temporaries(node, self.is_global):
+        if self._variables.reflection.sees_temporaries(node, self.is_global):
             return flags | REFLECTS
         return flags | (SUPER if not node.args and getattr(node.func, "id", None) == "super" else 0)
 
@@ -160,7 +163,7 @@ class Plan:
 
     def _lambda(self, node: ast.Lambda) -> int:
         inner = self._own_scope(node, self.edge(node, "body", node.body))
-        return self.defaults(node.args) | inner & ~(SUSPENDS | ASSIGNS | SUPER) | CLOSURE
+        return self.defaults(node.args) | inner & ~(SUSPENDS | ASSIGNS | SUPER) | _closure_flag(inner)
 
     def _comprehension(self, node: Any) -> int:
         first = node.generators[0]
@@ -173,18 +176,43 @@ class Plan:
                 inner |= self.edge(clause, "ifs", test)
         for field in ("key", "value") if type(node) is ast.DictComp else ("elt",):
             inner |= self.edge(node, field, getattr(node, field))
+        obstacle = Reason.FRAME if self._depends_on_frame(node, inner) else None
         if any(is_constant_set(clause.iter) for clause in node.generators):
-            self.flags[node] = inner
-            inner = self.leave(node, Reason.CONSTANT_SET)
-        inner = self._own_scope(node, inner)
-        return flags | (inner & ~SUSPENDS | CLOSURE if type(node) is ast.GeneratorExp else inner)
+            obstacle = Reason.CONSTANT_SET
+        inner = self._own_scope(node, inner, obstacle)
+        closure = STUCK_CLOSURE if obstacle else _closure_flag(inner)
+        return flags | (inner & ~SUSPENDS | closure if type(node) is ast.GeneratorExp else inner)
 
-    def _own_scope(self, node: ast.expr, inner: int) -> int:
-        if inner & STUCK_CLOSURE:
+    def _depends_on_frame(self, node: ast.expr, inner: int) -> bool:
+        """Tell whether a comprehension would go into a function, and behave otherwise there."""
+        scope, running = self._variables.scopes[node], self._variables.scope
+        if not needs_function(scope, inner):
+            return False
+        if inner & SUPER or not is_inlined_by_compiler(node):
+            return bool(inner & SUPER)
+        # StopIteration would leave a coroutine as RuntimeError, and UnboundLocalError become a plain NameError.
+        locals_read = (name for name, owner in scope.free.items() if owner is running and name not in scope.bound)
+        return bool(inner & SUSPENDS) or not all(self._variables.is_bound(running, name) for name in locals_read)
+
+    def _own_scope(self, node: ast.expr, inner: int, obstacle: Reason | None = None) -> int:
+        if obstacle or inner & STUCK_CLOSURE:
             self.flags[node] = inner
-            inner = self.leave(node, Reason.QUALNAME)
+            inner = self.leave(node, obstacle or Reason.QUALNAME)
         self.inner[node] = inner
         return inner
+
+
+def needs_function(comprehension: Scope, inner: int) -> bool:
+    """Tell whether a comprehension, with these flags within, cannot become loops over temporaries where it stands."""
+    return (
+        not is_inlined_by_compiler(comprehension.node)
+        or (comprehension.parent is not None and comprehension.parent.kind is Kind.CLASS)
+        or bool(inner & (CLOSURE | STUCK_CLOSURE | TEMPLATE))
+    )
+
+
+def _closure_flag(inner: int) -> int:
+    return STUCK_CLOSURE if inner & STUCK_CLOSURE else CLOSURE
 
 
 def has_slice(node: ast.Tuple) -> bool:

@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from clew.anf._reflection import Reflection, own_edges
-from clew.scopes import Kind, Scope
+from clew.scopes import Kind, Scope, Scopes
 
 Variable = tuple[Scope, str]
 
@@ -28,11 +28,12 @@ class _Activity(NamedTuple):
 
 
 class Variables:
-    def __init__(self, module: Scope, reflection: Reflection) -> None:
-        self.scope = module
+    def __init__(self, scopes: Scopes) -> None:
+        self.scopes = scopes
+        self.scope = scopes.module
         """The scope of the code being converted."""
-        self._reflection = reflection
-        self._globals_are_outside = not isinstance(module.node, ast.Module)
+        self.reflection = Reflection(scopes)
+        self._globals_are_outside = not isinstance(scopes.module.node, ast.Module)
         self._bound: dict[Variable, None] = {}  # In the order of binding.
         self._bound_for_now: set[Variable] = set()  # Those that are deleted somewhere: forgotten at every join.
         self._activities: dict[Scope, _Activity] = {}
@@ -43,7 +44,7 @@ class Variables:
         owner = self.scope.owner(name)
         if name in owner.written_inside or not self.is_bound(owner, name):
             return False
-        if owner.kind is Kind.MODULE and self._reflection.writes_globals:
+        if owner.kind is Kind.MODULE and self.reflection.writes_globals:
             return False
         if running.kind is Kind.CLASS and _may_have_own_namespace(running.node):
             return False  # It sees every read.
