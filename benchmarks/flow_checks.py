@@ -39,7 +39,7 @@ def corpus(every: int) -> bool:
                 assert kept <= analysis.live_in(node), (path, node)
                 nodes += 1
         assert all(isinstance(use, ast.Name) for use in analysis.possibly_unbound + analysis.uses(tree))
-        if tree.body and (line := tree.body[0].lineno):
+        if line := getattr(analysis.graphs[tree].entry.ast_node, "lineno", None):
             start = time.process_time()
             assert line in static_slice(tree, line=line, forward=True).lines, path
             slowest = max(slowest, (time.process_time() - start, path.name))

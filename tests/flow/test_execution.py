@@ -6,6 +6,8 @@ from tests.flow import generated
 from tests.flow.execution import Recording
 from tests.flow.programs import cases, sections
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* in a 'finally' block:SyntaxWarning")
+
 PROGRAMS = cases("slices") | cases("anf") | sections("tricky.txt")
 
 

@@ -68,4 +68,4 @@ def heading(node: ast.AST) -> str:
         text = ast.unparse(node).strip().removesuffix(":")
     except (RecursionError, ValueError):  # Too deep, or an integer too long to print.
         text = f"<{type(node).__name__}>"
-    return f"({text})" if isinstance(node, ast.arguments) else text
+    return f"({text})" if isinstance(node, ast.arguments) else text or "<empty>"

@@ -144,8 +144,10 @@ class Objects(ABC):
             self.unit.callees[self.library] = None
             self.store.write(self.library)
             self.store.write(Slot.RAISED, {WORLD})
-        self.store.schedule(Task(self.library, partial(self._exercise, thing)) for thing in things - self.escaped)
-        self.escaped |= things
+        if new := things - self.escaped:
+            self.escaped.update(new)
+            self.store.absorbed.update(select(new, Sort.INSTANCE))
+            self.store.schedule(Task(self.library, partial(self._exercise, thing)) for thing in new)
         return self.consult(())
 
     def _exercise(self, thing: Thing) -> None:
@@ -205,10 +207,14 @@ class Objects(ABC):
         return bound
 
     @once
-    def special(self, instance: Thing, name: str, arguments: Arguments) -> Things:
-        """Call a special method, if the instance has it."""
-        members = self.lookup(instance.detail, name)
-        return self.call(self.bind(members, instance), arguments) if members else NOTHING
+    def special(self, receiver: Thing, name: str, arguments: Arguments) -> Things:
+        """Call a special method of an instance or a class, if it has one."""
+        if not (members := self.lookup(receiver if receiver.sort is Sort.CLASS else receiver.detail, name)):
+            return NOTHING
+        # Any other callable might set off more special methods, to any depth. The library can follow that.
+        others = {member for member in members if member.sort not in (Sort.FUNCTION, Sort.WRAPPER)}
+        escaped = self.escape({receiver, *others, *arguments.all()}) if others else NOTHING
+        return self.call(self.bind(members - others, receiver), arguments) | escaped
 
     def load(self, owners: Things, name: str | None) -> Things:
         """Load an attribute. None stands for a name that is computed."""
@@ -330,7 +336,7 @@ class Objects(ABC):
 
     def _instantiate(self, cls: Thing, arguments: Arguments) -> Things:
         instance = self.store.thing(Sort.INSTANCE, self.site, cls)
-        made = {instance} | self.call(self.bind(self.lookup(cls, "__new__"), cls), arguments.after(cls))
+        made = {instance} | self.special(cls, "__new__", arguments.after(cls))
         self.put(instance, name="__class__")
         self.special(instance, "__init__", arguments)
         if self.lookup(cls, "__del__"):

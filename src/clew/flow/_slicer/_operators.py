@@ -28,11 +28,15 @@ class Operators(Objects, ABC):
             return NOTHING
         self.unit.catches = True  # The end is signalled by an exception.
         self.special(thing, "__len__", Arguments())  # `list` and its like ask for it first.
-        iterators, direct, awaitables = (
-            union(self.special(thing, name, Arguments()) for name in names)
-            for names in (("__iter__", "__aiter__", "__reversed__"), ("__next__", "__getitem__"), ("__anext__",))
-        )
-        return self.iterate(iterators) | direct | self.result_of(awaitables)
+        elements = set(self.special(thing, "__getitem__", Arguments()))
+        starters = ("__iter__", "__aiter__", "__reversed__")
+        for iterator in {thing} | union(self.special(thing, name, Arguments()) for name in starters):
+            if iterator.sort is not Sort.INSTANCE:
+                elements |= self._iterate(iterator)
+            else:
+                elements |= self.special(iterator, "__next__", Arguments())
+                elements |= self.result_of(self.special(iterator, "__anext__", Arguments()))
+        return elements
 
     def entries(self, things: Things) -> Things:
         """Return the keys and values of mappings."""
@@ -90,8 +94,7 @@ class Operators(Objects, ABC):
             elif owner.sort is Sort.INSTANCE:
                 found |= self.special(owner, "__getitem__", Arguments.of(keys))
             elif owner.sort is Sort.CLASS:
-                hooks = self.bind(self.lookup(owner, "__class_getitem__"), owner)
-                found |= {owner} | self.call(hooks, Arguments.of(spread={owner, *keys}))
+                found |= {owner} | self.special(owner, "__class_getitem__", Arguments.of(spread={owner, *keys}))
             else:
                 found |= self.escape(keys) if owner is WORLD else {owner}
         return found

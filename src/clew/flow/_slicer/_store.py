@@ -21,18 +21,25 @@ class Sort(enum.Enum):
     WORLD = enum.auto()  # Any other object from outside the file, and anything that has been handed to one.
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Thing:
-    """An abstract object. Immutable values such as numbers and strings have none: they are never aliased to effect."""
+class Thing(int):
+    """An abstract object. Numbers, strings and the like have none, since sharing them has no effect.
+
+    It is its own serial number, so that sets of things are in the same order on every run, and so slices are the same.
+    """
 
     sort: Sort
-    site: Any = None
-    detail: Any = None
+    site: Any
+    detail: Any
+
+    def __new__(cls, serial: int, sort: Sort, site: Any = None, detail: Any = None) -> "Thing":
+        self = super().__new__(cls, serial)
+        self.sort, self.site, self.detail = sort, site, detail
+        return self
 
 
 Things = Set[Thing]
 NOTHING: frozenset[Thing] = frozenset()
-WORLD = Thing(Sort.WORLD)
+WORLD = Thing(1, Sort.WORLD)
 
 
 class Arguments(NamedTuple):
@@ -107,6 +114,8 @@ class Store:
         self.task = Task(Unit(), tuple)
         self.memo: dict[Hashable, Things] = {}
         """Results for the running task alone."""
+        self.absorbed: set[Thing] = set()
+        """Instances that have escaped. `WORLD` is read in their place, which says as much and keeps sets small."""
         self._things: dict[tuple[Sort, Any, Any], Thing] = {}
         self._cells: dict[Hashable, Cell] = {}
         self._queue: deque[Task] = deque()
@@ -115,18 +124,16 @@ class Store:
     def thing(self, sort: Sort, site: Any, detail: Any = None) -> Thing:
         """Return the one abstract object with this description."""
         key = (sort, site, detail)
-        return self._things.get(key) or self._things.setdefault(key, Thing(*key))
+        return self._things.get(key) or self._things.setdefault(key, Thing(WORLD + 1 + len(self._things), *key))
 
     def peek(self, key: Hashable) -> Things:
-        """Return what a cell holds, without depending on its writers. The result may grow: do not loop over it."""
-        cell = self._cell(key)
-        cell.watchers[self.task] = None
-        return cell.things
+        """Return what a cell holds, without depending on its writers."""
+        return self._watch(self._cell(key))
 
     def read(self, key: Hashable, link: Link = Link.FAR) -> frozenset[Thing]:
         cell = self._cell(key)
-        cell.watchers[self.task] = self.task.unit.reads[cell, link] = None
-        return frozenset(cell.things)
+        self.task.unit.reads[cell, link] = None
+        return self._watch(cell)
 
     def write(self, key: Hashable, things: Things = NOTHING) -> None:
         cell = self._cell(key)
@@ -147,6 +154,11 @@ class Store:
             self.task, self.memo = self._queue.popleft(), {}
             self._queued.remove(self.task)
             self.task.work()
+
+    def _watch(self, cell: Cell) -> frozenset[Thing]:
+        cell.watchers[self.task] = None
+        things = frozenset(cell.things)
+        return things if things.isdisjoint(self.absorbed) else things - self.absorbed | {WORLD}
 
     def _cell(self, key: Hashable) -> Cell:
         return self._cells.get(key) or self._cells.setdefault(key, Cell())
