@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from types import Callable, MappingProxyType
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from clew.errors import ClewError

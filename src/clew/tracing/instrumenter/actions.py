@@ -68,7 +68,8 @@ def means(*actions: Action) -> Callable[[Meaning], Meaning]:
     return register
 
 
-def by_default(machine: Machine, turn: Turn) -> Sequence[Value]:
+@means(*Action)
+def _by_default(machine: Machine, turn: Turn) -> Sequence[Value]:
     """The results depend on all the inputs, and if other code may run, on their whole values."""
     pushes = turn.effect.pushes
     if not turn.effect.runs_code:

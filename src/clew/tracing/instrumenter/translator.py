@@ -8,7 +8,7 @@ from clew.bytecode.flat import FlatCode, Instruction, encode
 from clew.bytecode.versions import VERSION, Action, Kind
 from clew.tracing._engine import FLAGS
 from clew.tracing.instrumenter import calls, control, objects, variables  # noqa: F401 (they fill MEANINGS)
-from clew.tracing.instrumenter.actions import MEANINGS, Turn, by_default
+from clew.tracing.instrumenter.actions import MEANINGS, Turn
 from clew.tracing.instrumenter.blocks import Block, Blocks
 from clew.tracing.instrumenter.machine import FIRST_LOCAL, SCRATCH, Machine, Variable
 from clew.tracing.instrumenter.observers import Observer
@@ -173,7 +173,7 @@ class Translator(Machine):
                 self.writer.pending_lines.add(line)
             for observer in self._observers:
                 observer.before(self, turn)
-            pushes = list(MEANINGS.get(action, by_default)(self, turn))
+            pushes = list(MEANINGS[action](self, turn))
             if action in _HELD_FOR_CALL:
                 continue
             if following is None and (instruction.op.jumps or not instruction.op.falls_through):
