@@ -1,6 +1,5 @@
 import ast
 import doctest
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -121,7 +120,7 @@ def test_only_a_body_has_a_graph():
         build("x = 1")
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+@pytest.mark.graphviz
 def test_as_dot_keeps_the_text():
     code = r"""print('"\\N', a & lt)"""
     dot = graph_of(f"def f():\n if a: {code}").as_dot()

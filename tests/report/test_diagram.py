@@ -1,5 +1,4 @@
 import re
-import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -17,8 +16,6 @@ AWKWARD = [
     "naïve 名前 🧵",
 ]
 
-needs_dot = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
-
 
 def labelled(text):
     return Diagram([Node("a", text)], [Edge("a", (1, 2), text)], [Cluster(text, [Node((1, 2), text, "rounded")])])
@@ -29,18 +26,18 @@ def drawn(diagram):
     return [text.text.replace("\xa0", " ") for text in texts]
 
 
-@needs_dot
+@pytest.mark.graphviz
 @pytest.mark.parametrize("text", AWKWARD)
 def test_graphviz_draws_the_text_that_it_was_given(text):
     assert drawn(labelled(text)) == [text] * 4
 
 
-@needs_dot
+@pytest.mark.graphviz
 def test_indentation_stays_and_control_characters_are_spelled_out():
     assert drawn(Diagram([Node(0, "if x:\n\ty\0\x1b\ud800")])) == ["if x:", r"    y\x00\x1b\ud800"]
 
 
-@needs_dot
+@pytest.mark.graphviz
 def test_a_very_long_line_is_folded():
     assert "".join(drawn(Diagram([Node(0, "x" * 20_000), Node(1, "")], [Edge(0, 1)]))) == "x" * 20_000
 
