@@ -3,9 +3,11 @@
 from clew.bytecode.flags import RESUMABLE
 from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.printing import fault
-from clew.bytecode.versions import VERSION, Action
+from clew.bytecode.versions import VERSION, Action, Operand
 
 _RESUMABLE = int(RESUMABLE)
+_SET_UP = (Action.COPY_FREE_VARIABLES, Action.MAKE_CELL, Action.MAKE_GENERATOR, Action.RESUME)
+_OPERATORS = (Action.TRUTH, Action.UNARY, Action.BUILD_DICT, Action.STORE_ITEM, Action.BRANCH, Action.JUMP)
 
 
 def _may_raise(instruction: Instruction) -> bool:
@@ -16,9 +18,10 @@ def _may_raise(instruction: Instruction) -> bool:
 
 
 def check_entry(flat: FlatCode) -> int:
-    """Check the instructions that set the frame up, and return how many there are. They run once, in a straight line.
+    """Check the instructions that set the frame up, and return how many there are. Each runs at most once.
 
-    Until RESUME the frame counts as incomplete, so tracebacks and `sys._getframe` pass over it.
+    Until RESUME the frame counts as incomplete, so tracebacks and `sys._getframe` pass over it. A tracer may still
+    make its state there, with operators and with forward jumps that land before the next step of the set-up.
     """
     to_make_generator = bool(flat.flags & _RESUMABLE)
     to_copy_closure = bool(flat.freevars)
@@ -26,9 +29,15 @@ def check_entry(flat: FlatCode) -> int:
     if (flat.flags & _RESUMABLE).bit_count() > 1:
         raise fault(flat, flat.end, "generator", "only one of GENERATOR, COROUTINE and ASYNC_GENERATOR may be set")
     culprit = flat.end
+    ahead: set[Instruction | None] = set()
     for index, culprit in enumerate(flat.instructions):
         op = culprit.op
-        if op.action is Action.COPY_FREE_VARIABLES:
+        ahead.discard(culprit)
+        if op.action in _SET_UP and ahead:
+            break
+        if op.action in _OPERATORS and op.operand is not Operand.BACKWARD and not (to_copy_closure or culprit.handler):
+            ahead |= {culprit.target} if op.jumps else set()
+        elif op.action is Action.COPY_FREE_VARIABLES:
             to_copy_closure = False
         elif op.action is Action.MAKE_GENERATOR:
             if not to_make_generator:
@@ -57,7 +66,7 @@ def check_neighbours(flat: FlatCode, index: int, target: int | None) -> None:
     instruction = instructions[index]
     op = instruction.op
     following = instructions[index + 1] if index + 1 < len(instructions) else flat.end
-    if op.followed_by:
+    if op.followed_by and op.action is not Action.SEND:  # it is the yield that needs its SEND, as is checked below
         if following.op.name != op.followed_by:
             raise fault(flat, instruction, "sequence", f"{op.name} must be followed by {op.followed_by}")
         if op.action is Action.PREPARE_CALL and following.arg != instruction.arg:

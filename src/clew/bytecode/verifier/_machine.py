@@ -102,7 +102,9 @@ class Machine(Frame):
         self.size = 0
         self.depths: list[int | None] = [None] * len(flat.instructions)
         self._joins = flat.joins()
-        self.entry_length = min(entry_length, next(iter(self._joins.values()), entry_length))
+        if next(iter(self._joins.values()), entry_length) < entry_length:
+            later = [each.target for each in (*flat.instructions[entry_length:], *flat.handlers()) if each.target]
+            self.entry_length = min([entry_length, *(self._joins.get(each, entry_length) for each in later)])
         self._states: dict[int, tuple[list[int], list[int]]] = {0: ([], self.locals.copy())}
         # Joins wait for the next sweep if they lie behind, so that one sweep carries many changes along.
         self._ahead: list[int] = []

@@ -247,6 +247,9 @@ static void
 visit_function(Walk *walk, PyObject *function, Effect effect)
 {
     Program *program = program_of(function);
+    if (!(effect & SHAPE)) {
+        return;
+    }
     if (!program) {
         read_shadow(walk, shadow_find(PyFunction_GET_GLOBALS(function)));
         add_one(walk, PyFunction_GET_CLOSURE(function), effect | VALUE | BOUNDED | NESTED);
@@ -285,7 +288,7 @@ visit(Walk *walk, PyObject *object, Effect effect)
             break;
         case KIND_ALIAS:
             alias_of(object);
-            visit_library(walk, object, effect | (Py_TYPE(object)->tp_as_buffer ? 0 : AGAIN));
+            visit_library(walk, object, effect | (effect & SHAPE && !Py_TYPE(object)->tp_as_buffer ? AGAIN : 0));
             break;
         case KIND_LIBRARY:
             visit_library(walk, object, effect);

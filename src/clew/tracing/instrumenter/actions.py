@@ -46,7 +46,7 @@ class Turn:
             self.stack[self.base + source]
             if source is not None
             else result
-            if slot.kind in Kind.OBJECT or slot.kind & Kind.INDEXED
+            if slot.kind in Kind.OBJECT
             else NULL
             if slot.kind == Kind.NULL
             else UNSAFE

@@ -68,7 +68,7 @@ def _raise(machine: "Translator", turn: Turn) -> Sequence[Value]:
     return []
 
 
-@means(Action.END_THROW, Action.CONVERT_STOP_ITERATION)
+@means(Action.END_THROW)
 def _pass_exception(machine: "Translator", turn: Turn) -> Sequence[Value]:
     return turn.pushing(turn.stack[-1]._replace(fact=Fact.NONE))
 

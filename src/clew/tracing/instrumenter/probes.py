@@ -8,8 +8,8 @@ from clew.bytecode.builder import Fragment
 from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import OPS, VERSION
 
-ROOM = 4
-"""The stack slots that instrumented code needs beyond the original's: the state, and a probe's three operands."""
+ROOM = 5
+"""The stack slots that instrumented code needs beyond the original's: the state, a split instruction's, and a probe's three."""
 
 
 class Probes(Fragment):

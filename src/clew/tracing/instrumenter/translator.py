@@ -4,7 +4,7 @@ from itertools import pairwise
 from types import CodeType
 
 from clew.bytecode.flags import RESUMABLE, CompilerFlags
-from clew.bytecode.flat import FlatCode, Instruction, encode
+from clew.bytecode.flat import FlatCode, Handler, Instruction, encode
 from clew.bytecode.versions import VERSION, Action, Kind
 from clew.tracing._engine import FLAGS
 from clew.tracing.instrumenter import calls, control, objects, variables  # noqa: F401 (they fill MEANINGS)
@@ -103,7 +103,7 @@ class Translator(Machine):
                 each.target = code.get(self.blocks.starting_at[each.target], [each.target])[0]
         for handler in flat.handlers():
             handler.target = code.get(self.blocks.starting_at[handler.target], [handler.target])[0]
-            handler.depth += 1
+            handler.depth = 0 if self._only_converts(handler) else handler.depth + 1
         body = [each for block in self.blocks.all for each in code.get(block, block.instructions)]
         self._link_sends(body)
         body[self._prefix : self._prefix] = self.probes.start(body[self._prefix])
@@ -138,10 +138,15 @@ class Translator(Machine):
             self._entries[block] = list(stack)
             self._work.append(block)
 
+    def _only_converts(self, handler: Handler) -> bool:
+        """Whether this is the handler around a generator. The frame is as good as dead there, so the state can go."""
+        return self.actions.get(handler.target) is Action.CONVERT_STOP_ITERATION
+
     def _reach_handler(self, instruction: Instruction) -> None:
         handler = instruction.handler
         if (
             handler
+            and not self._only_converts(handler)
             and self.blocks.starting_at[handler.target] not in self._entries
             and len(self.stack) >= handler.depth
         ):
@@ -194,6 +199,8 @@ class Translator(Machine):
                 self._count_start(instruction, following)
         self._decide()
         self._reach(block.following, self.settle())
+        assert block.following
+        self.anchor = Instruction(self.anchor.op, 0, self.anchor.position, block.following.instructions[0].handler)
         self._close(idle, len(self.stack))
 
     def _count_start(self, instruction: Instruction, following: Instruction | None) -> None:

@@ -1,0 +1,79 @@
+"""What tracing costs: whole-process CPU time and peak memory under `clew slice`, beside the plain run.
+
+python -m benchmarks.tracing_speed [NAME...]     the least of three runs of each, with a warm cache
+python -m benchmarks.tracing_speed --growth      how the cost grows with the run's length and a list's size
+"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+
+from benchmarks.harness import Process, install, measure
+
+WORKLOADS = Path(__file__).parent / "workloads"
+NAMES = ("richards", "deltablue", "nbody", "chaos", "words")
+
+
+def commands(name: str, scale: float) -> tuple[list[str], list[str]]:
+    """Return the plain command and the traced one."""
+    program, options = [str(WORKLOADS / f"{name}.py"), f"{scale:.0f}" if name == "big_list" else str(scale)], []
+    if not Path(program[0]).exists():
+        package = install("pyperformance==1.11.0", dependencies=False) / "pyperformance"
+        directory = str(package / "data-files" / "benchmarks" / f"bm_{name}")
+        program, options = (
+            [str(WORKLOADS / "pyperformance_program.py"), directory, name, str(scale)],
+            ["--source", directory],
+        )
+    return [sys.executable, *program], [
+        sys.executable,
+        "-m",
+        "clew",
+        "slice",
+        "--var",
+        "result",
+        "-o",
+        os.devnull,
+        *options,
+        *program,
+    ]
+
+
+def side_by_side(name: str, scale: float, repeat: int) -> tuple[Process, Process]:
+    runs = [[measure(command) for command in commands(name, scale)] for _ in range(repeat)]
+    for run in (each for pair in runs for each in pair):
+        if run.status:
+            raise SystemExit(f"{name} failed:\n{run.output}")
+    plain, traced = (min(column, key=lambda run: run.cpu_seconds) for column in zip(*runs, strict=True))
+    return plain, traced
+
+
+def report(label: str, plain: Process, traced: Process) -> float:
+    ratio = traced.cpu_seconds / plain.cpu_seconds
+    time = f"{plain.cpu_seconds:6.2f} s {traced.cpu_seconds:6.2f} s {ratio:5.1f}x"
+    memory = f"{plain.peak_megabytes:4.0f} MB {traced.peak_megabytes:4.0f} MB {traced.peak_megabytes / plain.peak_megabytes:4.1f}x"
+    print(f"{label:14} {time}   {memory}", flush=True)
+    return ratio
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", default=NAMES)
+    parser.add_argument("--growth", action="store_true")
+    parser.add_argument("--repeat", type=int, default=3)
+    options = parser.parse_args()
+    print(f"Python {sys.version.split()[0]}: CPU time and peak memory, each plain, traced and the ratio")
+    if not options.growth:
+        ratios = [report(name, *side_by_side(name, 1, options.repeat)) for name in options.names]
+        print(f"geometric mean {geometric_mean(ratios):.1f}x, worst {max(ratios):.1f}x")
+        return
+    for name in options.names:
+        for scale in (0.3, 3):
+            report(f"{name} x{scale}", *side_by_side(name, scale, 1))
+    for size in (10, 10_000_000):
+        print(f"len, append and [0] on {size} items: {float(side_by_side('big_list', size, 1)[1].output):.2f} s traced")
+
+
+if __name__ == "__main__":
+    main()
