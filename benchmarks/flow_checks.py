@@ -16,9 +16,9 @@ from pathlib import Path
 
 from benchmarks.scopes import valid_sources
 from clew.flow import analyze, static_slice
-from tests.flow import generated
+from tests.flow import generated, pruning, tangled
 from tests.flow.execution import Recording
-from tests.flow.programs import cases, labelled
+from tests.flow.programs import cases, labelled, sections
 from tests.scopes.against_symtable import differences
 
 CPYTHON_TESTS = ["test_grammar", "test_with", "test_except_star", "test_patma", "test_coroutines"]
@@ -91,7 +91,7 @@ def random(every: int) -> bool:
 
 
 def slices(every: int) -> bool:
-    """Count the labelled lines of the cases that static slices hold."""
+    """Count the labelled lines of the cases that static slices hold, and run other slices on their own."""
     wanted = held = unwanted = left_out = 0
     for name, source in cases("slices").items():
         if not name.startswith("dynamic_"):
@@ -100,7 +100,14 @@ def slices(every: int) -> bool:
             wanted, held = wanted + len(inside), held + len(inside & lines)
             unwanted, left_out = unwanted + len(outside), left_out + len(outside - lines)
     print(f"slices: {held} of {wanted} `# in` lines held; {left_out} of {unwanted} `# out` lines left out")
-    return held == wanted
+    programs = [*sections("tricky.txt").values(), *map(tangled.program, range(0, 300, every))]
+    outcomes = list(map(pruning.disagreements, programs))
+    wrong = [complaint for _, complaints in outcomes for complaint in complaints]
+    print(
+        f"slices: {sum(count for count, _ in outcomes)} slices of {len(programs)} programs run, {len(wrong)} wrong",
+        *wrong,
+    )
+    return held == wanted and not wrong
 
 
 def main() -> int:

@@ -4,7 +4,7 @@ import pytest
 
 from clew.errors import ClewError
 from clew.flow import StaticSlice, static_slice
-from tests.flow import pruning
+from tests.flow import pruning, tangled
 from tests.flow.programs import cases, labelled, sections
 
 CASES = {name: source for name, source in cases("slices").items() if not name.startswith("dynamic_")}
@@ -30,6 +30,13 @@ def test_a_forward_slice_from_any_such_line_comes_to_the_result(name):
 @pytest.mark.parametrize("title", TRICKY)
 def test_a_slice_alone_computes_its_value(title):
     checked, wrong = pruning.disagreements(TRICKY[title])
+    assert checked
+    assert wrong == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_slice_of_a_random_program_alone_computes_its_value(seed):
+    checked, wrong = pruning.disagreements(tangled.program(seed))
     assert checked
     assert wrong == []
 

@@ -352,6 +352,9 @@ class Interpreter(Library):
 
     def _enter_context(self, item: ast.withitem) -> None:
         self.store.write((item, Slot.RETURN), self.values[item.context_expr])
+        for manager in select(self.values[item.context_expr], Sort.INSTANCE):  # Both methods are looked up first.
+            self.lookup(manager.detail, "__exit__")
+            self.lookup(manager.detail, "__aexit__")
         self.store.write(item, self._manage(item, "enter", Arguments()))
 
     def _with_target(self, item: ast.withitem) -> None:
