@@ -18,7 +18,7 @@ def define(source):
 
 def outcomes(function):
     with warnings.catch_warnings(action="ignore"):
-        return [observe(function, seed) for seed in range(4)]
+        return [observe(function, seed) for seed in range(10)]
 
 
 def python_shaped_tree(random):

@@ -1,5 +1,7 @@
 """Random Python source, written to run on spies."""
 
+import re
+
 BINARY = ["+", "-", "*", "/", "//", "%", "**", "@", "<<", ">>", "&", "|", "^"]
 COMPARISONS = ["<", "<=", "==", "!=", ">", ">=", "in", "not in", "is", "is not"]
 
@@ -31,7 +33,9 @@ class Sources:
 
     def lambda_(self, depth=4):
         self.suspensions = self.pick([], [], [], ["yield", "yield from"])
-        return f"lambda a, b, c: {self.expression(depth)}"
+        gaps = self.pick(" ", " \n")  # The optimiser treats a jump differently if it goes to another line.
+        body = re.sub(" (?=and |or |if |else )", lambda _: self.pick(*gaps), self.expression(depth))
+        return f"lambda a, b, c: {body}"
 
     def function(self, depth=3):
         prefix, self.suspensions = self.pick(

@@ -47,9 +47,12 @@ class World:
             value = ["slice", value.start, value.stop, value.step]
         if isinstance(value, dict):
             value = ["dict", *value.items()]
-        if isinstance(value, tuple | list | set | frozenset):
-            items = [self.describe(item, depth + 1) for item in value]
-            return type(value).__name__, items if isinstance(value, tuple | list) else sorted(map(repr, items))
+        if isinstance(value, tuple | list):
+            return type(value).__name__, [self.describe(item, depth + 1) for item in value]
+        if isinstance(value, set | frozenset):
+            # The order of functions in a set depends on their addresses, so they must not be called.
+            plain = [self.describe(item) if isinstance(item, Spy | int | str) else type(item) for item in value]
+            return "set", sorted(map(repr, plain))
         if inspect.isfunction(value):
             code = value.__code__
             shape = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags & 0x2AC

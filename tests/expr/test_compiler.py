@@ -86,6 +86,27 @@ def test_a_function_has_its_name_doc_and_signature():
     assert (function(1, e=1).__qualname__, function(1, e=1).__doc__) == ("name.<locals>.<lambda>", None)
 
 
+def test_any_expression_can_be_a_format_spec():
+    assert run("x = 3", e.FString([e.Formatted(ONE, spec=X)])) == "  1"
+
+
+@pytest.mark.parametrize("body", ["a and b or c", "(b or a) and c", "(a and b) and c", "c if a and b or a else b"])
+def test_truth_is_asked_for_as_often_as_in_python(body):
+    def questions(function):
+        asked = []
+        flag = type("Flag", (int,), {"__bool__": lambda self: asked.append(self) or self > 0})
+        function(flag(0), flag(1), flag(2))
+        return asked
+
+    source = f"lambda a, b, c: {body}"
+    python = eval(source)
+    assert (
+        questions(e.to_function(parse(source)))
+        == questions(e.to_function(e.from_function(python)))
+        == questions(python)
+    )
+
+
 def test_imports():
     assert run(e.Tuple([e.Import("os.path"), e.Import("os.path", "join")])) == (os.path, os.path.join)
     assert e.to_function(e.Import(".", "depth"), {"__package__": "tests.expr"})() is depth

@@ -55,6 +55,8 @@ OPTIMISED = """
     (x := 1) if 0 else x
     (yield) if 0 else a
     '%s %r' % (a, b)
+    f([1, 2, 3], {1, 2, 3}, a in [1, 2], a in {1, 2})
+    [1 if x is None else 2 for x in (None, a) if x is not None or b]
 """
 
 
@@ -72,8 +74,8 @@ def test_the_tree_is_the_source_s(body):
     assert without_globals(e.from_function(define(f"main = {source}"))) == parse(source)
 
 
-@pytest.mark.parametrize("body", cases(OPTIMISED))
-def test_optimised_code_behaves_the_same(body):
+@pytest.mark.parametrize("body", cases(OPTIMISED) + cases(READ_AS_WRITTEN))
+def test_the_tree_behaves_the_same(body):
     original = define(f"main = lambda a, b, c: ({body})")
     assert outcomes(e.to_function(e.from_function(original))) == outcomes(original)
 
@@ -111,6 +113,12 @@ def test_a_def_keeps_its_name_doc_and_defaults():
 
     copy = e.to_function(e.from_function(bump))
     assert (copy(), copy(-1), count, copy.__name__, copy.__doc__) == ((1, marker), None, 1, "bump", "Count.")
+
+
+def test_an_assignment_to_a_global_reaches_its_namespace():
+    original = define("def main():\n    global x\n    return (x := 1)")
+    e.to_function(e.from_function(original))()
+    assert original.__globals__["x"] == 1
 
 
 def test_await():

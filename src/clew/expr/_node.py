@@ -178,5 +178,4 @@ def node(cls: type[N]) -> type[N]:
     """Make `cls` a node class, with the fields that it annotates."""
     dataclass(frozen=True, eq=False, repr=False)(cls)
     cls._fields = tuple(Field.annotated(f.name, f.type, f.default) for f in fields(cls) if not f.kw_only)
-    cls.__module__ = "clew.expr"  # Pickles name the public module, which outlasts this one.
     return cls

@@ -144,7 +144,7 @@ class Dict(Expr):
 
 @node
 class Formatted(Node):
-    """`{value!conversion:spec}`."""
+    """`{value!conversion:spec}`. A spec that is not a string is formatted first."""
 
     value: Expr
     conversion: Literal["", "s", "r", "a"] = ""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from types import CodeType, FunctionType
 from typing import Any, Self
 
-from clew.bytecode import verifier
+from clew.bytecode import depths, verifier
 from clew.bytecode._linetable import NO_POSITION
 from clew.bytecode.builder import _jumps, _locals, _peephole
 from clew.bytecode.builder._calls import Calls
@@ -198,15 +198,15 @@ class Builder(Calls):
 
     # Finishing
 
-    def to_code(self) -> CodeType:
-        """Finish, and return verified code. If its end can be reached, it returns None there."""
+    def to_code(self, *, verify: bool = True) -> CodeType:
+        """Finish, and return the code, which returns None at its end. Without `verify`, only depths are checked."""
         if self._host_cells:
             raise misuse("this code holds some of the host's objects, so only `to_function` can finish it")
-        return self._finish()
+        return self._finish(verify)
 
-    def to_function(self, globals: dict[str, Any] | None = None) -> FunctionType:
+    def to_function(self, globals: dict[str, Any] | None = None, *, verify: bool = True) -> FunctionType:
         """Finish, and return a function with these globals, or with empty ones of its own."""
-        code = self._finish()
+        code = self._finish(verify)
         closure = tuple(variable.cell for variable in self._frame.free if variable.cell is not None)
         globals = {} if globals is None else globals
         globals.setdefault("__builtins__", vars(builtins))  # As `exec` does. C code that imports looks for it.
@@ -222,7 +222,7 @@ class Builder(Calls):
             raise misuse(f"a label of {self._flat.name!r} is jumped to but never placed")
         self._blocks.clear()
 
-    def _finish(self) -> CodeType:
+    def _finish(self, verify: bool) -> CodeType:
         if self is not self._outermost:
             raise misuse("a nested function is finished with the code that holds it")
         if not self._result:
@@ -231,11 +231,11 @@ class Builder(Calls):
             self._end()
             self._body.resolve()
             for builder in reversed(self._family):
-                builder._result = builder._assemble()
+                builder._result = builder._assemble(verify)
         assert self._result
         return self._result
 
-    def _assemble(self) -> CodeType:
+    def _assemble(self, verify: bool) -> CodeType:
         flat, parameters = self._flat, len(self._signature.names)
         self._frame.lay_out(flat, parameters, hides_names=self._is_module)
         self._fill_in()
@@ -247,7 +247,7 @@ class Builder(Calls):
         _locals.borrow(code)
         _jumps.finish(flat, _peephole.pair_up(code))
         flat.flags = int(flat.flags)
-        flat.stacksize = verifier.check(flat)
+        flat.stacksize = verifier.check(flat) if verify else depths.measure(flat)
         return encode(flat)
 
     def _fill_in(self) -> None:

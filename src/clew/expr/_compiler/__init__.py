@@ -14,6 +14,16 @@ from clew.expr._node import Expr, Node, TreeError
 from clew.expr._traversal import distinct_nodes
 from clew.expr._values import Global
 
+_MOST_VERIFIED_DEPTH = 1000
+"""The verifier keeps a copy of the stack at each join, so on a deeper tree it could need gigabytes."""
+
+
+def _is_shallow(nodes: list[Node]) -> bool:
+    heights: dict[int, int] = {}
+    for node in nodes:
+        heights[id(node)] = 1 + max((heights[id(child)] for child in node.children()), default=0)
+    return heights[id(nodes[-1])] <= _MOST_VERIFIED_DEPTH
+
 
 def _nodes_of(tree: object) -> list[Node]:
     if not isinstance(tree, Node):
@@ -36,7 +46,7 @@ def to_function(tree: Expr, globals: dict[str, Any] | None = None, *, filename: 
     maker = Builder("<defaults>", filename=filename)
     run((value, tree, Context(maker, fold(nodes), globals, is_outermost=True)))
     maker.return_()
-    function = maker.to_function(globals)()
+    function = maker.to_function(globals, verify=_is_shallow(nodes))()
     assert isinstance(function, FunctionType)
     return function
 
@@ -46,7 +56,7 @@ def to_module(tree: Expr, *, filename: str = "<expr>") -> CodeType:
     nodes = _nodes_of(tree)
     builder = Builder.module(filename=(tree.position and tree.position.file) or filename)
     run((effect, tree, Context(builder, fold(nodes), None)))
-    return builder.to_code()
+    return builder.to_code(verify=_is_shallow(nodes))
 
 
 def to_pyc(tree: Expr, *, filename: str = "<expr>") -> bytes:

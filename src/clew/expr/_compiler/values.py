@@ -141,8 +141,11 @@ def _f_string(node: n.FString, c: Context) -> Steps:
 def _formatted(node: n.Formatted, c: Context) -> Steps:
     yield value, node.value, c
     with c.b.format(node.conversion):
-        if node.spec:
-            yield value, node.spec, c
+        match node.spec:
+            case n.FString() | n.Constant(str()):
+                yield value, node.spec, c
+            case Expr():
+                yield compute, n.Formatted(node.spec), c
 
 
 @compute.register

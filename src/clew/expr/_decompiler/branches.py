@@ -149,14 +149,6 @@ class Paths:
         """Follow one way out of a test."""
         assert arm.test
         step = edge.step
-        if edge.keep and step.action is A.BRANCH:
-            # The value is tested again, and the answer is known.
-            arm.exits[side] = step.edges[side]
-            if not arm.children:
-                self._settle(arm, arm.test, arm.exits)
-            self._fold(arm.children.get(not side, arm))
-            self._schedule(arm)
-            return
         self._visits[step] = self._visits.get(step, 0) + 1
         if self._visits[step] > _MOST_VISITS:
             raise step.refuse("branches as tangled as these")
