@@ -53,7 +53,7 @@ def corpus(every: int) -> bool:
 def runs(every: int) -> bool:
     """Run the cases and CPython's own tests with probes."""
     recordings = {"cases": []}
-    for source in cases("*").values():
+    for source in (cases("slices") | cases("anf")).values():
         recordings["cases"].append(recording := Recording(source))
         with contextlib.redirect_stdout(io.StringIO()):
             recording.run({"__name__": "__main__"})

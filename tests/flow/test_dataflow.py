@@ -1,5 +1,4 @@
 import ast
-import sys
 
 import pytest
 
@@ -20,8 +19,6 @@ def facts(source, question):
 
 @pytest.mark.parametrize("title", CHAINS)
 def test_chains(title):
-    if title.startswith("py312") and sys.version_info < (3, 12):
-        pytest.skip("new syntax")
     analysis = analyze(tree := ast.parse(CHAINS[title]))
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
     for number, line in enumerate(CHAINS[title].splitlines(), 1):
