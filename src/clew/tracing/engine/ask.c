@@ -1,6 +1,5 @@
 /* Questions that Python answers, out of the program's sight, and mostly only once. */
 #include "engine.h"
-#include "sets.h"
 
 #define HEADROOM 100
 
@@ -101,7 +100,7 @@ assume(Site site, PyObject *reason)
     Key key = key_mix(site, (uintptr_t)reason);
     Site own = key_slot(assumed, key);
     if (!own) {
-        own = site_count++;
+        own = sites_new(1);
         int collecting = PyGC_Disable();
         PyObject *entry = Py_BuildValue("IIO", own, site, reason);
         if (!entry || PyList_Append(engine.assumptions, entry) < 0) {

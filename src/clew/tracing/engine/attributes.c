@@ -114,6 +114,11 @@ attribute_load(Frame *frame, Dependences *deps, PyObject *object, PyObject *name
         depend(deps, shadow->base);
         depend(deps, shadow->moved);
     }
+    bool has_slots = kind == KIND_OWN || kind == KIND_LIBRARY;
+    if (has_slots && found.lookup <= PLAIN && !built_in_method && !has_untraced_getter(type) &&
+        class_cached(type, name)) {
+        class_cached(type, name)->loads_plainly = true;
+    }
     if (name == names.dict_) {
         attributes_expose(object);
     }
@@ -165,6 +170,11 @@ attribute_store(Frame *frame, Dependences *deps, PyObject *object, PyObject *nam
         reach(frame, deps, object, ITEMS | CHANGE);
         reach(frame, deps, value ? value : Py_None, VALUE | BOUNDED);
     }
+    bool has_slots = kind == KIND_OWN || kind == KIND_LIBRARY;
+    if (has_slots && type->tp_setattro == PyObject_GenericSetAttr && found.lookup <= PLAIN &&
+        class_cached(type, name)) {
+        class_cached(type, name)->stores_plainly = true;
+    }
     Node node = step_commit(frame, deps);
     Shadow *shadow = attributes_of(object, true);
     if (name == names.dict_ && value && PyDict_Check(value) && kind == KIND_OWN) {
@@ -174,8 +184,7 @@ attribute_store(Frame *frame, Dependences *deps, PyObject *object, PyObject *nam
         shadow_change(shadow_of(object), node);
     }
     else if (value) {
-        shadow->named = true;
-        key_write(shadow, key, node);
+        name_write(shadow, key, node);
     }
     else {
         key_remove(shadow, key, node);

@@ -1,18 +1,12 @@
 /* What a class says of a name, cached for as long as CPython's version tag says that the class is unchanged. */
 #include "engine.h"
 
-#define CACHE_SIZE 4096
-
-static struct {
-    unsigned int version;
-    Key key;
-    ClassAttribute attribute;
-} cache[CACHE_SIZE];
+CachedAttribute cached_attributes[CACHED_ATTRIBUTES];
 
 void
 classes_forget(void)
 {
-    memset(cache, 0, sizeof cache);
+    memset(cached_attributes, 0, sizeof cached_attributes);
 }
 
 /* What wrote the name in the classes that come after `after`, or in all if that is NULL. */
@@ -80,22 +74,17 @@ describe(PyObject *value)
     return found;
 }
 
-/* `name` is an exact string, whose hash is 64 bits of SipHash and is kept in the object. */
 ClassAttribute
 class_attribute(PyTypeObject *type, PyObject *name)
 {
-    Key hash = (Key)((PyASCIIObject *)name)->hash;
-    size_t place = (hash + type->tp_version_tag * 31) % CACHE_SIZE;
-    if (type->tp_version_tag && cache[place].version == type->tp_version_tag && cache[place].key == hash) {
-        return cache[place].attribute;
+    CachedAttribute *entry = class_cached(type, name);
+    if (entry) {
+        return entry->attribute;
     }
     ClassAttribute found = describe(_PyType_Lookup(type, name));
     found.node = class_inherited(type, NULL, key_of(name));
-    hash = (Key)((PyASCIIObject *)name)->hash;
-    place = (hash + type->tp_version_tag * 31) % CACHE_SIZE;
-    cache[place].version = type->tp_version_tag;
-    cache[place].key = hash;
-    cache[place].attribute = found;
+    *class_cache_place(type, name) =
+        (CachedAttribute){type->tp_version_tag, false, false, ((PyASCIIObject *)name)->hash, found};
     return found;
 }
 
@@ -113,9 +102,9 @@ class_adopt(PyObject *type, Shadow *namespace)
             key_write(shadow, entry.key, entry.node);
         }
     }
-    for (size_t i = 0; ((PyTypeObject *)type)->tp_version_tag && i < CACHE_SIZE; i++) {
-        if (cache[i].version == ((PyTypeObject *)type)->tp_version_tag) {
-            cache[i].version = 0;
+    for (size_t i = 0; ((PyTypeObject *)type)->tp_version_tag && i < CACHED_ATTRIBUTES; i++) {
+        if (cached_attributes[i].version == ((PyTypeObject *)type)->tp_version_tag) {
+            cached_attributes[i].version = 0;
         }
     }
 }

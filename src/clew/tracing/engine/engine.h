@@ -118,11 +118,11 @@ extern Engine engine;
 extern PyTypeObject Program_Type, Frame_Type, Model_Type, Mark_Type;
 
 /* The special names that the engine looks up: `names.init_` is "__init__". */
-#define NAMES(X)                                                                                                      \
-    X(bool_)                                                                                                          \
-    X(call_)                                                                                                          \
-    X(class_) X(contains_) X(delattr_) X(delitem_) X(dict_) X(func_) X(get_) X(getattr_) X(getattribute_) X(getitem_) \
-        X(init_) X(iter_) X(len_) X(new_) X(next_) X(set_) X(setattr_) X(setitem_)
+/* clang-format off */
+#define NAMES(X) \
+    X(bool_) X(call_) X(class_) X(contains_) X(delattr_) X(delitem_) X(dict_) X(func_) X(get_) X(getattr_) \
+    X(getattribute_) X(getitem_) X(init_) X(iter_) X(len_) X(new_) X(next_) X(set_) X(setattr_) X(setitem_)
+/* clang-format on */
 #define AS_NAME(name) PyObject *name;
 extern struct Names {
     NAMES(AS_NAME)
@@ -179,6 +179,14 @@ typedef struct {
     uint8_t lookup;
     bool untraced; /* a Python function that we cannot see into */
 } ClassAttribute;
+typedef struct {
+    unsigned int version;
+    bool loads_plainly, stores_plainly; /* the instance's slot and the class's node are all there is to it */
+    Py_hash_t hash;
+    ClassAttribute attribute;
+} CachedAttribute;
+#define CACHED_ATTRIBUTES 4096
+extern CachedAttribute cached_attributes[CACHED_ATTRIBUTES];
 ClassAttribute class_attribute(PyTypeObject *type, PyObject *name);
 Node class_inherited(PyTypeObject *type, PyObject *after, Key key);
 void class_adopt(PyObject *type, Shadow *namespace);
@@ -216,7 +224,7 @@ void call_model(Frame *frame, Dependences *deps, Model *model, PyObject *callabl
 Effect call_as_callback(Frame *frame, Dependences *deps, PyObject *function);
 bool call_special(Frame *frame, Dependences *deps, Special special, PyObject *callable, Arguments *arguments);
 
-static inline Program *
+HOT Program *
 program_of_code(PyObject *code)
 {
     PyObject *constants = ((PyCodeObject *)code)->co_consts;
@@ -226,7 +234,7 @@ program_of_code(PyObject *code)
 }
 
 /* Of a traced function or bound method. */
-static inline Program *
+HOT Program *
 program_of(PyObject *callable)
 {
     if (PyMethod_Check(callable)) {
@@ -235,7 +243,22 @@ program_of(PyObject *callable)
     return PyFunction_Check(callable) ? program_of_code(PyFunction_GET_CODE(callable)) : NULL;
 }
 
-static inline bool
+/* `name` is an exact string, whose hash is 64 bits of SipHash and is kept in the object. */
+HOT CachedAttribute *
+class_cache_place(PyTypeObject *type, PyObject *name)
+{
+    return &cached_attributes[((size_t)((PyASCIIObject *)name)->hash + type->tp_version_tag * 31) % CACHED_ATTRIBUTES];
+}
+
+HOT CachedAttribute *
+class_cached(PyTypeObject *type, PyObject *name)
+{
+    CachedAttribute *entry = class_cache_place(type, name);
+    bool found = entry->version == type->tp_version_tag && entry->hash == ((PyASCIIObject *)name)->hash;
+    return found && entry->version ? entry : NULL;
+}
+
+HOT bool
 is_scalar(PyObject *object)
 {
     PyTypeObject *type = Py_TYPE(object);
@@ -244,21 +267,21 @@ is_scalar(PyObject *object)
 }
 
 /* KIND_UNKNOWN if Python would have to be asked. */
-static inline Kind
+HOT Kind
 known_kind(PyObject *object)
 {
     Shadow *type = shadow_find((PyObject *)Py_TYPE(object));
     return type ? (Kind)type->kind : KIND_UNKNOWN;
 }
 
-static inline Kind
+HOT Kind
 kind_of(PyObject *object)
 {
     Kind kind = known_kind(object);
     return kind ? kind : kind_of_type(Py_TYPE(object));
 }
 
-static inline void
+HOT void
 reach(Frame *frame, Dependences *deps, PyObject *object, Effect effect)
 {
     if (effect && !is_scalar(object)) {
@@ -267,7 +290,7 @@ reach(Frame *frame, Dependences *deps, PyObject *object, Effect effect)
 }
 
 /* Make the node of the running step, now that everything that it reads is known. */
-static inline Node
+HOT Node
 step_commit(Frame *frame, const Dependences *deps)
 {
     Node node = frame->bare = node_new(frame->site, frame->firm, deps->on, deps->count);

@@ -1,11 +1,14 @@
 /* Empty the arena: replace each node that something still holds by the set of sites that it depends on.
  *
  * One pass down the arena marks what is reachable, and one pass up unites sets. A node's set overwrites its header.
+ *
+ * If nearly every union was known already, the program is going round its loops and the arena only adds work. Nodes
+ * are then folded as they are made, until that has made too many sets.
  */
 #include "engine.h"
-#include "sets.h"
 
 #define NURSERY_WORDS (1u << 19)
+#define WORDS_PER_MISS 32
 
 static uint64_t *marks;
 static size_t root_count;
@@ -114,7 +117,7 @@ static void
 unite(void)
 {
     done = 0;
-    if (sets_too_short()) {
+    if (sets_too_short() || sets_crowded()) {
         collect_sets();
     }
     uint32_t until_check = 0;
@@ -125,8 +128,8 @@ unite(void)
             set = set_union(set, folded(*--edge));
         }
         Site site = node_site(node);
-        graph.words[node] = site ? set_union(set, set_of(site)) : set;
-        if (!(++until_check % 1024) && sets_crowded(graph.budget / 3)) {
+        graph.words[node] = site ? set_add(set, site) : set;
+        if (!(++until_check % 1024) && sets_crowded()) {
             done = node;
             collect_sets();
         }
@@ -161,6 +164,7 @@ fold(void)
     graph.words[0] = 0;
     graph.folded = true;
     graph_forget_values();
+    size_t misses = set_misses;
     root_count = 0;
     engine_visit_roots(mark_root);
     if (graph.forward) {
@@ -177,6 +181,7 @@ fold(void)
         return;
     }
     engine_visit_roots(replace);
+    graph.eager = !graph.forward && set_misses - misses < graph.top / WORDS_PER_MISS;
     graph.top = 1;
     /* A fold visits every root, so there must be more new nodes than that for the work to stay linear. */
     size_t limit = Py_MAX(Py_MIN(NURSERY_WORDS, graph.budget / 8), 4 * root_count);

@@ -1,8 +1,6 @@
 /* The arena's memory, the values noted beside it, and queries. */
 #include "graph.h"
 
-#include "sets.h"
-
 Graph graph;
 
 /* Short runs never fold, and long ones fold while their nodes are still in the cache. */
@@ -64,6 +62,22 @@ graph_grow(void)
     graph.words = words;
     graph.capacity = (uint32_t)capacity;
     return true;
+}
+
+Node
+graph_add(Site site, Node control, const Node *on, uint32_t count)
+{
+    if (graph.top + MOST_DEPENDENCES + 2 > graph.capacity && !graph_grow()) {
+        return 0;
+    }
+    uint32_t *word = graph.words + graph.top;
+    for (uint32_t i = 0; i < count; i++) {
+        word[i] = on[i];
+    }
+    word[count] = control;
+    word[count + 1] = site << COUNT_BITS | count;
+    graph.top += count + 2;
+    return graph.top - 1;
 }
 
 void

@@ -1,13 +1,7 @@
 /* The dependence graph: nodes in one arena, each later than everything that it depends on. */
 #pragma once
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-/* A group of instructions, or an assumption. Python knows which. Site 0 only joins other nodes. */
-typedef uint32_t Site;
+#include "sets.h"
 
 /* 0 for nothing, a place in the arena, or FOLDED with the set of every site that it depends on. */
 typedef uint32_t Node;
@@ -25,6 +19,7 @@ typedef struct {
     size_t budget;     /* bytes for the arena and the sets together */
     Node control_mask; /* 0 to follow data alone */
     bool forward;      /* fold to "affected or not", noting the affected sites */
+    bool eager;        /* fold each node as it is made */
     bool folded, failed;
 } Graph;
 
@@ -43,6 +38,7 @@ typedef void (*NodeVisitor)(Node *);
 
 bool graph_open(size_t budget, bool keep_whole);
 bool graph_grow(void);
+Node graph_add(Site site, Node control, const Node *on, uint32_t count);
 void graph_fail(void);
 void graph_note_value(Node node, PyObject *value);
 void graph_forget_values(void);
@@ -74,23 +70,21 @@ node_edges(Node node)
     return &graph.words[node - 1 - node_count(node)];
 }
 
-static inline Node
+HOT Node
 node_new(Site site, Node control, const Node *on, uint32_t count)
 {
-    if (graph.top + MOST_DEPENDENCES + 2 > graph.capacity && !graph_grow()) {
-        return 0;
+    control &= graph.control_mask;
+    if (!graph.eager) {
+        return graph_add(site, control, on, count);
     }
-    uint32_t *word = graph.words + graph.top;
+    Set set = control & ~FOLDED;
     for (uint32_t i = 0; i < count; i++) {
-        word[i] = on[i];
+        set = set_union(set, on[i] & ~FOLDED);
     }
-    word[count] = control & graph.control_mask;
-    word[count + 1] = site << COUNT_BITS | count;
-    graph.top += count + 2;
-    return graph.top - 1;
+    return FOLDED | (site ? set_add(set, site) : set);
 }
 
-static inline Node
+HOT Node
 node_join(Node a, Node b)
 {
     return !a || a == b ? b : !b ? a : node_new(0, 0, (Node[]){a, b}, 2);
@@ -102,7 +96,7 @@ dependences_join(const Dependences *deps)
     return deps->count > 1 ? node_new(0, 0, deps->on, deps->count) : deps->count ? deps->on[0] : 0;
 }
 
-static inline void
+HOT void
 depend(Dependences *deps, Node node)
 {
     if (!node || (deps->count && deps->on[deps->count - 1] == node)) {

@@ -1,6 +1,5 @@
 /* The `Program` type. Instrumented code starts by negating its program, if that is true, to get its frame. */
 #include "engine.h"
-#include "sets.h"
 
 static PyObject *
 program_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
@@ -35,8 +34,7 @@ program_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keyword
         PyObject *name = PyTuple_GET_ITEM(objects, i);
         program->keys[i] = PyUnicode_CheckExact(name) ? key_of(name) : 0;
     }
-    program->first_site = site_count;
-    site_count += sites;
+    program->first_site = sites_new(sites);
     program->registers = shape.registers;
     program->operands = shape.operands;
     program->cursors = shape.cursors;

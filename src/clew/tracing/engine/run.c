@@ -7,7 +7,7 @@
 #define REGISTER() (frame->registers[*pc++])
 #define OBJECT() (PyTuple_GET_ITEM(frame->program->objects, *pc++))
 
-static inline const uint32_t *
+HOT const uint32_t *
 read_registers(const Frame *frame, const uint32_t *pc, Dependences *deps)
 {
     for (uint32_t count = *pc++; count; count--) {
@@ -16,7 +16,7 @@ read_registers(const Frame *frame, const uint32_t *pc, Dependences *deps)
     return pc;
 }
 
-static inline Site
+HOT Site
 site_at(const Frame *frame, uint32_t number)
 {
     return number ? frame->program->first_site + number : 0;
@@ -28,7 +28,7 @@ globals_of(Frame *frame)
     return frame->globals ? frame->globals : (frame->globals = PyEval_GetGlobals());
 }
 
-static inline Node
+HOT Node
 read_global(Frame *frame, Key key)
 {
     Shadow *globals = globals_of(frame) ? shadow_find(frame->globals) : NULL;
@@ -48,7 +48,7 @@ read_name(Frame *frame, PyObject *namespace, Key key, bool or_global)
 }
 
 /* A region is two registers: the branch that last led into it, and the frame's guard when that was written. */
-static inline void
+HOT void
 enter_region(Frame *frame, Node *region)
 {
     if (region[1] != frame->guard) {
@@ -58,7 +58,7 @@ enter_region(Frame *frame, Node *region)
     frame->control = frame->firm = region[0] ? region[0] : frame->entry;
 }
 
-static inline const uint32_t *
+HOT const uint32_t *
 decide_regions(Frame *frame, const uint32_t *pc, Node node)
 {
     for (uint32_t count = *pc++; count; count--) {
@@ -151,9 +151,7 @@ static void
 write_name(Frame *frame, PyObject *namespace, Key key, bool stores)
 {
     if (namespace && stores) {
-        Shadow *shadow = shadow_of(namespace);
-        shadow->named = true;
-        key_write(shadow, key, frame->last);
+        name_write(shadow_of(namespace), key, frame->last);
     }
     else if (namespace) {
         key_remove(shadow_of(namespace), key, frame->last);
@@ -164,16 +162,20 @@ write_name(Frame *frame, PyObject *namespace, Key key, bool stores)
 static void
 might_have_written(Frame *frame, Node branch, uint32_t where, uint32_t name)
 {
-    enum { ITEMS_OF_OPERAND, ATTRIBUTE_OF_OPERAND, GLOBALS, NAMESPACE };
-    PyObject *object = where == GLOBALS     ? globals_of(frame)
-                       : where == NAMESPACE ? frame->namespace
-                                            : frame->operands[0];
+    enum { ITEMS_OF_OPERAND, ATTRIBUTE_OF_OPERAND, GLOBALS, NAMESPACE, ITEMS_OF_GLOBAL };
+    PyObject *object = where == NAMESPACE ? frame->namespace
+                       : where >= GLOBALS ? globals_of(frame)
+                                          : frame->operands[0];
+    if (object && where == ITEMS_OF_GLOBAL) {
+        object = PyDict_GetItem(object, PyTuple_GET_ITEM(frame->program->objects, name));
+        where = ITEMS_OF_OPERAND;
+    }
     if (!object || is_scalar(object)) {
         return;
     }
     Shadow *shadow = where == ATTRIBUTE_OF_OPERAND ? attributes_of(object, true) : shadow_of(object);
     if (where == ITEMS_OF_OPERAND) {
-        shadow_change(shadow, branch);
+        shadow_taint(shadow, branch);
     }
     else if (shadow) {
         Key key = frame->program->keys[name];
@@ -228,7 +230,7 @@ run_build(Frame *frame, const uint32_t *pc, PyObject *container)
     return pc;
 }
 
-static inline const uint32_t *
+HOT const uint32_t *
 run_step(Frame *frame, const uint32_t *pc, uint32_t word)
 {
     PyObject **operands = frame->operands;
@@ -268,13 +270,32 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
             write_name(frame, pc[1] ? globals_of(frame) : frame->namespace, frame->program->keys[pc[0]],
                        (uint8_t)word == OP_STORE_NAME);
             return pc + 2;
-        case OP_LOAD_ATTRIBUTE:
-            attribute_load(frame, &deps, operands[0], PyTuple_GET_ITEM(frame->program->objects, *pc),
-                           frame->program->keys[*pc]);
-            return pc + 1;
-        case OP_STORE_ATTRIBUTE:
-            attribute_store(frame, &deps, operands[0], OBJECT(), operands[1], false);
+        case OP_LOAD_ATTRIBUTE: {
+            Key key = frame->program->keys[*pc];
+            PyObject *name = OBJECT();
+            CachedAttribute *known = class_cached(Py_TYPE(operands[0]), name);
+            if (known && known->loads_plainly) {
+                Shadow *shadow = shadow_find(operands[0]);
+                Node slot = key_slot(shadow, key);
+                depend(&deps, slot ? slot : known->attribute.node);
+                depend(&deps, slot || !shadow ? 0 : node_join(shadow->base, shadow->moved));
+                break;
+            }
+            attribute_load(frame, &deps, operands[0], name, key);
             return pc;
+        }
+        case OP_STORE_ATTRIBUTE: {
+            Key key = frame->program->keys[*pc];
+            PyObject *name = OBJECT();
+            CachedAttribute *known = class_cached(Py_TYPE(operands[0]), name);
+            if (known && known->stores_plainly) {
+                name_write(shadow_of(operands[0]), key, step_commit(frame, &deps));
+            }
+            else {
+                attribute_store(frame, &deps, operands[0], name, operands[1], false);
+            }
+            return pc;
+        }
         case OP_DELETE_ATTRIBUTE:
             attribute_store(frame, &deps, operands[0], OBJECT(), NULL, false);
             return pc;
@@ -430,7 +451,7 @@ run(Frame *frame, uint32_t *segment, const uint32_t *limit)
     }
 }
 
-static inline void
+HOT void
 run_tail(Frame *frame)
 {
     if (frame->unfinished) {

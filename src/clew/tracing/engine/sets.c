@@ -1,5 +1,5 @@
 /* A trie's cell is four words: 128 sites in a leaf, or four smaller tries. All tries have the same height. */
-#include "sets.h"
+#include "graph.h"
 
 #define FAN 4
 #define LEAF_SITES 128
@@ -17,15 +17,16 @@ typedef struct {
 } Table;
 
 Site site_count = 1;
+size_t set_misses;
 int set_height;
+Addition *additions;
 KnownUnion known_unions[KNOWN_UNIONS];
 
 static Table table, old;
 static int old_height;
 static Set *moved;
 static size_t survivors;
-static Set *singletons;
-static size_t singleton_count;
+static size_t addition_count;
 
 static uint64_t
 span(int height)
@@ -88,9 +89,9 @@ begin_table(void)
 {
     table = (Table){.count = 1};
     memset(known_unions, 0, sizeof known_unions);
-    free(singletons);
-    singletons = NULL;
-    singleton_count = 0;
+    if (additions) {
+        memset(additions, 0, addition_count * sizeof *additions);
+    }
 }
 
 void
@@ -118,19 +119,26 @@ set_of_at(Site site, int height)
 }
 
 Set
-set_of(Site site)
+set_add_slowly(Set set, Site site)
 {
-    if (site >= singleton_count) {
-        size_t known = singleton_count;
-        if (!reserve(&singletons, &singleton_count, site_count, sizeof(Set))) {
-            return 0;
-        }
-        memset(singletons + known, 0, (singleton_count - known) * sizeof(Set));
+    Addition *last = &additions[site];
+    last->alone = last->alone ? last->alone : set_of_at(site, set_height);
+    last->before = set;
+    return last->after = set_union(set, last->alone);
+}
+
+/* Number some more sites, and return the first. */
+Site
+sites_new(uint32_t count)
+{
+    size_t known = addition_count;
+    if (!reserve(&additions, &addition_count, site_count + count, sizeof *additions)) {
+        return 0;
     }
-    if (!singletons[site]) {
-        singletons[site] = set_of_at(site, set_height);
-    }
-    return singletons[site];
+    memset(additions + known, 0, (addition_count - known) * sizeof *additions);
+    site_count += count;
+    graph.eager &= !sets_too_short();
+    return site_count - count;
 }
 
 Set
@@ -142,15 +150,47 @@ set_unite(Set a, Set b, int height)
     }
     Set set = !memcmp(&both, &x, sizeof x) ? a : !memcmp(&both, &y, sizeof y) ? b : intern(&both);
     *known_union(a, b) = (KnownUnion){a, b, set};
+    if (!(++set_misses % 1024) && sets_crowded()) {
+        graph.eager = false; /* only a fold can collect them */
+    }
     return set;
 }
 
+static bool
+append_sites(PyObject *list, Set set, int height)
+{
+    bool ok = true;
+    for (uint32_t i = 0; set && ok && i < (height ? FAN : LEAF_SITES); i++) {
+        const Cell *cell = &table.cells[set];
+        if (height) {
+            ok = append_sites(list, cell->part[i], height - 1);
+        }
+        else if (cell->part[i / 32] & 1u << i % 32) {
+            PyObject *site = PyLong_FromUnsignedLong(cell->place + i);
+            ok = site && PyList_Append(list, site) == 0;
+            Py_XDECREF(site);
+        }
+    }
+    return ok;
+}
+
+/* Unlike a collector, this costs only as much as the set is large. */
+PyObject *
+set_list(Set set)
+{
+    PyObject *list = PyList_New(0);
+    if (list && !append_sites(list, set, set_height)) {
+        Py_CLEAR(list);
+    }
+    return list;
+}
+
 bool
-sets_crowded(size_t budget)
+sets_crowded(void)
 {
     /* A cell has up to four entries of the index, and a collection holds two tables. */
     size_t cost = 2 * (sizeof(Cell) + 4 * sizeof(Set));
-    return table.count > Py_MAX(budget / cost, 2 * survivors);
+    return table.count > Py_MAX(graph.budget / 3 / cost, 2 * survivors);
 }
 
 bool

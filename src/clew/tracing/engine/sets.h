@@ -1,18 +1,29 @@
 /* Sets of sites, as hash-consed tries: equal sets are one number, and like sets share most of their memory. */
 #pragma once
 
-#include "graph.h"
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define HOT static inline __attribute__((always_inline))
+
+/* A group of instructions, or an assumption. Python knows which. Site 0 only joins other nodes. */
+typedef uint32_t Site;
 
 typedef uint32_t Set; /* 0 is the empty set */
 
-extern Site site_count; /* sites are numbered for the life of the process */
+extern Site site_count;   /* sites are numbered for the life of the process */
+extern size_t set_misses; /* unions that had to be worked out */
 
+Site sites_new(uint32_t count);
 void sets_clear(void);
-Set set_of(Site site);
+Set set_add_slowly(Set set, Site site);
 Set set_unite(Set a, Set b, int height);
+PyObject *set_list(Set set);
 
 /* Collecting: between `sets_begin_move` and `sets_end_move`, pass each set that is still needed to `set_move`. */
-bool sets_crowded(size_t budget);
+bool sets_crowded(void);
 bool sets_too_short(void);
 bool sets_begin_move(void);
 Set set_move(Set set);
@@ -32,7 +43,7 @@ known_union(Set a, Set b)
     return &known_unions[(a * 0x9E3779B1u + b * 0x85EBCA77u) >> 16];
 }
 
-static inline Set
+HOT Set
 set_union_at(Set a, Set b, int height)
 {
     if (!a || !b || a == b) {
@@ -42,10 +53,23 @@ set_union_at(Set a, Set b, int height)
     return known->a == a && known->b == b ? known->both : set_unite(a, b, height);
 }
 
-static inline Set
+HOT Set
 set_union(Set a, Set b)
 {
     return set_union_at(a, b, set_height);
+}
+
+/* The last addition of each site. In a loop it is likely to be the next one too. */
+typedef struct {
+    Set before, after, alone;
+} Addition;
+
+extern Addition *additions;
+
+HOT Set
+set_add(Set set, Site site)
+{
+    return additions[site].before == set && set ? additions[site].after : set_add_slowly(set, site);
 }
 
 /* Gathers the answer to a query. */

@@ -55,7 +55,7 @@ void deaths_watch(void);
 void deaths_ignore(void);
 
 /* The allocator sees the start of an object's block, which is before the object if it has headers. */
-static inline const void *
+HOT const void *
 block_of(PyObject *object)
 {
     unsigned long flags = Py_TYPE(object)->tp_flags;
@@ -63,7 +63,7 @@ block_of(PyObject *object)
     return (char *)object - 2 * sizeof(void *) * (size_t)(!!(flags & Py_TPFLAGS_HAVE_GC) + !!(flags & managed));
 }
 
-static inline Shadow **
+HOT Shadow **
 shadow_place(const void *block)
 {
     uint64_t address = (uintptr_t)block;
@@ -72,14 +72,14 @@ shadow_place(const void *block)
     return page ? &page[(uint16_t)address >> GRAIN_BITS] : NULL;
 }
 
-static inline Shadow *
+HOT Shadow *
 shadow_at(const void *block)
 {
     Shadow **place = shadow_place(block);
     return place ? *place : NULL;
 }
 
-static inline Shadow *
+HOT Shadow *
 shadow_find(PyObject *object)
 {
     return shadow_at(block_of(object));
@@ -111,6 +111,7 @@ Node shadow_contents_now(Shadow *shadow);
 void shadow_read_shape(Shadow *shadow, Dependences *deps);
 void shadow_change(Shadow *shadow, Node node);
 void shadow_reset(Shadow *shadow, Node node);
+void shadow_taint(Shadow *shadow, Node node);
 void shadow_reshape(Shadow *shadow, Node node);
 void shadow_extend(Shadow *shadow, Node node);
 bool key_write(Shadow *shadow, Key key, Node node); /* whether the key is new */
@@ -120,7 +121,7 @@ void index_write(Shadow *shadow, Py_ssize_t index, Node node);
 void index_insert(Shadow *shadow, Py_ssize_t index, Node node);
 void index_remove(Shadow *shadow, Py_ssize_t index, Node node);
 
-static inline Entry *
+HOT Entry *
 key_entry(const Shadow *shadow, Key key)
 {
     for (uint32_t i = (uint32_t)(key >> 32);; i++) {
@@ -131,20 +132,29 @@ key_entry(const Shadow *shadow, Key key)
     }
 }
 
-static inline Node
+HOT Node
 key_slot(const Shadow *shadow, Key key)
 {
     return shadow && shadow->keyed ? key_entry(shadow, key)->node : 0;
 }
 
-static inline Node
+HOT Node
 key_read(const Shadow *shadow, Key key)
 {
     Node slot = key_slot(shadow, key);
     return slot || !shadow ? slot : node_join(shadow->base, shadow->moved);
 }
 
-static inline Node
+/* Store an attribute or a variable, which saves itself the work of keeping `shape`. */
+HOT void
+name_write(Shadow *shadow, Key key, Node node)
+{
+    Entry *entry = shadow->keyed && !shadow->summary ? key_entry(shadow, key) : NULL;
+    shadow->named = true;
+    entry && entry->key ? (void)(entry->node = node) : (void)key_write(shadow, key, node);
+}
+
+HOT Node
 index_read(const Shadow *shadow, Py_ssize_t index)
 {
     size_t place = (size_t)(index - shadow->first);
@@ -155,7 +165,7 @@ index_read(const Shadow *shadow, Py_ssize_t index)
 #define UNKNOWN_LENGTH (-1)
 
 /* The shadow of a list, tuple or deque, if it has one. */
-static inline Shadow *
+HOT Shadow *
 sequence_find(PyObject *sequence)
 {
     Shadow *shadow = shadow_find(sequence);

@@ -5,6 +5,7 @@
 
 /* Above this many slots a summary keeps what was overwritten, or reading it in a loop would take quadratic time. */
 #define EXACT_SUMMARY_SLOTS 256
+#define TAINTED_SLOTS 32
 #define DEEPEST_KEY 8
 
 Key
@@ -122,7 +123,7 @@ summarise(Shadow *shadow, Node node, bool replaces)
 void
 shadow_read_shape(Shadow *shadow, Dependences *deps)
 {
-    if (shadow && shadow->named) { /* storing an attribute saves itself the work of keeping `shape` */
+    if (shadow && shadow->named) {
         depend(deps, shadow_contents(shadow));
     }
     else if (shadow) {
@@ -144,6 +145,18 @@ void
 shadow_change(Shadow *shadow, Node node)
 {
     shadow_reset(shadow, node_join(shadow_contents(shadow), node));
+}
+
+/* Each part also depends on the node, and stays apart from the others. A large one's items would cost too much. */
+void
+shadow_taint(Shadow *shadow, Node node)
+{
+    for (uint32_t place = 0; shadow->capacity <= TAINTED_SLOTS && place < shadow->capacity; place++) {
+        Node *slot = slot_at(shadow, place);
+        *slot = *slot ? node_join(*slot, node) : 0;
+    }
+    shadow->base = node_join(shadow->base, node);
+    summarise(shadow, node, false);
 }
 
 void

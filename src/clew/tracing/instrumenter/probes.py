@@ -9,7 +9,7 @@ from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import OPS, VERSION
 
 ROOM = 5
-"""The stack slots that instrumented code needs beyond the original's: the state, a split instruction's, and a probe's three."""
+"""The extra stack slots that it needs: the state, one for an instruction that was split, and a probe's three."""
 
 
 class Probes(Fragment):
@@ -35,7 +35,7 @@ class Probes(Fragment):
         self._emit("JUMP_FORWARD", 0, first)
         self._code.append(untraced)
         self.build_dict(0)
-        return self.take()
+        return self.take(first.position)
 
     def finish(self) -> None:
         """Reserve the last constant for the program."""
