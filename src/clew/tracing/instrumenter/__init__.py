@@ -5,16 +5,20 @@ node for the store. The code gains a probe before the multiplication, which hand
 is a list. The store needs no probe of its own: the next one runs it.
 
 `blocks` finds control dependence. `translator` runs `machine` over each block, with the meanings in `variables`,
-`objects`, `calls` and `control`. `probes` emits the instructions, and `summary` the words.
+`objects`, `calls` and `control`. `probes` emits the instructions, and `summary` the words. For checked coverage,
+`oracles` and `untaken` add to a summary, from what `deeds` says that each block would do.
 """
 
 from types import CodeType
 from typing import NamedTuple
 
 from clew.bytecode.flat import decode, simplify
+from clew.tracing.instrumenter.deeds import Deeds
 from clew.tracing.instrumenter.observers import Capture, Observer, Watch
+from clew.tracing.instrumenter.oracles import Arguments, Assertions, SelfChecks
 from clew.tracing.instrumenter.summary import Summary
 from clew.tracing.instrumenter.translator import Translator
+from clew.tracing.instrumenter.untaken import Untaken
 
 __all__ = ["Instrumented", "Options", "Summary", "instrument"]
 
@@ -32,6 +36,12 @@ class Options(NamedTuple):
     """Whether to note values."""
     untraced: tuple[int, ...] = ()
     """Lines that head a function or class which is to be left as it is."""
+    assertions: bool = False
+    """Whether this is test code, whose assertions are oracles."""
+    oracles: tuple[str, ...] = ()
+    """The qualified names of functions that check their arguments."""
+    untaken: bool = False
+    """Whether what a branch passes over depends on it. An `assert` outside test code then decides nothing."""
 
 
 Instrumented = tuple[CodeType, tuple[object, ...], dict[int, "Instrumented"]]
@@ -63,5 +73,12 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
         for index, each in enumerate(code.co_consts)
         if isinstance(each, CodeType) and not _is_marked(each, options.untraced)
     }
-    instrumented, summary = Translator(flat, observers).translate()
+    translator = Translator(flat, observers)
+    if flat.qualname in options.oracles:
+        observers.append(Arguments())
+    if (options.assertions or options.untaken) and len(translator.blocks.all) > 1:
+        known = (flat, translator.blocks, Deeds(flat, translator.blocks))
+        observers.append(Assertions(*known) if options.assertions else SelfChecks(flat))
+        observers += [Untaken(*known)] if options.untaken else []
+    instrumented, summary = translator.translate()
     return instrumented, tuple(summary), inner

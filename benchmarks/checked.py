@@ -1,0 +1,69 @@
+"""Do real suites end the same under `--checked`, and what does it cost beside pytest-cov?
+
+python -m benchmarks.checked [--repeat N] [PROJECT...]
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+
+from benchmarks.checked_projects import PROJECTS, Checkout
+from benchmarks.harness import Process, measure
+
+_FIVE = [name for name in PROJECTS if name != "more-itertools"]
+
+
+def _ending(checkout: Checkout, *flags: str) -> tuple[Process, dict[str, str]]:
+    process = measure(checkout.command("--junitxml=junit.xml", *flags), **checkout.options)
+    return process, {test: outcome for test, (outcome, _) in checkout.outcomes().items()}
+
+
+def _differences(checkout: Checkout, *flags: str) -> tuple[int, list[str]]:
+    plain, expected = _ending(checkout, *flags)
+    traced, found = _ending(checkout, *flags, *checkout.checked, "--checked-report=json")
+    different = [test for test in sorted({*expected, *found}) if expected.get(test) != found.get(test)]
+    return len(expected), different + ["(exit status)"] * (plain.status != traced.status)
+
+
+def _costs(checkout: Checkout, repeat: int) -> list[Process]:
+    """Return the cheapest run plain, under pytest-cov and under clew. Runs alternate, and caches are warm."""
+    flags = [(), ("-p", "pytest_cov", f"--cov={checkout.project.package}"), checkout.checked]
+    runs = [[measure(checkout.command(*each), **checkout.options) for each in flags] for _ in range(repeat)]
+    return [min(each, key=lambda process: process.cpu_seconds) for each in zip(*runs, strict=True)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", nargs="*", default=_FIVE, help=f"of {', '.join(PROJECTS)}")
+    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--alone", action="store_true", help="leave out the runs with -n 2")
+    options = parser.parse_args()
+    print(
+        "| Project | Tests | Differ | Covered | Checked | Plain | pytest-cov | clew | Ratio | Peak MB, plain | clew |"
+    )
+    print("|:--" + "|--:" * 10 + "|")
+    ratios, differences = [], []
+    for name in options.projects:
+        with tempfile.TemporaryDirectory() as directory:
+            checkout = Checkout(name, directory)
+            different = [] if options.alone else _differences(checkout, "-p", "xdist.plugin", "-n", "2")[1]
+            count, alone = _differences(checkout)
+            different += alone
+            totals = json.loads((checkout.root / "checked.json").read_text())["totals"]
+            plain, covered, checked = costs = _costs(checkout, options.repeat)
+        differences += different
+        ratios.append(checked.cpu_seconds / covered.cpu_seconds)
+        shares = [f"{totals[each]:.1f}%" for each in ("percent_covered", "percent_checked")]
+        times = [f"{each.cpu_seconds:.2f} s" for each in costs]
+        memory = [f"{each.peak_megabytes:.0f}" for each in (plain, checked)]
+        row = [name, str(count), str(len(different)), *shares, *times, f"{ratios[-1]:.2f}", *memory]
+        print(f"| {' | '.join(row)} |", flush=True)
+    print(f"\nGeometric mean of clew over pytest-cov: {statistics.geometric_mean(ratios):.2f}")
+    print(*(f"ends differently: {test}" for test in differences), sep="\n")
+    return bool(differences)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

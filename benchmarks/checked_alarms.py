@@ -1,0 +1,102 @@
+"""False alarms: replace an unchecked statement by `pass`, and see whether an oracle notices after all.
+
+python -m benchmarks.checked_alarms [--sample N] [--seed N] [PROJECT...]
+
+A compound statement goes with its body. Only the tests that ran the statement and passed are run again. If any of them
+fails on an assertion, it is a false alarm; if they fail only by another exception, or hang, it is a crash.
+"""
+
+import argparse
+import ast
+import json
+import random
+import re
+import resource
+import subprocess
+import tempfile
+from collections import Counter
+
+from benchmarks.checked_projects import PROJECTS, Checkout
+from benchmarks.harness import measure
+from clew.checked.results import IMPORTING, Results
+
+_ORACLE = re.compile(r"assert |AssertionError|Failed: |\d{3} |EXAMPLE LOCATION")
+_CPU_SECONDS, _BYTES = 60, 2 << 30
+
+
+def _without(source: str, line: int) -> tuple[str, int]:
+    """Return the source less the statement that starts on a line, and that statement's lines as bits."""
+    tree = ast.parse(source)
+    for parent in ast.walk(tree):
+        for name in ("body", "orelse", "finalbody", "handlers"):
+            clauses = getattr(parent, name, None)
+            for index, node in enumerate(clauses if isinstance(clauses, list) else ()):
+                if node.lineno == line:
+                    if isinstance(node, ast.ExceptHandler):
+                        node.body = [ast.Pass()]
+                    else:
+                        clauses[index] = ast.Pass()
+                    return ast.unparse(tree), (2 << node.end_lineno) - (1 << line)
+    raise LookupError(f"no statement starts on line {line}")
+
+
+def _limit() -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (_CPU_SECONDS, _CPU_SECONDS))
+    resource.setrlimit(resource.RLIMIT_AS, (_BYTES, _BYTES))
+
+
+def _verdict(checkout: Checkout, results: Results, path: str, line: int) -> tuple[str, str]:
+    file = checkout.root / path
+    original = file.read_text(encoding="utf-8")
+    changed, lines = _without(original, line)
+    covering = [name for name, record in results.tests.items() if record.ran.get(path, 0) & lines]
+    candidates = results.tests if IMPORTING in covering else covering
+    tests = [name for name in candidates if name != IMPORTING and results.tests[name].passed]
+    if not tests:
+        return "unnoticed", ""
+    flags = [each for each in checkout.project.tests if each.startswith("-")]
+    command = checkout.command("--junitxml=junit.xml", "--tb=line", *flags, tests=tuple(tests))
+    file.write_text(changed, encoding="utf-8")
+    try:
+        quiet = {"stdin": subprocess.DEVNULL, "preexec_fn": _limit}
+        process = measure([command[0], "-B", *command[1:]], **quiet, **checkout.options)
+    finally:
+        file.write_text(original, encoding="utf-8")
+    if not (checkout.root / "junit.xml").exists():
+        return "crash", f"status {process.status}"
+    failures = {test: text for test, (end, text) in checkout.outcomes().items() if end in ("failure", "error")}
+    if process.status and not failures:
+        raise RuntimeError(process.output)
+    for test, text in failures.items():
+        if _ORACLE.match(text):
+            return "false alarm", f"{test}: {text.splitlines()[0][:100]}"
+    return ("crash", next(iter(failures.values()))[:60].replace("\n", " ")) if failures else ("unnoticed", "")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("projects", nargs="*", default=["click", "tabulate", "toolz"], help=f"of {', '.join(PROJECTS)}")
+    parser.add_argument("--sample", type=int, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    rows = []
+    for name in options.projects:
+        with tempfile.TemporaryDirectory() as directory:
+            checkout = Checkout(name, directory)
+            measure(checkout.command(*checkout.checked, "--checked-report=json"), **checkout.options)
+            files = json.loads((checkout.root / "checked.json").read_text())["files"]
+            results = Results.load(str(checkout.root / ".checked"))
+            unchecked = [(path, line) for path, file in files.items() for line in file["unchecked"]]
+            sample = sorted(random.Random(options.seed).sample(unchecked, min(options.sample, len(unchecked))))
+            counts: Counter[str] = Counter()
+            for path, line in sample:
+                verdict, detail = _verdict(checkout, results, path, line)
+                counts[verdict] += 1
+                print(f"{path}:{line}: {verdict} {detail}", flush=True)
+        rows.append([name, len(unchecked), len(sample), counts["unnoticed"], counts["crash"], counts["false alarm"]])
+    print("\n| Project | Unchecked | Sampled | Unnoticed | Crashes | False alarms |\n|:--" + "|--:" * 5 + "|")
+    print(*(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,137 @@
+"""Trace a test run, and cut it into one record for each test."""
+
+import os
+import sys
+from collections.abc import Iterator
+from itertools import compress, islice
+from types import CodeType
+from typing import Any
+
+from clew.checked import oracles
+from clew.checked.results import Lines, Record, fingerprint, stored_path
+from clew.checked.scope import Scope
+from clew.slicing.result import sites_of
+from clew.tracing import Mark, Options, Settings, Tracer, engine, linked, place_of
+
+_EXAMPLE = "<doctest "
+
+
+class Recorder:
+    """`explains` keeps the graph and its values, for why-chains. `judges` is for checked coverage itself."""
+
+    def __init__(self, scope: Scope, settings: Settings, home: str, *, judges: bool, explains: bool) -> None:
+        self.scope = scope
+        self.tracer = Tracer(scope, oracles.with_oracles(settings), self._options, keep_whole=explains)
+        self._home = home
+        self._oracles = settings.oracles
+        self._common = Options(untaken=judges, values=explains)
+        self._names: dict[str, str | None] = {}
+        self._linked_count = sum(1 for _ in linked())
+        self._text_count = 0
+        self._programs: list[engine.Program] = []
+        self._segments: list[tuple[int, ...]] = []
+        self._segment_lines: list[tuple[str, dict[int, int]]] = []
+        self._site_lines: dict[int, tuple[str, int] | None] = {}
+        self._positions: dict[int, list[int | None]] = {}
+        self._assumed = Mark()
+        self._ran_examples = False
+        oracles.listeners["examples"] = self.watch_doctest
+
+    def _options(self, path: str) -> Options:
+        is_test = _EXAMPLE in path or not self.scope.measures(path)
+        return self._common._replace(assertions=is_test, oracles=tuple(self._oracles_in(path)))
+
+    def _oracles_in(self, path: str) -> Iterator[str]:
+        """Yield the qualified names that the user's oracles may have in a file: its module's, or its package's."""
+        modules = path.removesuffix(".py").split(os.sep)
+        for parts in (name.split(".") for name in self._oracles):
+            for count in range(1, len(parts)):
+                if any(modules[start : start + count] == parts[:count] for start in range(len(modules))):
+                    yield ".".join(parts[count:])
+
+    def watch_doctest(self) -> None:
+        """Have doctest's examples traced, if it has been imported."""
+        if doctest := sys.modules.get("doctest"):
+            vars(doctest)["compile"] = self._compile_example
+
+    def _compile_example(self, *arguments: Any) -> CodeType:
+        self._finish_example()
+        self._ran_examples = True
+        return self.tracer.prepare(compile(*arguments))
+
+    def _finish_example(self) -> None:
+        """Doctest compares all that an example prints or raises."""
+        if self._ran_examples:
+            self.count_as_checked(engine.take_outcome() | oracles.printed())
+
+    def count_as_checked(self, mark: Mark) -> None:
+        self._assumed |= mark
+
+    def take(self, passed: bool) -> Record:
+        """Return what has happened since the last call."""
+        self._finish_example()
+        checked, self._assumed, self._ran_examples = oracles.take_checked() | self._assumed, Mark(), False
+        return Record(passed, self._take_ran(), self.lines_of(checked) if passed else {})
+
+    def _name(self, filename: str) -> str | None:
+        """Return how the results name a file, if it is measured."""
+        if filename not in self._names:
+            path = os.path.realpath(os.path.join(self._home, filename))
+            is_measured = filename in self.tracer.texts and self.scope.measures(path)
+            self._names[filename] = stored_path(path, self._home) if is_measured else None
+        return self._names[filename]
+
+    def _take_ran(self) -> Lines:
+        for each in islice(linked(), self._linked_count, None):
+            self._linked_count += 1
+            if name := self._name(each.original.co_filename):
+                bits = {segment: sum(1 << line for line in lines) for segment, lines in each.summary.lines.items()}
+                self._programs.append(each.program)
+                self._segments.append(tuple(bits))
+                self._segment_lines.append((name, bits))
+        ran: Lines = {}
+        taken = list(map(engine.Program.take_ran, self._programs, self._segments))
+        for (name, bits), segments in zip(compress(self._segment_lines, taken), filter(None, taken), strict=True):
+            lines = ran.get(name, 0)
+            for segment in segments:
+                lines |= bits[segment]
+            ran[name] = lines
+        return ran
+
+    def _lines_at(self, site: int) -> tuple[str, int] | None:
+        place = place_of(site)
+        if not place or not (name := self._name(place.code.co_filename)):
+            return None
+        if id(place.code) not in self._positions:
+            self._positions[id(place.code)] = [position[0] for position in place.code.co_positions()]
+        lines = self._positions[id(place.code)]
+        return name, sum(1 << line for line in {lines[offset // 2] for offset in place.offsets} if line)
+
+    def lines_of(self, mark: Mark) -> Lines:
+        """Return the measured lines of a mark's slice."""
+        known, lines = self._site_lines, Lines()
+        sites = sites_of(mark) if mark else []
+        known.update({site: self._lines_at(site) for site in sites if site not in known})
+        for name, bits in set(filter(None, map(known.__getitem__, sites))):
+            lines[name] = lines.get(name, 0) | bits
+        return lines
+
+    def take_files(self) -> dict[str, str]:
+        """Return the fingerprints of the measured files that are new since the last call, as they were imported."""
+        texts = dict(islice(self.tracer.texts.items(), self._text_count, None))
+        self._text_count += len(texts)
+        found = {name: fingerprint(text) for filename, text in texts.items() if (name := self._name(filename))}
+        for path in self.scope.take_files():
+            if (name := stored_path(path, self._home)) not in found and os.access(path, os.R_OK):
+                with open(path, "rb") as file:
+                    found[name] = fingerprint(file.read())
+        return found
+
+    def doubts(self) -> list[str]:
+        """Say which of the user's oracles cannot have been recognised."""
+        return list(filter(None, map(oracles.doubt, self._oracles)))
+
+    def stop(self) -> None:
+        if doctest := sys.modules.get("doctest"):
+            vars(doctest).pop("compile", None)
+        self.tracer.__exit__()

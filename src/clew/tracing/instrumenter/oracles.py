@@ -1,0 +1,180 @@
+"""Find what test code verifies, for checked coverage.
+
+An `assert`, rewritten by pytest or not, and `if wrong: pytest.fail()` all come to a branch with one side that is bound
+to fail. Where the name that is raised or called leaves that open, a model looks the name up as the branch runs. The
+models that this file names are in `clew.checked`.
+"""
+
+import builtins
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from types import CodeType
+from typing import TYPE_CHECKING
+
+from clew.bytecode.flat import FlatCode, Instruction, decode, simplify
+from clew.bytecode.versions import Action
+from clew.graph import predecessors, solve
+from clew.tracing.instrumenter.actions import Turn, means
+from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.tracing.instrumenter.deeds import Deed, Deeds, is_fork, successors
+from clew.tracing.instrumenter.machine import FIRST_LOCAL, NOTHING, Variable
+from clew.tracing.instrumenter.observers import Observer
+from clew.tracing.instrumenter.summary import counted
+from clew.tracing.instrumenter.values import Value
+
+if TYPE_CHECKING:
+    from clew.tracing.instrumenter.translator import Translator
+
+FAILURE = "AssertionError"
+_FAILURES = frozenset((FAILURE, "failureException", "fail"))
+_UNDECIDED = -1
+
+
+def _suspect(flat: FlatCode, deed: Deed) -> str | None:
+    """Return FAILURE for a deed that fails a test, or the dotted global name that it raises or calls if that might."""
+    path = deed.path
+    if not path or deed.action not in (Action.RAISE, Action.POP):
+        return None
+    is_variable = path.load in (Action.LOAD_LOCAL, Action.LOAD_CELL)
+    names = [flat.variables[int(path.root)] if is_variable else str(path.root), *path.attributes]
+    if _FAILURES.intersection(names):
+        return FAILURE
+    is_global = path.load in (Action.LOAD_GLOBAL, Action.LOAD_NAME)
+    return ".".join(names) if is_global and not hasattr(builtins, names[0]) else None
+
+
+class _Fates:
+    """The suspects that each block is bound to come to, as a backward must-analysis over bit sets."""
+
+    def __init__(self, flat: FlatCode, blocks: Blocks, deeds: Deeds) -> None:
+        self._bits = bits = {FAILURE: 1}
+        own = [0] * len(blocks.all)
+        for block in blocks.all:
+            for name in filter(None, (_suspect(flat, deed) for deed in deeds.of[block])):
+                own[block.index] |= bits.setdefault(name, 1 << len(bits))
+        edges = [[each.index for each in successors(block)] for block in blocks.all]
+        self._fates = fates = [_UNDECIDED] * len(edges)
+
+        def visit(index: int) -> bool:
+            before, ahead = fates[index], _UNDECIDED if edges[index] else 0
+            for each in edges[index]:
+                ahead &= fates[each]
+            fates[index] = own[index] | ahead
+            return fates[index] != before
+
+        solve(predecessors(edges), [index for index, targets in enumerate(edges) if not targets], visit)
+
+    def of(self, block: Block) -> set[str]:
+        fate = self._fates[block.index]
+        return set() if fate == _UNDECIDED else {name for name, bit in self._bits.items() if fate & bit}
+
+    def forks(self, blocks: Blocks, deeds: Deeds) -> dict[Block, set[str]]:
+        """Return the suspects that each branch decides on."""
+        at_stake: dict[Block, set[str]] = {}
+        for block in filter(is_fork, reversed(blocks.all)):
+            one, other = map(self.of, successors(block))
+            at_stake[block] = one ^ other
+            # In `assert a or b`, all that `a` decides is whether `b` is asked.
+            for each in successors(block):
+                if all(deed.action is Action.CALL for deed in deeds.of[each]) and each.region in block.decides:
+                    at_stake[block] |= at_stake.get(each, set())
+        return at_stake
+
+
+def bound_to_reach(code: CodeType) -> set[str]:
+    """Return the suspects that every run of some code comes to."""
+    flat = decode(code)
+    simplify(flat)
+    blocks = Blocks(flat, {each: each.op.effect(each.arg).action for each in flat.instructions})
+    return _Fates(flat, blocks, Deeds(flat, blocks)).of(blocks.all[0])
+
+
+class Assertions(Observer):
+    """Checks the conditions that stand between the code and a failure, and the exceptions that avert one."""
+
+    def __init__(self, flat: FlatCode, blocks: Blocks, deeds: Deeds) -> None:
+        self._blocks = blocks
+        self._fates = _Fates(flat, blocks, deeds)
+        self._at_stake = self._fates.forks(blocks, deeds)
+
+    @cached_property
+    def _rescues(self) -> set[Instruction]:
+        """The handlers of `try: work(); fail()`."""
+        doomed = (block for block in self._blocks.all if block.catches and FAILURE in self._fates.of(block))
+        return {target for block in doomed for target in self._handlers(block) if not self._is_doomed(target)}
+
+    def _is_doomed(self, start: Instruction) -> bool:
+        return FAILURE in self._fates.of(self._blocks.starting_at[start])
+
+    def _handlers(self, block: Block) -> Iterator[Instruction]:
+        """Yield a block's handler, unless the block is only the message of a failure that a condition led to."""
+        forks = (each for each, at_stake in self._at_stake.items() if FAILURE in at_stake)
+        if not any(block.region in fork.decides for fork in forks):
+            yield from (each.handler.target for each in block.instructions if each.handler)
+
+    def before(self, machine: "Translator", turn: Turn) -> None:
+        if machine.block.handles is not None and turn.instruction in self._rescues:
+            machine.writer.write("CHECK", machine.node(machine.stack[-1]))
+
+    def at_branch(self, machine: "Translator", turn: Turn) -> None:
+        at_stake, writer = self._at_stake.get(machine.block), machine.writer
+        if not at_stake or not machine.condition:
+            return
+        if FAILURE in at_stake:
+            writer.write("CHECK", machine.node(machine.condition))
+        elif turn.effect.action is Action.BRANCH:
+            writer.write("CONSTANT", 1, writer.object(" ".join(sorted(at_stake))))
+            words = (writer.model("may_fail"), *counted([NOTHING]))
+            machine.condition = machine.step("APPLY", machine.condition, (), *words, risky=False)
+
+
+class SelfChecks(Observer):
+    """Keeps an `assert` in the code under test from being an oracle by way of control. Only raising depends on it."""
+
+    def __init__(self, flat: FlatCode) -> None:
+        loads = (each for each in flat.instructions if each.op.effect(each.arg).detail is AssertionError)
+        self._asserts = {_corners(each) for each in loads}
+        self._asserted = 0
+
+    def _is_in_assert(self, instruction: Instruction) -> bool:
+        return any(start <= _corners(instruction)[0] <= end for start, end in self._asserts)
+
+    def before(self, machine: "Translator", turn: Turn) -> None:
+        if self._asserts and not self._asserted:
+            self._asserted = machine.lasting_register()
+        if turn.effect.action is Action.RAISE and turn.effect.pops and self._is_in_assert(turn.instruction):
+            error = machine.stack[-1]
+            machine.stack[-1] = error._replace(registers=(*error.registers, self._asserted))
+
+    def at_branch(self, machine: "Translator", turn: Turn) -> None:
+        if (condition := machine.condition) and self._is_in_assert(turn.instruction):
+            machine.node(condition._replace(registers=(*condition.registers, self._asserted)), self._asserted)
+            machine.condition = None
+
+
+def _corners(instruction: Instruction) -> tuple[tuple[int, int], tuple[int, int]]:
+    line, end_line, column, end_column = (each or 0 for each in instruction.position)
+    return (line, column), (end_line, end_column)
+
+
+class Arguments(Observer):
+    """Checks all that a function is given: the user has named it as an oracle."""
+
+    def __init__(self) -> None:
+        self._started = self._done = False
+
+    def before(self, machine: "Translator", turn: Turn) -> None:
+        if self._started and not self._done:
+            self._done = True
+            parameters = range(machine.flat.parameter_count)
+            value = Value((), tuple(FIRST_LOCAL + each for each in parameters))
+            operands = [Variable(each, each in machine.cell_origins) for each in parameters]
+            words = (machine.writer.model("named_oracle"), *counted([NOTHING] * len(operands)))
+            machine.step("APPLY", value, [None, *operands], *words, risky=False)
+        self._started |= turn.effect.action is Action.RESUME
+
+
+@means(Action.PRINT)
+def _display(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    """The only interactive statements that are ever traced are doctest's examples."""
+    return turn.pushing(machine.apply("display", turn.offset, turn.places()))

@@ -1,0 +1,218 @@
+"""Make what a branch passed over depend on that branch.
+
+After `if heavy: cost += 5`, a slice of `cost` holds the condition only if it was true. Yet a test of `cost` notices a
+wrong condition either way. So on each side of a branch, whatever the other side could have changed is made to depend on
+the branch. These are the potential dependences of Agrawal, Horgan, Krauser and London, "Incremental Regression Testing"
+(1993), found by name. The models that this file names are in `clew.checked`.
+"""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cached_property
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
+
+from clew.bytecode.flags import CompilerFlags
+from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.versions import VERSION, Action
+from clew.graph import predecessors, reachable, solve
+from clew.tracing.instrumenter.actions import Turn
+from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.tracing.instrumenter.deeds import Deed, Deeds, Path, is_fork, successors
+from clew.tracing.instrumenter.machine import FIRST_LOCAL, Cell, Operand, Variable
+from clew.tracing.instrumenter.observers import Observer
+from clew.tracing.instrumenter.values import Value
+
+if TYPE_CHECKING:
+    from clew.tracing.instrumenter.translator import Translator
+
+# Calls that change their receiver even when it is their result that is wanted.
+_MUTATORS = frozenset(("pop", "popleft", "popitem", "setdefault", "send", "read", "readline", "write"))
+_CHANNELS = {
+    **dict.fromkeys(("print", "pprint", "echo", "secho", "stdout", "stderr"), "might_print"),
+    **dict.fromkeys(("debug", "info", "warning", "error", "exception", "critical", "log"), "might_log"),
+    "warn": "might_warn",
+}
+
+
+class _Where(IntEnum):
+    """The second word of MIGHT."""
+
+    ITEMS = 0
+    ATTRIBUTE = 1
+    GLOBAL = 2
+    NAME = 3
+    ITEMS_OF_GLOBAL = 4
+
+
+class _Change(NamedTuple):
+    """A variable is bound again, or the object that it holds is changed: in one attribute, or else anywhere."""
+
+    variable: Path
+    rebinds: bool = False
+    attribute: str = ""
+
+
+_YIELDS = "yields"
+_Skipped = _Change | str
+"""A change, or _YIELDS, or the model of a way to give output."""
+
+
+def _change_within(path: Path, attributes: tuple[str, ...]) -> Iterator[_Change]:
+    """Going further than one attribute could run the program's code, so the reference stands in for its object."""
+    if path.load is not Action.LOAD_CONSTANT:
+        yield _Change(Path(path.load, path.root), False, attributes[0] if attributes else "")
+
+
+def _consequences(deed: Deed) -> Iterator[_Skipped]:
+    action, path = deed.action, deed.path
+    if action is Action.YIELD:
+        yield _YIELDS
+    elif action is Action.STORE_LOCAL and path:
+        yield _Change(path, rebinds=True)
+    elif action in (Action.STORE_ATTRIBUTE, Action.STORE_ITEM) and path:
+        yield from _change_within(path, path.attributes)
+    elif action is Action.POP or (action is Action.CALL and path and _MUTATORS.intersection(path.attributes[-1:])):
+        names = (str(path.root), *path.attributes)[-2:] if path else ()
+        if channels := [_CHANNELS[name] for name in names if name in _CHANNELS]:
+            yield channels[-1]
+        if path:
+            yield from _change_within(path, path.attributes[:-1])
+        if not channels and not (path and path.attributes and path.load is not Action.LOAD_GLOBAL):
+            for argument in deed.arguments:
+                if not argument.called:
+                    yield from _change_within(argument, argument.attributes)
+
+
+class Untaken(Observer):
+    """Adds the dependences where each side of a branch begins."""
+
+    def __init__(self, flat: FlatCode, blocks: Blocks, deeds: Deeds) -> None:
+        self._flat, self._blocks, self._deeds = flat, blocks, deeds
+        self._skipped: dict[Block, dict[Block, list[_Skipped]]] = {}
+        """For each side of a branch, and each branch that leads there, what the other side does."""
+        edges = [[each.index for each in successors(block)] for block in blocks.all]
+        # What a side does on its way to raising, the code after the branch depends on already.
+        lasting = [each.index for each in blocks.all if not edges[each.index] and not self._raises(each)]
+        self._lasting = reachable(predecessors(edges), lasting) if lasting else set(range(len(edges)))
+        for fork in filter(is_fork, blocks.all):
+            sides = successors(fork)
+            for side, other in (sides, sides[::-1]):
+                done = (deed for block in self._arm(fork, other, side) for deed in deeds.of[block])
+                skipped = list(dict.fromkeys(each for deed in done for each in _consequences(deed)))
+                if skipped and side.index in self._lasting:
+                    self._skipped.setdefault(side, {})[fork] = skipped
+        self._is_generator = flat.flags & (CompilerFlags.GENERATOR | CompilerFlags.ASYNC_GENERATOR)
+        self._withheld = 0
+        """The register that gathers the branches that passed over a `yield`."""
+
+    @staticmethod
+    def _raises(block: Block) -> bool:
+        last = block.instructions[-1]
+        return last.op.effect(last.arg).action in (Action.RAISE, Action.RERAISE)
+
+    def _arm(self, fork: Block, start: Block, other: Block) -> Iterator[Block]:
+        """Yield the blocks that run only by way of one side of a branch."""
+        regions, seen, work = set(fork.decides), {fork, other}, [start]
+        while work:
+            block = work.pop()
+            if block not in seen and block.region in regions and block.index in self._lasting:
+                seen.add(block)
+                regions.update(block.decides)
+                work += successors(block)
+                yield block
+
+    @cached_property
+    def _bound(self) -> list[int]:
+        """The locals that surely hold an object where each block starts, as bits. To load any other could crash."""
+        blocks, starting_at = self._blocks.all, self._blocks.starting_at
+        stored, cleared = [0] * len(blocks), 0
+        for block in blocks:
+            for effect in (each.op.effect(each.arg) for each in block.instructions):
+                stored[block.index] |= sum(1 << each for each in effect.writes)
+                cleared |= sum(1 << each for each in effect.clears)
+        handlers = [
+            {starting_at[each.handler.target] for each in block.instructions if each.handler} for block in blocks
+        ]
+        bound = [(1 << self._flat.parameter_count) - 1, *[-1] * (len(blocks) - 1)]
+
+        def visit(index: int) -> bool:
+            changed = False
+            for targets, gained in ((successors(blocks[index]), stored[index]), (handlers[index], 0)):
+                for target in targets:
+                    narrowed = bound[target.index] & (bound[index] | gained)
+                    changed |= narrowed != bound[target.index]
+                    bound[target.index] = narrowed
+            return changed
+
+        solve([[each.index for each in (*successors(block), *handlers[block.index])] for block in blocks], [0], visit)
+        return [each & ~cleared for each in bound]
+
+    def before(self, machine: "Translator", turn: Turn) -> None:
+        if self._is_generator and not self._withheld:
+            self._withheld = machine.lasting_register()
+        if machine.block in self._skipped and turn.instruction is machine.block.instructions[0]:  # noqa: SIM102
+            if not _is_fixed(turn.instruction):
+                self._arrive(machine)
+        if self._withheld and turn.effect.action in (Action.YIELD, Action.RETURN):
+            value = machine.stack[-1]
+            machine.stack[-1] = value._replace(registers=(*value.registers, self._withheld))
+            if turn.effect.action is Action.RETURN:
+                machine.node(Value((), (machine.departure, self._withheld)), machine.departure)
+
+    def after(self, machine: "Translator", turn: Turn) -> None:
+        block = machine.block
+        if block in self._skipped and [turn.instruction] == list(takewhile(_is_fixed, block.instructions))[-1:]:
+            self._arrive(machine)
+
+    def _arrive(self, machine: "Translator") -> None:
+        for fork, skipped in self._skipped[machine.block].items():
+            branch = machine.region(fork.decides[0])
+            by_operand: dict[Operand, list[tuple[_Where, str]]] = {}
+            for each in skipped:
+                if each == _YIELDS:
+                    if self._withheld:
+                        _add(machine, self._withheld, branch)
+                elif isinstance(each, str):
+                    machine.step("APPLY", Value((), (branch,)), [None], machine.writer.model(each), 0, risky=False)
+                else:
+                    for operand, where, name in self._places(machine, each, branch):
+                        by_operand.setdefault(operand, []).append((where, name))
+            for operand, places in by_operand.items():
+                for where, name in dict.fromkeys(places):
+                    machine.writer.write("MIGHT", branch, where, machine.writer.object(name))
+                if operand is not None:
+                    machine.probe([(0, operand)])
+
+    def _places(self, machine: "Translator", change: _Change, branch: int) -> Iterator[tuple[Operand, _Where, str]]:
+        """Yield the operands of each MIGHT for a change. A local needs none, and is dealt with here."""
+        (load, root, _, _), rebinds, attribute = change
+        inside = (_Where.ATTRIBUTE if attribute else _Where.ITEMS, attribute)
+        if isinstance(root, str):
+            yield None, _Where.GLOBAL if load is Action.LOAD_GLOBAL else _Where.NAME, root
+            if not rebinds:
+                yield None, _Where.ITEMS_OF_GLOBAL, root
+        elif load is Action.BUILD_LIST:
+            stack = self._deeds.stacks[machine.block][: len(machine.stack)]
+            if change.variable in stack:
+                yield stack.index(change.variable), *inside
+        elif load is Action.LOAD_CELL:
+            if not rebinds and root < self._flat.parameter_count and self._bound[0] >> root & 1:
+                yield Variable(root, True), *inside
+            elif root in machine.cells:
+                yield Cell(root), _Where.ITEMS, ""
+        elif root not in machine.cell_origins:
+            if rebinds or not self._bound[machine.block.index] >> root & 1:
+                _add(machine, FIRST_LOCAL + root, branch)
+            else:
+                yield Variable(root, False), *inside
+
+
+def _add(machine: "Translator", register: int, branch: int) -> None:
+    machine.assign(register, Value((), (register, branch)))
+
+
+def _is_fixed(instruction: Instruction) -> bool:
+    """Whether the interpreter expects to find it right where a jump lands, or falls through."""
+    ends_loop = instruction.op.effect(instruction.arg).action is Action.END_LOOP
+    return ends_loop or instruction.op.name in (*VERSION.skipped_after_loop, VERSION.idioms["not_taken"])

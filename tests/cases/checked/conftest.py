@@ -1,0 +1,7 @@
+import pytest
+
+from subject import channels
+
+@pytest.fixture(scope="session")
+def lasting():
+    return channels.for_session()

@@ -1,0 +1,1 @@
+"""Code under test. A labelled line must get that verdict, and no other line may be unchecked."""
