@@ -39,7 +39,8 @@ void
 attributes_expose(PyObject *object)
 {
     Kind kind = kind_of(object);
-    PyObject *dict = kind == KIND_OWN || kind == KIND_LIBRARY || kind == KIND_FUNCTION ? dict_of(object) : NULL;
+    bool apart = holds_items(kind) || kind == KIND_CLASS || kind == KIND_MODULE || kind == KIND_THREAD_LOCAL;
+    PyObject *dict = apart ? NULL : dict_of(object);
     Shadow *shadow = dict ? shadow_of(object) : NULL, *other = dict ? shadow_find(dict) : NULL;
     if (shadow != other) {
         if (other) {
@@ -83,13 +84,12 @@ load_from_class(Frame *frame, Dependences *deps, PyObject *object, PyObject *nam
 }
 
 void
-attribute_load(Frame *frame, Dependences *deps, PyObject *object, PyObject *name, Key key)
+attribute_read(Frame *frame, Dependences *deps, PyObject *object, PyObject *name, Key key)
 {
     Kind kind = kind_of(object = unwrap(object));
     PyTypeObject *type = Py_TYPE(object);
     if (kind == KIND_CLASS) {
         load_from_class(frame, deps, object, name);
-        step_commit(frame, deps);
         return;
     }
     if (type == &PySuper_Type) { /* it refers to the instance, the class to start after and the instance's class */
@@ -98,7 +98,6 @@ attribute_load(Frame *frame, Dependences *deps, PyObject *object, PyObject *name
         if (classes[0] && PyType_Check(classes[1])) {
             depend(deps, class_inherited((PyTypeObject *)classes[1], classes[0], key));
         }
-        step_commit(frame, deps);
         return;
     }
     ClassAttribute found = class_attribute(type, name);
@@ -134,6 +133,12 @@ attribute_load(Frame *frame, Dependences *deps, PyObject *object, PyObject *name
             step_remember(frame, shadow, key);
         }
     }
+}
+
+void
+attribute_load(Frame *frame, Dependences *deps, PyObject *object, PyObject *name, Key key)
+{
+    attribute_read(frame, deps, object, name, key);
     step_commit(frame, deps);
 }
 
@@ -177,7 +182,7 @@ attribute_store(Frame *frame, Dependences *deps, PyObject *object, PyObject *nam
     }
     Node node = step_commit(frame, deps);
     Shadow *shadow = attributes_of(object, true);
-    if (name == names.dict_ && value && PyDict_Check(value) && kind == KIND_OWN) {
+    if (name == names.dict_ && value && PyDict_Check(value) && (kind == KIND_OWN || kind == KIND_RECORD)) {
         replace_dict(object, value, node);
     }
     else if (!shadow || name == names.class_) {

@@ -22,6 +22,7 @@ typedef struct {
     Frame *spare;
 } Program;
 
+#define LAST_POSITION 3
 typedef struct Model {
     PyObject_HEAD
     Special special;
@@ -103,7 +104,7 @@ typedef struct {
 typedef struct {
     bool running, exact;
     int asking;
-    PyObject *model_of, *kind_of, *stands_for; /* Python decides these */
+    PyObject *model_of, *kind_of, *stands_for, *adopt; /* Python decides these */
     PyObject *spawned, *returned;              /* stand for the starts of threads, and for their results */
     PyObject *assumptions, *cut_off, *builtins;
     PyTypeObject *method_wrapper_type, *abstract_type;
@@ -121,7 +122,7 @@ extern PyTypeObject Program_Type, Frame_Type, Model_Type, Mark_Type;
 /* clang-format off */
 #define NAMES(X) \
     X(bool_) X(call_) X(class_) X(contains_) X(delattr_) X(delitem_) X(dict_) X(func_) X(get_) X(getattr_) \
-    X(getattribute_) X(getitem_) X(init_) X(iter_) X(len_) X(new_) X(next_) X(set_) X(setattr_) X(setitem_)
+    X(getattribute_) X(getitem_) X(init_) X(iter_) X(len_) X(match_args_) X(new_) X(next_) X(set_) X(setattr_) X(setitem_)
 /* clang-format on */
 #define AS_NAME(name) PyObject *name;
 extern struct Names {
@@ -170,6 +171,11 @@ void step_release(Frame *frame);
 void reach_object(Frame *frame, Dependences *deps, PyObject *object, Effect effect);
 void last_two_references(PyObject *object, PyObject *references[2]);
 
+/* settled.c: containers whose items cannot change */
+bool container_settle(PyObject *container);
+void container_settled_by(Shadow *shadow, Node node);
+bool is_frozen(Dependences *deps, PyObject *object);
+
 /* classes.c: what a class says of a name */
 typedef enum { ABSENT, PLAIN, TRACED_DESCRIPTOR, NATIVE_DESCRIPTOR, PYTHON_DESCRIPTOR, CACHING_DESCRIPTOR } Lookup;
 typedef struct {
@@ -195,6 +201,7 @@ void classes_forget(void);
 /* attributes.c */
 Shadow *attributes_of(PyObject *object, bool make);
 void attributes_expose(PyObject *object);
+void attribute_read(Frame *frame, Dependences *deps, PyObject *object, PyObject *name, Key key);
 void attribute_load(Frame *frame, Dependences *deps, PyObject *object, PyObject *name, Key key);
 void attribute_store(Frame *frame, Dependences *deps, PyObject *object, PyObject *name, PyObject *value, bool raw);
 
@@ -215,12 +222,18 @@ void iterate(Frame *frame, Dependences *deps, PyObject *iterable, Cursor *cursor
 Node iterate_next(Frame *frame, Dependences *deps, PyObject *iterator, Cursor *cursor);
 void unpack(Frame *frame, Dependences *deps, PyObject *iterable, const uint32_t *targets, uint32_t count,
             uint32_t star);
+void match_keys(Frame *frame, Dependences *deps, PyObject *subject, PyObject *keys);
+void match_class(Frame *frame, Dependences *deps, PyObject *subject, PyObject *type, PyObject *named, uint32_t positional);
 
-/* calls.c, library.c, specials.c */
+/* calls.c, library.c, callbacks.c, specials.c */
 void call(Frame *frame, Dependences *deps, PyObject *callable, Arguments *arguments);
 void call_star(Frame *frame, Dependences *deps, PyObject *callable, PyObject *positional, PyObject *keywords);
 Frame *call_prepare(PyObject *function, const Arguments *arguments, Node call);
 void call_model(Frame *frame, Dependences *deps, Model *model, PyObject *callable, Arguments *arguments);
+Effect model_apply(Frame *frame, Dependences *deps, const Model *model, PyObject *callable, Arguments *arguments,
+                   PyObject **plan);
+bool call_partial(Frame *frame, Dependences *deps, PyObject *partial, const Arguments *arguments);
+void thread_deliver(Node node);
 Effect call_as_callback(Frame *frame, Dependences *deps, PyObject *function);
 bool call_special(Frame *frame, Dependences *deps, Special special, PyObject *callable, Arguments *arguments);
 
@@ -264,6 +277,15 @@ is_scalar(PyObject *object)
     PyTypeObject *type = Py_TYPE(object);
     return type == &PyLong_Type || type == &PyFloat_Type || type == &PyUnicode_Type || type == &PyBool_Type ||
            object == Py_None;
+}
+
+/* Of an object whose kind is from LIST to SET. */
+static inline Py_ssize_t
+container_size(PyObject *container)
+{
+    return PyDict_Check(container)     ? PyDict_GET_SIZE(container)
+           : PyAnySet_Check(container) ? PySet_GET_SIZE(container)
+           : Py_SIZE(container);
 }
 
 /* KIND_UNKNOWN if Python would have to be asked. */

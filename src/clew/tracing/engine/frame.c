@@ -182,7 +182,7 @@ frame_deliver(Frame *frame, Node node, PyObject *object)
         caller->unfinished = true;
     }
     else if (in_thread) {
-        shadow_change(shadow_of(engine.returned), node);
+        thread_deliver(node);
     }
     else {
         engine.outcome = node;

@@ -1,8 +1,6 @@
 /* Follow a call into untraced code by its model. */
 #include "engine.h"
 
-#define LAST_POSITION 3
-
 static Effect
 effect_on(const Model *model, const Arguments *arguments, Py_ssize_t i)
 {
@@ -25,27 +23,51 @@ read_local(Frame *frame, Dependences *deps, PyObject *name)
     }
 }
 
-/* Each step is (effect, object, name, source), as `Step` in models/plans.py describes. Names are written last. */
-static void
-take_steps(Frame *frame, Dependences *deps, PyObject *steps, bool committed)
+/* The fields of a step, as `Step` in models/plans/steps.py describes. */
+enum { EFFECT, TARGET, NAME, SOURCE };
+
+static PyObject **
+step_at(PyObject *steps, Py_ssize_t i, Effect *effect)
 {
-    for (Py_ssize_t i = 0; PyTuple_Check(steps) && i < PyTuple_GET_SIZE(steps); i++) {
-        PyObject **step = ((PyTupleObject *)PyTuple_GET_ITEM(steps, i))->ob_item;
-        Effect effect = (Effect)PyLong_AsLong(step[0]);
-        PyObject *object = step[1], *name = step[2], *source = step[3];
-        if (committed) {
-            if (name != Py_None && effect & CHANGE) {
-                Node copied = key_read(shadow_find(source), key_of(name));
-                shadow_of(object)->named = true;
-                key_write(shadow_of(object), key_of(name), step_storing(frame, copied));
-            }
+    PyObject **step = ((PyTupleObject *)PyTuple_GET_ITEM(steps, i))->ob_item;
+    *effect = (Effect)PyLong_AsLong(step[EFFECT]);
+    return step;
+}
+
+/* What a callback does is done to the targets that follow it. */
+static void
+begin_steps(Frame *frame, Dependences *deps, PyObject *steps)
+{
+    Effect effect, added = 0;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(steps); i++) {
+        PyObject **step = step_at(steps, i, &effect);
+        if (step[NAME] == Py_None) {
+            reach(frame, deps, step[TARGET], (effect & ~(Effect)(CALLS | RESET)) | added);
+            added |= effect & CALLS && PyCallable_Check(step[TARGET]) ? call_as_callback(frame, deps, step[TARGET]) : 0;
         }
-        else if (name == Py_None) {
-            reach(frame, deps, object, effect);
+        else if (effect & ALL && step[TARGET] != Py_None) {
+            depend(deps, key_read(shadow_find(step[TARGET]), key_of(step[NAME])));
         }
-        else if (effect & ALL) {
-            object == Py_None ? read_local(frame, deps, name)
-                              : depend(deps, key_read(shadow_find(object), key_of(name)));
+        else if (effect & ALL && frame) {
+            read_local(frame, deps, step[NAME]);
+        }
+    }
+}
+
+/* These writes replace what was there, so they wait for the call's own node. */
+static void
+finish_steps(Frame *frame, PyObject *steps)
+{
+    Effect effect;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(steps); i++) {
+        PyObject **step = step_at(steps, i, &effect);
+        if (step[NAME] != Py_None && effect & CHANGE) {
+            Node copied = key_read(shadow_find(step[SOURCE]), key_of(step[NAME]));
+            shadow_of(step[TARGET])->named = true;
+            key_write(shadow_of(step[TARGET]), key_of(step[NAME]), step_storing(frame, copied));
+        }
+        else if (effect & RESET) {
+            shadow_reset(shadow_of(step[TARGET]), frame->last);
         }
     }
 }
@@ -77,91 +99,76 @@ make_plan(const Model *model, PyObject *callable, const Arguments *arguments)
     return plan;
 }
 
-static void
-read_callable(Frame *frame, Dependences *deps, const Model *model, PyObject *callable)
+/* What the callbacks among the arguments do to the others. */
+static Effect
+follow_callbacks(Frame *frame, Dependences *deps, const Model *model, const Arguments *arguments, bool *traced)
 {
+    Effect added = 0;
+    for (Py_ssize_t i = 0; model->flags & HAS_CALLBACK && i < arguments->count; i++) {
+        if (effect_on(model, arguments, i) & CALLS && PyCallable_Check(arguments->objects[i])) {
+            Effect effect = call_as_callback(frame, deps, arguments->objects[i]);
+            *traced = !effect;
+            added |= effect;
+        }
+    }
+    return added;
+}
+
+/* Read and touch all that a call will. Return what its callbacks do, and its plan if that is wanted. `frame` may be
+ * NULL, to change nothing. */
+Effect
+model_apply(Frame *frame, Dependences *deps, const Model *model, PyObject *callable, Arguments *arguments,
+            PyObject **plan)
+{
+    bool traced_key = false;
+    Effect added = follow_callbacks(frame, deps, model, arguments, &traced_key), reads = added;
+    for (Py_ssize_t i = 0; i < arguments->count; i++) {
+        Effect effect = effect_on(model, arguments, i);
+        reads |= (effect & VALUE) == VALUE ? effect : 0;
+        if (effect & BY_KEY && traced_key) {
+            effect = (effect & ~(Effect)(ALL | BOUNDED)) | ITEMS;
+        }
+        if (added && arguments->positional > 1) { /* `max(a, b, key=f)` does not iterate over `a` */
+            effect &= ~(Effect)EACH;
+        }
+        depend(deps, arguments->nodes[i]);
+        reach(frame, deps, arguments->objects[i], effect & CALLS ? effect & ~(Effect)CALLS : effect | added);
+    }
     reach(frame, deps, callable, model->itself);
     if (model->assumption != Py_None) {
         depend(deps, assume(frame ? frame->site : 0, model->assumption));
     }
-}
-
-/* A library is going to call `function` on some items. Return what that does to the container that holds them. */
-Effect
-call_as_callback(Frame *frame, Dependences *deps, PyObject *function)
-{
-    if (function == Py_None) {
-        return VALUE;
+    if (!frame) {
+        return added;
     }
-    bool is_class = PyType_Check(function);
-    PyTypeObject *type = is_class ? (PyTypeObject *)function : Py_TYPE(function);
-    if (program_of(function) || class_attribute(type, is_class ? names.init_ : names.call_).program) {
-        return 0;
+    begin_steps(frame, deps, model->steps); /* first, so that a plan may empty a state that the call reads */
+    PyObject *steps = model->plan == Py_None ? NULL : make_plan(model, callable, arguments);
+    if (steps) {
+        begin_steps(frame, deps, steps);
     }
-    PyObject *receiver = PyMethod_Check(function)      ? PyMethod_GET_SELF(function)
-                         : PyCFunction_Check(function) ? PyCFunction_GET_SELF(function)
-                                                       : NULL;
-    function = PyMethod_Check(function) ? PyMethod_GET_FUNCTION(function) : function;
-    Model *model = model_of(function);
-    if (!model) {
-        return 0;
+    plan ? (void)(*plan = steps) : Py_DecRef(steps);
+    frame->reads |= reads & (ALL | BOUNDED);
+    frame->feeds_back |= !!(model->flags & FEEDS_BACK);
+    if (model->flags & ORACLE) {
+        frame->checks = frame->unfinished = true;
     }
-    read_callable(frame, deps, model, function);
-    int first = receiver && !PyModule_Check(receiver);
-    if (first) {
-        reach(frame, deps, receiver, model->positional[0]);
-    }
-    Effect most = model->keyword;
-    for (int i = first; i <= LAST_POSITION; i++) {
-        most |= model->positional[i];
-    }
-    if (frame) {
-        take_steps(frame, deps, model->steps, false);
-        frame->checks |= !!(model->flags & ORACLE);
-        frame->unfinished = true;
-    }
-    return (most & (ALL | BOUNDED | KEEPS)) | VALUE | (most & (CHANGE | WRECK) ? WRECK : 0);
+    return added;
 }
 
 void
 call_model(Frame *frame, Dependences *deps, Model *model, PyObject *callable, Arguments *arguments)
 {
-    if (!model) {
-        step_commit(frame, deps);
+    if (model && model->special && call_special(frame, deps, model->special, callable, arguments)) {
         return;
     }
-    if (model->special && call_special(frame, deps, model->special, callable, arguments)) {
-        return;
+    PyObject *plan = NULL;
+    if (model) {
+        model_apply(frame, deps, model, callable, arguments, &plan);
     }
-    Effect added = 0;
-    bool traced_key = false;
-    for (Py_ssize_t i = 0; model->flags & HAS_CALLBACK && i < arguments->count; i++) {
-        if (effect_on(model, arguments, i) & CALLS && PyCallable_Check(arguments->objects[i])) {
-            Effect effect = call_as_callback(frame, deps, arguments->objects[i]);
-            traced_key = !effect;
-            added |= effect;
-        }
-    }
-    for (Py_ssize_t i = 0; i < arguments->count; i++) {
-        Effect effect = effect_on(model, arguments, i);
-        frame->reads |= (effect & VALUE) == VALUE ? effect & (ALL | BOUNDED) : 0;
-        if (effect & BY_KEY && traced_key) {
-            effect = (effect & ~(Effect)ALL) | ITEMS;
-        }
-        depend(deps, arguments->nodes[i]);
-        reach(frame, deps, arguments->objects[i], effect & CALLS ? effect & ~(Effect)CALLS : effect | added);
-    }
-    frame->reads |= added & (ALL | BOUNDED);
-    read_callable(frame, deps, model, callable);
-    PyObject *plan = model->plan == Py_None ? NULL : make_plan(model, callable, arguments);
-    take_steps(frame, deps, model->steps, false);
-    take_steps(frame, deps, plan ? plan : Py_None, false);
     step_commit(frame, deps);
-    take_steps(frame, deps, plan ? plan : Py_None, true);
-    Py_XDECREF(plan);
-    frame->feeds_back |= !!(model->flags & FEEDS_BACK);
-    if (model->flags & ORACLE) {
-        frame->checks = frame->unfinished = true;
+    if (plan) {
+        finish_steps(frame, plan);
+        Py_DECREF(plan);
     }
 }
 

@@ -1,125 +1,10 @@
-/* Read or change what an object holds, by a breadth-first walk over the references that the collector sees. */
-#include "engine.h"
+/* Read or change what an object holds. What that means for each object is decided by its kind. */
+#include "worklist.h"
 
-/* A walk that need not be as long as the call's own work, or is inside a library's object, gets this many steps. */
-#define BUDGET 2000
-#define SMALL 16
 #define SHORT_PIPE 200
+#define LONG_CONTAINER 256
 
-enum {
-    ONLY_ITERATORS = 1 << 17, /* what `zip` keeps in a tuple, and not its last result */
-    THROUGH_TUPLES = 1 << 18,
-    NESTED = 1 << 19,
-};
 enum { UNREAD, SHORT, LONG_AND_FLAT, LONG_AND_NESTED };
-
-typedef struct {
-    PyObject *object;
-    Effect effect;
-} Visit;
-
-typedef struct {
-    Frame *frame;
-    Dependences *deps;
-    Visit *queue;
-    size_t count, capacity;
-    uint32_t *index; /* of the queue, once that is not small */
-    size_t index_size, steps;
-    int budget;
-    Effect effect; /* for the references being added */
-    bool cut;
-    Visit small[SMALL];
-} Walk;
-
-static uint32_t *
-find(const Walk *walk, Visit visit)
-{
-    for (Key i = key_mix((uintptr_t)visit.object, 0);; i++) {
-        uint32_t *entry = &walk->index[i & (walk->index_size - 1)];
-        const Visit *other = &walk->queue[*entry ? *entry - 1 : 0];
-        if (!*entry || (other->object == visit.object && other->effect == visit.effect)) {
-            return entry;
-        }
-    }
-}
-
-static bool
-grow(Walk *walk)
-{
-    size_t capacity = 4 * walk->capacity;
-    Visit *queue = malloc(capacity * sizeof *queue);
-    uint32_t *index = calloc(2 * capacity, sizeof *index);
-    if (!queue || !index) {
-        free(queue);
-        free(index);
-        graph_fail();
-        return false;
-    }
-    memcpy(queue, walk->queue, walk->count * sizeof *queue);
-    if (walk->index) {
-        free(walk->queue);
-        free(walk->index);
-    }
-    walk->queue = queue;
-    walk->capacity = capacity;
-    walk->index = index;
-    walk->index_size = 2 * capacity;
-    for (uint32_t i = 0; i < walk->count; i++) {
-        *find(walk, queue[i]) = i + 1;
-    }
-    return true;
-}
-
-/* A `visitproc`, so it must not ask Python anything. */
-static int
-add(PyObject *object, void *context)
-{
-    Walk *walk = context;
-    Visit visit = {object, walk->effect};
-    walk->steps++;
-    if (visit.effect & BOUNDED && --walk->budget < 0) {
-        return walk->cut = true;
-    }
-    if (is_scalar(object) || (visit.effect & NESTED && PyType_Check(object)) || known_kind(object) == KIND_ATOM) {
-        return 0;
-    }
-    if (walk->count == walk->capacity && !grow(walk)) {
-        return 1;
-    }
-    if (walk->index) {
-        uint32_t *entry = find(walk, visit);
-        if (*entry) {
-            return 0;
-        }
-        *entry = (uint32_t)walk->count + 1;
-    }
-    for (size_t i = 0; !walk->index && i < walk->count; i++) {
-        if (walk->queue[i].object == object && walk->queue[i].effect == visit.effect) {
-            return 0;
-        }
-    }
-    Py_INCREF(object);
-    walk->queue[walk->count++] = visit;
-    return 0;
-}
-
-static void
-add_one(Walk *walk, PyObject *object, Effect effect)
-{
-    walk->effect = effect;
-    if (object) {
-        add(object, walk);
-    }
-}
-
-static void
-add_references(Walk *walk, PyObject *object, Effect effect)
-{
-    walk->effect = (effect & ~(Effect)CHANGE) | NESTED;
-    if (PyObject_IS_GC(object)) {
-        Py_TYPE(object)->tp_traverse(object, add, walk);
-    }
-}
 
 static bool
 reads(Effect effect, Effect level)
@@ -147,25 +32,56 @@ read_or_change(Walk *walk, PyObject *object, Effect effect)
 }
 
 static void
-visit_container(Walk *walk, PyObject *object, Effect effect)
+visit_container(Walk *walk, PyObject *object, Kind kind, Effect effect)
 {
+    bool is_dict = kind == KIND_DICT || kind == KIND_DEFAULT_DICT, deep = effect & (WRECK | SEEPS);
+    if (is_dict && effect & EACH && !deep && !reads(effect, ALL)) { /* each key was read as it was added */
+        effect &= SHAPE;
+    }
+    bool settled = (effect & (ALL | BOUNDED | WRECK)) == (VALUE | BOUNDED) && kind != KIND_BOX && walk->frame &&
+                   container_size(object) > LONG_CONTAINER && container_settle(object);
     if (reads(effect, ITEMS) || effect & (CHANGE | WRECK)) {
         read_or_change(walk, object, PyTuple_CheckExact(object) ? effect & ALL : effect & ~(Effect)AGAIN);
     }
     else if (effect & SHAPE) {
         shadow_read_shape(shadow_find(object), walk->deps);
     }
-    if (reads(effect, VALUE) || effect & (WRECK | SEEPS)) {
-        add_references(walk, object, effect);
+    if (settled) {
+        return;
+    }
+    if (reads(effect, VALUE) || deep || effect & TWICE) {
+        add_references(walk, object, (effect & ~(Effect)TWICE) | HELD);
     }
     else if (effect & THROUGH_TUPLES && PyTuple_CheckExact(object)) {
         add_references(walk, object, (effect & ~(Effect)THROUGH_TUPLES) | ONLY_ITERATORS);
     }
 }
 
+/* A library gets at the value of the program's own object only through traced methods, unless they were generated. */
+static void
+visit_own(Walk *walk, PyObject *object, Kind kind, Effect effect)
+{
+    bool whole = reads(effect, kind == KIND_RECORD ? VALUE : ALL) || effect & WRECK;
+    if (whole || effect & (CHANGE | FIELDS)) {
+        walk->changeable |= !!(effect & HELD);
+        read_or_change(walk, object, effect & ~(Effect)AGAIN);
+    }
+    if (whole) {
+        add_references(walk, object, effect);
+    }
+    PyObject *bases = Py_TYPE(object)->tp_mro;
+    for (Py_ssize_t i = 0; reads(effect, ALL | FIELDS) && i < PyTuple_GET_SIZE(bases); i++) {
+        add_one(walk, PyTuple_GET_ITEM(bases, i), ALL);
+    }
+    Program *call = effect & KEEPS ? class_attribute(Py_TYPE(object), names.call_).program : NULL;
+    if (call) {
+        step_touch(walk->frame, shadow_of((PyObject *)call), KEEPS);
+    }
+}
+
 /* Whatever a library's object is asked, it may answer from anything inside it. Reading a stream moves it on. */
 static void
-visit_library(Walk *walk, PyObject *object, Effect effect)
+visit_library(Walk *walk, PyObject *object, Kind kind, Effect effect)
 {
     bool advances = reads(effect, ITEMS) && PyIter_Check(object) && !(effect & NESTED && effect & BOUNDED);
     if (advances || effect & SEEPS) {
@@ -175,17 +91,27 @@ visit_library(Walk *walk, PyObject *object, Effect effect)
         walk->frame->feeds_back = true;
         walk->frame->reads |= VALUE;
     }
+    PyAsyncMethods *awaiting = Py_TYPE(object)->tp_as_async;
+    if (awaiting && awaiting->am_await && effect & SHAPE) { /* it may be waiting for a thread */
+        read_or_change(walk, engine.returned, SHAPE | AGAIN);
+    }
     read_or_change(walk, object, effect);
+    effect = kind == KIND_READER ? effect & ~(Effect)(CHANGE | SEEPS) : effect;
     add_references(walk, object, effect | BOUNDED | (effect & SHAPE ? VALUE : 0) | (effect & CHANGE ? SEEPS : 0));
 }
 
+typedef struct {
+    PyObject *first, *function;
+} Parts;
+
 /* An iterator refers to its own type as well as to its function. */
 static int
-find_callback(PyObject *object, void *found)
+find_parts(PyObject *object, void *context)
 {
-    bool makes_iterators = PyType_Check(object) && ((PyTypeObject *)object)->tp_iter == PyObject_SelfIter;
-    if (PyCallable_Check(object) && !makes_iterators) {
-        *(PyObject **)found = object;
+    Parts *parts = context;
+    if (!PyType_Check(object) || ((PyTypeObject *)object)->tp_iter != PyObject_SelfIter) {
+        parts->first = parts->first ? parts->first : object;
+        parts->function = !parts->function && PyCallable_Check(object) ? object : parts->function;
     }
     return 0;
 }
@@ -193,22 +119,42 @@ find_callback(PyObject *object, void *found)
 /* `map`, `filter` and `chain` look inside their items, unless a traced function does that for them. One step of a
  * long pipe cannot afford to read everything again, so the first step's read has to do. */
 static void
-visit_pipe(Walk *walk, PyObject *pipe, Effect effect)
+visit_pipe(Walk *walk, PyObject *pipe, Kind kind, Effect effect)
 {
-    PyObject *function = NULL;
-    Py_TYPE(pipe)->tp_traverse(pipe, find_callback, &function);
-    Effect inner = function ? call_as_callback(walk->frame, walk->deps, function) : VALUE;
-    uint8_t depth = shadow_of(pipe)->depth;
-    if (walk->frame) {
-        walk->frame->reads |= inner & (ALL | BOUNDED);
+    Parts parts = {0};
+    Py_TYPE(pipe)->tp_traverse(pipe, find_parts, &parts);
+    Effect inner = parts.function           ? call_as_callback(walk->frame, walk->deps, parts.function)
+                   : kind == KIND_FLATTENER ? 0
+                                            : VALUE;
+    Effect unpacks = kind == KIND_FLATTENER ? ITEMS | TWICE : 0;
+    if (kind == KIND_SIEVE && inner) { /* what the function returns is tested or compared */
+        inner |= VALUE;
+        add_one(walk, parts.function, VALUE | BOUNDED | NESTED);
     }
-    if (depth == LONG_AND_NESTED) {
+    uint8_t *depth = &shadow_of(pipe)->depth;
+    if (walk->frame) {
+        walk->frame->reads |= ((inner | unpacks) & ALL) | (kind == KIND_SIEVE ? VALUE | BOUNDED : 0);
+        walk->frame->feeds_back |= kind == KIND_SIEVE || (parts.function && walk->callbacks++);
+        *depth = *depth == UNREAD && (inner || unpacks) && reads(effect, ITEMS) ? SHORT : *depth;
+    }
+    if (*depth == LONG_AND_NESTED) {
         depend(walk->deps, assume(walk->frame ? walk->frame->site : 0, engine.cut_off));
     }
-    if (inner && depth == UNREAD) {
-        shadow_of(pipe)->depth = SHORT;
+    if (*depth > SHORT) {
+        inner = unpacks = 0;
     }
-    add_references(walk, pipe, effect | THROUGH_TUPLES | (depth > SHORT ? 0 : inner));
+    add_references(walk, pipe, effect | THROUGH_TUPLES | inner);
+    add_one(walk, unpacks ? parts.first : NULL, effect | unpacks | NESTED);
+}
+
+/* A library that is given `items.append` may call it. */
+static void
+visit_bound(Walk *walk, PyObject *function, PyObject *receiver, Effect effect)
+{
+    bool may_call = effect & (KEEPS | SEEPS) || (reads(effect, VALUE) && !(effect & NESTED));
+    Kind kind = may_call && receiver && walk->frame ? kind_of(receiver) : KIND_ATOM;
+    Model *model = (kind >= KIND_LIST && kind <= KIND_SET) || kind == KIND_BOX ? model_of(function) : NULL;
+    add_one(walk, receiver, effect | NESTED | (model ? model->positional[0] & CHANGE : 0));
 }
 
 static Program *
@@ -227,7 +173,7 @@ static void
 visit_generator(Walk *walk, PyObject *generator, Effect effect)
 {
     if (!program_of_generator(generator)) {
-        visit_library(walk, generator, effect);
+        visit_library(walk, generator, KIND_LIBRARY, effect);
     }
     else if (PyCoro_CheckExact(generator) && effect & SHAPE) {
         read_shadow(walk, shadow_find(generator));
@@ -266,49 +212,68 @@ static void
 visit(Walk *walk, PyObject *object, Effect effect)
 {
     Kind kind = kind_of(object);
-    if (effect & ONLY_ITERATORS && !PyIter_Check(object)) {
+    bool iterator = PyIter_Check(object);
+    if (effect & ONLY_ITERATORS && !iterator) {
         return;
     }
-    effect &= ~(Effect)ONLY_ITERATORS;
-    Effect advance = reads(effect, ITEMS) && PyIter_Check(object) ? ITEMS | CHANGE : effect & ALL;
+    walk->changeable |= effect & HELD && kind != KIND_TUPLE && kind != KIND_OWN && kind != KIND_ATOM && !iterator;
+    effect &= ~(Effect)(ONLY_ITERATORS | (iterator ? HELD : 0));
+    Effect advance = reads(effect, ITEMS) && iterator ? ITEMS | CHANGE : effect & ALL;
     switch (kind) {
         case KIND_LIST:
         case KIND_TUPLE:
         case KIND_DICT:
         case KIND_DEFAULT_DICT:
         case KIND_SET:
-            visit_container(walk, object, effect);
+        case KIND_BOX:
+            visit_container(walk, object, kind, effect);
             break;
         case KIND_OWN:
-        case KIND_THREAD_LOCAL: /* a library gets at its value only through its traced methods */
-            if (reads(effect, ALL) || effect & (CHANGE | WRECK)) {
-                read_or_change(walk, object, effect & ~(Effect)AGAIN);
-                add_references(walk, object, effect);
-            }
+        case KIND_RECORD:
+        case KIND_THREAD_LOCAL:
+            visit_own(walk, object, kind, effect);
             break;
         case KIND_ALIAS:
             alias_of(object);
-            visit_library(walk, object, effect | (effect & SHAPE && !Py_TYPE(object)->tp_as_buffer ? AGAIN : 0));
+            visit_library(walk, object, kind, effect | (effect & SHAPE && !Py_TYPE(object)->tp_as_buffer ? AGAIN : 0));
             break;
         case KIND_LIBRARY:
-            visit_library(walk, object, effect);
+        case KIND_READER:
+            visit_library(walk, object, kind, effect);
             break;
         case KIND_SEALED:
             read_or_change(walk, object, effect & NESTED ? effect & ALL : effect);
+            break;
+        case KIND_PROMISE: /* another thread may fulfil it while this step waits */
+            read_or_change(walk, object, (effect & NESTED ? effect & ALL : effect) | (effect & SHAPE ? AGAIN : 0));
+            if (reads(effect, ALL)) {
+                add_references(walk, object, ALL | BOUNDED);
+            }
+            break;
+        case KIND_CONTEXTUAL: /* its class stands for the context that its operations consult */
+            for (PyTypeObject *type = Py_TYPE(object); type && walk->frame && effect & SHAPE; type = type->tp_base) {
+                read_shadow(walk, shadow_find((PyObject *)type));
+            }
             break;
         case KIND_CURSOR:
         case KIND_KEYS:
         case KIND_WRAPPER:
             read_or_change(walk, object, advance);
             effect &= ~(Effect)THROUGH_TUPLES;
-            effect = kind == KIND_KEYS ? effect & SHAPE : kind == KIND_WRAPPER ? effect | THROUGH_TUPLES : effect;
-            add_references(walk, object, effect);
+            effect = kind == KIND_KEYS && !reads(effect, ALL) ? effect & SHAPE : effect;
+            add_references(walk, object, effect | (kind == KIND_WRAPPER ? THROUGH_TUPLES : 0));
             break;
         case KIND_PIPE:
+        case KIND_SIEVE:
+        case KIND_FLATTENER:
             read_or_change(walk, object, advance);
             if (effect & SHAPE) {
-                visit_pipe(walk, object, effect);
+                visit_pipe(walk, object, kind, effect);
             }
+            break;
+        case KIND_PARTIAL:
+            read_or_change(walk, object, effect & ALL);
+            add_references(walk, object, effect);
             break;
         case KIND_RELAY:
             add_references(walk, object, effect);
@@ -321,10 +286,11 @@ visit(Walk *walk, PyObject *object, Effect effect)
             break;
         case KIND_METHOD:
             add_one(walk, PyMethod_GET_FUNCTION(object), effect | NESTED);
-            add_one(walk, program_of(object) ? NULL : PyMethod_GET_SELF(object), effect | NESTED);
+            visit_bound(walk, PyMethod_GET_FUNCTION(object), program_of(object) ? NULL : PyMethod_GET_SELF(object),
+                        effect);
             break;
         case KIND_BUILTIN:
-            add_one(walk, PyCFunction_GET_SELF(object), effect | NESTED);
+            visit_bound(walk, object, PyCFunction_GET_SELF(object), effect);
             break;
         case KIND_CLASS:
         case KIND_MODULE:
@@ -360,14 +326,7 @@ void
 reach_object(Frame *frame, Dependences *deps, PyObject *object, Effect effect)
 {
     Walk walk;
-    walk.frame = frame;
-    walk.deps = deps;
-    walk.queue = walk.small;
-    walk.count = walk.steps = 0;
-    walk.capacity = SMALL;
-    walk.index = NULL;
-    walk.budget = engine.exact ? 100 * BUDGET : BUDGET;
-    walk.cut = false;
+    walk_open(&walk, frame, deps);
     visit(&walk, object, effect);
     for (size_t i = 0; i < walk.count; i++) {
         visit(&walk, walk.queue[i].object, walk.queue[i].effect);
@@ -375,18 +334,11 @@ reach_object(Frame *frame, Dependences *deps, PyObject *object, Effect effect)
     if (walk.cut) {
         depend(deps, assume(frame ? frame->site : 0, engine.cut_off));
     }
-    for (size_t i = 0; i <= walk.count; i++) {
-        PyObject *seen = i ? walk.queue[i - 1].object : object;
-        Shadow *pipe = walk.steps > SHORT_PIPE ? shadow_find(seen) : NULL;
+    for (size_t i = 0; walk.steps > SHORT_PIPE && i <= walk.count; i++) {
+        Shadow *pipe = shadow_find(i ? walk.queue[i - 1].object : object);
         if (pipe && pipe->depth == SHORT) {
-            pipe->depth = walk.count > SMALL ? LONG_AND_NESTED : LONG_AND_FLAT;
-        }
-        if (i) {
-            Py_DECREF(seen);
+            pipe->depth = walk.changeable ? LONG_AND_NESTED : LONG_AND_FLAT;
         }
     }
-    if (walk.index) {
-        free(walk.queue);
-        free(walk.index);
-    }
+    walk_close(&walk);
 }

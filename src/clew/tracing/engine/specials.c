@@ -1,4 +1,4 @@
-/* The library calls that act on one key, index or attribute. Each declines what it cannot place, and the model's
+/* The library calls that act on only part of an argument. Each declines what it cannot place, and the model's
  * effects on whole arguments then apply. */
 #include "engine.h"
 
@@ -115,7 +115,7 @@ on_key(Frame *frame, Dependences *deps, Special special, const Arguments *argume
     Node third = count > 2 ? arguments->nodes[2] : 0;
     switch (special) {
         case SPECIAL_GET:
-            depend(deps, third);
+            depend(deps, third && !key_slot(shadow_find(container), key_of(key)) ? third : 0);
             item_read(frame, deps, container, key);
             step_commit(frame, deps);
             break;
@@ -174,8 +174,70 @@ memo(Frame *frame, Dependences *deps, PyObject *cache, const Arguments *argument
         reach(frame, deps, arguments->objects[i], VALUE);
     }
     depend(deps, key_read(shadow_find(cache), key));
-    step_commit(frame, deps);
+    shadow_reshape(shadow_of(cache), step_commit(frame, deps)); /* for its statistics */
     step_remember(frame, shadow_of(cache), key);
+    return true;
+}
+
+/* Comparing items with a scalar does not look inside them. */
+static bool
+search(Frame *frame, Dependences *deps, const Arguments *arguments)
+{
+    if (!is_scalar(arguments->objects[1])) {
+        return false;
+    }
+    depend_on_first(deps, arguments, arguments->count);
+    reach(frame, deps, arguments->objects[0], ITEMS);
+    step_commit(frame, deps);
+    frame->reads = VALUE;
+    return true;
+}
+
+/* A heap or a sorted list takes a few comparisons to change, so it must not take a reading of every item. */
+static bool
+sift(Frame *frame, Dependences *deps, const Arguments *arguments)
+{
+    PyObject *list = arguments->objects[0];
+    if (!PyList_Check(list) || (arguments->count == 2 && !is_frozen(deps, arguments->objects[1])) ||
+        !container_settle(list)) {
+        return false;
+    }
+    depend_on_first(deps, arguments, 2);
+    depend(deps, shadow_contents(shadow_of(list)));
+    container_settled_by(shadow_of(list), step_commit(frame, deps));
+    step_touch(frame, shadow_of(list), CHANGE); /* again, if traced code does the comparing */
+    frame->reads = VALUE;
+    return true;
+}
+
+/* Only a field such as `{0.name}` gets past an argument's own `__format__`. */
+static bool
+format(Frame *frame, Dependences *deps, const Arguments *arguments)
+{
+    PyObject *text = arguments->objects[0];
+    bool in_name = false;
+    for (Py_ssize_t i = 0; i < PyUnicode_GET_LENGTH(text); i++) {
+        Py_UCS4 character = PyUnicode_READ_CHAR(text, i);
+        if (in_name && (character == '.' || character == '[')) {
+            return false;
+        }
+        in_name = character == '{' || (in_name && character != '}' && character != ':');
+    }
+    for (Py_ssize_t i = 0; i < arguments->count; i++) {
+        depend(deps, arguments->nodes[i]);
+        reach(frame, deps, arguments->objects[i], VALUE);
+    }
+    step_commit(frame, deps);
+    return true;
+}
+
+/* The order changes, and each key keeps its value. */
+static bool
+reorder(Frame *frame, Dependences *deps, const Arguments *arguments)
+{
+    depend_on_first(deps, arguments, arguments->count);
+    reach(frame, deps, arguments->objects[1], VALUE);
+    shadow_reshape(shadow_of(arguments->objects[0]), step_commit(frame, deps));
     return true;
 }
 
@@ -186,6 +248,9 @@ call_special(Frame *frame, Dependences *deps, Special special, PyObject *callabl
     bool plain = count == arguments->count;
     if (special == SPECIAL_MEMO) {
         return memo(frame, deps, callable, arguments);
+    }
+    if (special == SPECIAL_PARTIAL) {
+        return call_partial(frame, deps, callable, arguments);
     }
     if (special == SPECIAL_WATCH_DEATHS) {
         frame->rewatches = frame->unfinished = true;
@@ -201,6 +266,14 @@ call_special(Frame *frame, Dependences *deps, Special special, PyObject *callabl
         case SPECIAL_ADD:
         case SPECIAL_CONTAINS:
             return plain && count > 1 && (keyed || kind == KIND_LIST) && on_key(frame, deps, special, arguments);
+        case SPECIAL_REORDER:
+            return keyed && count > 1 && reorder(frame, deps, arguments);
+        case SPECIAL_SEARCH:
+            return plain && count > 1 && (kind == KIND_LIST || kind == KIND_TUPLE) && search(frame, deps, arguments);
+        case SPECIAL_SIFT:
+            return plain && count && count < 3 && sift(frame, deps, arguments);
+        case SPECIAL_FORMAT:
+            return count && PyUnicode_Check(arguments->objects[0]) && format(frame, deps, arguments);
         case SPECIAL_MERGE:
             return keyed && merge(frame, deps, arguments);
         case SPECIAL_CLEAR:

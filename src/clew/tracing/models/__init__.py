@@ -3,26 +3,32 @@
     [builtins.list]
     append: changes, ref; as append
 
-`table.txt` has the rows, `rows` their notation, `plans` what rows cannot say, and `kinds` how to read each type.
+The `.txt` files have the rows, `rows` their notation, `plans` what rows cannot say, `kinds` how to read each type, and
+`names` what a callable is called. docs/library-models.md is the manual.
 """
 
 import os
 from collections.abc import Iterator, Mapping
-from types import MethodType
-from typing import Any
 
 from clew.tracing._engine import Model
-from clew.tracing.models.names import is_traced, names_of
-from clew.tracing.models.rows import CHANGING, Row, parse_row, read_table
+from clew.tracing.models.names import names_of, parameters_of
+from clew.tracing.models.rows import Row, parse_row, read_table
 
 __all__ = ["Models"]
 
+_TABLES = ("language.txt", "containers.txt", "values.txt", "system.txt", "concurrency.txt", "arrays.txt")
 _UNKNOWN = (
     "wrecks, itself=wrecks; feedback; assumes has no model, so it is taken to read and change its arguments alone"
 )
 
 
-def _patterns(name: str) -> Iterator[str]:
+def built_in_tables() -> Iterator[str]:
+    for name in _TABLES:
+        with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as table:
+            yield table.read()
+
+
+def _wildcards(name: str) -> Iterator[str]:
     """Yield the wildcards that match a name: for that method of any class, then for all that each prefix holds."""
     prefix, _, last = name.rpartition(".")
     yield f"*.{last}"
@@ -32,45 +38,41 @@ def _patterns(name: str) -> Iterator[str]:
 
 
 class Models:
-    """The built-in table, and the user's rows, which come first."""
+    """The built-in rows and the user's, which replace any of the same name."""
 
     def __init__(self, own_rows: Mapping[str, str]) -> None:
-        with open(os.path.join(os.path.dirname(__file__), "table.txt"), encoding="utf-8") as table:
-            self._texts = dict(read_table(table.read())) | dict(own_rows)
+        self._texts = {name: text for table in built_in_tables() for name, text in read_table(table)} | dict(own_rows)
         self._rows = {text: parse_row(text) for text in own_rows.values()}
-        self._models: dict[tuple[str, str], Model] = {}  # the engine borrows these
+        self._models: dict[tuple[object, ...], Model] = {}  # the engine borrows these
 
-    def _row(self, text: str) -> Row:
+    def _parsed(self, text: str) -> Row:
         if text not in self._rows:
             self._rows[text] = parse_row(text)
         return self._rows[text]
 
-    def _find(self, callee: Any) -> tuple[str, str]:
-        names = list(names_of(callee)) or ["an object"]
-        if names[0] == "functools.partial.__call__":
-            return self._find_partial(callee.func)
-        candidates = (*names, *(pattern for name in names for pattern in _patterns(name)))
-        return names[0], next((self._texts[each] for each in candidates if each in self._texts), _UNKNOWN)
+    def _text(self, names: list[str]) -> str | None:
+        candidates = (*names, *(wildcard for name in names for wildcard in _wildcards(name)))
+        return next((self._texts[each] for each in candidates if each in self._texts), None)
 
-    def _find_partial(self, function: Any) -> tuple[str, str]:
-        """A partial shifts its function's arguments, so each gets the worst that the function does to any."""
-        if is_traced(function):
-            return "functools.partial", "ref"
-        name, text = self._find(function.__func__ if type(function) is MethodType else function)
-        row = self._row(text)
-        options = "".join(f";{each}" for each in text.split(";")[1:] if not each.strip().startswith("as "))
-        effect = "wrecks" if row.effects() & CHANGING else "all"
-        return name, f"{effect}, itself={effect}; feedback{options}"
+    def row(self, callee: object) -> Row:
+        """Return what a callable does."""
+        names = list(names_of(callee))
+        if names[0].endswith(".__init__") and not any(name in self._texts for name in names):
+            text = self._text([name.removesuffix(".__init__") for name in names])
+            row = self._parsed(text).as_initializer() if text else self._parsed(_UNKNOWN)
+        else:
+            row = self._parsed(self._text(names) or _UNKNOWN)
+        return row.for_parameters(parameters_of(callee))
 
-    def _model(self, name: str, text: str) -> Model:
-        if (name, text) not in self._models:
-            self._models[name, text] = self._row(text).model(name.removeprefix("builtins."))
-        return self._models[name, text]
-
-    def of(self, callee: Any) -> Model:
+    def of(self, callee: object) -> Model:
         """Return the model of a callable."""
-        return self._model(*self._find(callee))
+        identity = (*names_of(callee), parameters_of(callee))
+        if identity not in self._models:
+            self._models.setdefault(identity, self.row(callee).model(next(names_of(callee)).removeprefix("builtins.")))
+        return self._models[identity]
 
     def of_instruction(self, name: str) -> Model:
         """Return the model of something that the interpreter does itself."""
-        return self._model(name, self._texts[f"instruction.{name}"])
+        if (name,) not in self._models:
+            self._models.setdefault((name,), self._parsed(self._texts[f"instruction.{name}"]).model(name))
+        return self._models[name,]

@@ -1,13 +1,16 @@
-"""Name types and callables without running any of the program's code.
+"""Name and look into objects without running any of the program's code.
 
-Everything goes by name, since the program imports its own copies of the modules that clew uses.
+Everything goes by name, since the program imports its own copies of the modules that clew uses. Even `==` on two
+classes may call a metaclass, so they are compared with `is`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from types import (
     BuiltinFunctionType,
     ClassMethodDescriptorType,
     FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
     MethodDescriptorType,
     MethodType,
     ModuleType,
@@ -18,7 +21,16 @@ from typing import Any
 from clew.tracing._engine import Program
 
 _DESCRIPTORS = (MethodDescriptorType, ClassMethodDescriptorType, WrapperDescriptorType)
-_NAMED_BY_INSTANCE = {"numpy.ufunc": "numpy", "numpy._ArrayFunctionDispatcher": "numpy"}
+_FIELDS = (MemberDescriptorType, GetSetDescriptorType)
+_NAMED_BY_INSTANCE = ("numpy.ufunc", "_ArrayFunctionDispatcher", "cython_function_or_method", "fused_cython_function")
+_HEAP_TYPE = 1 << 9
+_DEEPEST_WRAPPING = 8
+
+bases = vars(type)["__mro__"].__get__
+members = vars(type)["__dict__"].__get__
+_flags = vars(type)["__flags__"].__get__
+_module = vars(type)["__module__"].__get__
+_qualified_name = vars(type)["__qualname__"].__get__
 
 
 def is_a(value: object, *types: type) -> bool:
@@ -26,80 +38,116 @@ def is_a(value: object, *types: type) -> bool:
     return issubclass(type(value), types)
 
 
-def _of_type(attribute: str, cls: type) -> Any:
-    return vars(type)[attribute].__get__(cls)
-
-
-def bases(cls: type) -> tuple[type, ...]:
-    return _of_type("__mro__", cls) or (cls,)
-
-
-def members(cls: type) -> Mapping[str, Any]:
-    return _of_type("__dict__", cls)  # type: ignore[no-any-return]
+def _text(value: object, otherwise: str) -> str:
+    return str.__str__(value) if is_a(value, str) else otherwise
 
 
 def module_name(cls: type) -> str:
-    name = members(cls).get("__module__") if _of_type("__flags__", cls) & 1 << 9 else _of_type("__module__", cls)
-    return name if type(name) is str else "builtins"
+    return _text(members(cls).get("__module__") if _flags(cls) & _HEAP_TYPE else _module(cls), "builtins")
 
 
 def type_name(cls: type) -> str:
-    return f"{module_name(cls)}.{_of_type('__qualname__', cls)}"
+    return f"{module_name(cls)}.{_text(_qualified_name(cls), '')}"
 
 
-def is_traced(value: object) -> bool:
+def is_named(value: object, *names: str) -> bool:
+    """Whether the value is an instance of a class that has one of these names."""
+    return any(type_name(base) in names for base in bases(type(value)))
+
+
+def inherited(cls: type, name: str) -> Any:
+    return next((members(base)[name] for base in bases(cls) or () if name in members(base)), None)
+
+
+def attribute(value: object, name: str) -> Any:
+    """Return what is stored in an object under a name, or None. Properties and `__getattr__` are passed over."""
+    for field in (name, "__dict__"):
+        descriptor = inherited(type(value), field)
+        if is_a(descriptor, *_FIELDS):
+            try:
+                found = descriptor.__get__(value)
+            except (AttributeError, TypeError, ValueError):
+                return None
+            return found if field == name else dict.get(found, name) if is_a(found, dict) else None
+    return None
+
+
+def is_traced(value: Any) -> bool:
     """Whether it is an instrumented function, or a method made of one."""
-    if type(value) in (MethodType, staticmethod, classmethod):
-        value = value.__func__  # type: ignore[attr-defined]
+    if is_a(value, MethodType, staticmethod, classmethod):
+        value = attribute(value, "__func__")
     return type(value) is FunctionType and any(type(each) is Program for each in value.__code__.co_consts[-1:])
+
+
+def _unwrapped(value: object) -> Iterator[FunctionType]:
+    """Yield each function from a decorator's inwards."""
+    for _ in range(_DEEPEST_WRAPPING):
+        if type(value) is FunctionType:
+            yield value
+        if (value := attribute(value, "__wrapped__")) is None:
+            return
 
 
 def is_generated(value: object) -> bool:
     """Whether it is a function that `dataclass`, `namedtuple` or the like made from text."""
-    value = value.__func__ if type(value) is staticmethod else value
-    while type(value) is FunctionType and not value.__code__.co_filename.startswith("<"):
-        value = vars(value).get("__wrapped__")
-    return type(value) is FunctionType and not value.__code__.co_filename.startswith("<frozen")
+    files = (each.__code__.co_filename for each in _unwrapped(value) if not is_traced(each))
+    return any(file.startswith("<") and not file.startswith("<frozen") for file in files)
+
+
+def parameters_of(callee: Any) -> tuple[str, ...]:
+    """Return the names of the positional parameters, if it is written in Python."""
+    is_class = is_a(callee, type)
+    functions = list(_unwrapped(inherited(callee, "__init__") if is_class else callee))
+    if not functions:
+        return ()
+    code = functions[-1].__code__
+    return code.co_varnames[is_class : code.co_argcount]
 
 
 def names_of(callee: Any) -> Iterator[str]:
-    """Yield the names that a model for a callable may go by, the best first."""
+    """Yield the names that a model for a callable may go by, the best first. There is at least one."""
     kind = type(callee)
     if kind is FunctionType:
         if is_generated(callee):
-            yield f"generated.{callee.__name__}"
-        yield f"{callee.__module__}.{callee.__qualname__}"
-        yield f"{callee.__globals__.get('__name__')}.{callee.__code__.co_qualname}"
-    elif kind in _DESCRIPTORS:
+            yield f"generated.{callee.__code__.co_name}"
+        yield _declared_name(callee)
+        yield f"{_text(dict.get(callee.__globals__, '__name__'), '')}.{callee.__code__.co_qualname}"
+    elif is_a(callee, *_DESCRIPTORS):
         yield f"{type_name(callee.__objclass__)}.{callee.__name__}"
     elif is_a(callee, BuiltinFunctionType):
         yield _built_in_name(callee)
     elif is_a(callee, type):
         yield from _constructor_names(callee)
-    elif type_name(kind) in _NAMED_BY_INSTANCE:
-        yield f"{_NAMED_BY_INSTANCE[type_name(kind)]}.{callee.__name__}"
-    elif type_name(kind).endswith(("cython_function_or_method", "fused_cython_function")):
-        yield f"{callee.__module__}.{callee.__qualname__}"
+    elif type_name(kind).endswith(_NAMED_BY_INSTANCE):
+        yield _declared_name(callee, "numpy")
     else:
         yield from (f"{type_name(base)}.__call__" for base in bases(kind) if "__call__" in members(base))
+        yield f"{type_name(kind)}.__call__"
+
+
+def _declared_name(callee: object, usual_module: str = "") -> str:
+    name = _text(attribute(callee, "__qualname__") or attribute(callee, "__name__"), "")
+    return f"{_text(attribute(callee, '__module__'), usual_module)}.{name}"
 
 
 def _built_in_name(callee: Any) -> str:
     owner, name = callee.__self__, callee.__name__
+    if name == "__new__":  # one definition serves every type
+        return "builtins.object.__new__"
     if is_a(owner, ModuleType):
-        return f"{callee.__module__ or vars(owner).get('__name__')}.{name}"
+        return f"{_text(callee.__module__, _text(attribute(owner, '__name__'), ''))}.{name}"
     for base in (*(bases(owner) if is_a(owner, type) else ()), *bases(type(owner))):
-        if type(members(base).get(name)) in (*_DESCRIPTORS, BuiltinFunctionType):
+        if is_a(members(base).get(name), *_DESCRIPTORS, BuiltinFunctionType):
             return f"{type_name(base)}.{name}"
-    return f"{callee.__module__ or 'builtins'}.{callee.__qualname__}"
+    return f"{_text(callee.__module__, 'builtins')}.{callee.__qualname__ if owner is None else name}"
 
 
 def _constructor_names(cls: type) -> Iterator[str]:
     yield from (f"{type_name(base)}.__call__" for base in bases(type(cls))[:-2] if "__call__" in members(base))
-    for base in bases(cls):
+    for base in bases(cls) or (cls,):
         own = [members(base)[name] for name in ("__init__", "__new__") if name in members(base)]
         if own and all(map(is_generated, own)):
-            yield "generated.__init__"
+            yield "generated.class"
         yield type_name(base)
         if own:
             if issubclass(cls, BaseException) and module_name(base) == "builtins":

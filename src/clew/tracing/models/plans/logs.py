@@ -1,0 +1,77 @@
+"""Where a logging call goes. The state "logging" stands for all that is logged."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from clew.tracing.models.names import attribute, inherited, is_named, is_traced
+from clew.tracing.models.plans.files import File
+from clew.tracing.models.plans.steps import (
+    CALLS,
+    READS,
+    READS_VALUE,
+    WRITES,
+    Arguments,
+    Keywords,
+    Step,
+    Steps,
+    imported,
+    listed,
+    plan,
+    state,
+    text_of,
+)
+from clew.tracing.models.plans.streams import write_to
+
+_LEVELS = {"debug": 10, "info": 20, "warning": 30, "warn": 30, "error": 40, "exception": 40}
+_DEEPEST = 50
+
+
+def _lineage(logger: object) -> Iterator[object]:
+    """Yield the adapters, the logger and its ancestors."""
+    for _ in range(_DEEPEST):
+        if logger is None:
+            return
+        yield logger
+        logger = attribute(logger, "logger" if is_named(logger, "logging.LoggerAdapter") else "parent")
+
+
+def _threshold(holder: object) -> int:
+    level = attribute(holder, "level")
+    return level if type(level) is int else 0
+
+
+def _emit(handler: object) -> Steps:
+    yield from (Step(CALLS, each) for each in listed(attribute(handler, "filters")))
+    yield Step(READS, handler)
+    if not is_traced(inherited(type(handler), "emit")):
+        stream, queue = attribute(handler, "stream"), attribute(handler, "queue")
+        yield from [Step(WRITES, handler), Step(WRITES, queue)] if stream is None else write_to(stream)
+        yield from File(attribute(handler, "baseFilename")).write() if stream is None else ()
+
+
+@plan
+def logs(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    is_method = arguments and is_named(arguments[0], "logging.Logger", "logging.LoggerAdapter")
+    loggers = list(_lineage(arguments[0] if is_method else imported("logging", "root")))
+    yield from (Step(READS_VALUE, logger) for logger in loggers)
+    level = _LEVELS.get(text_of(attribute(callee, "__name__")))
+    if level and level < next(filter(None, map(_threshold, loggers)), 0):
+        return
+    yield Step(WRITES, state("logging"))
+    for logger in loggers:
+        for handler in listed(attribute(logger, "handlers")):
+            if not level or level >= _threshold(handler):
+                yield from _emit(handler)
+        if attribute(logger, "propagate") is False:
+            return
+
+
+@plan
+def reads_loggers(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    yield from (Step(READS, logger) for first in arguments[:1] for logger in _lineage(first))
+
+
+@plan
+def configures_logging(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    yield Step(WRITES, imported("logging", "root"))
+    yield from File(keywords.get("filename")).write()

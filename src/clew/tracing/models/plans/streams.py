@@ -1,0 +1,48 @@
+"""The standard streams. The state "output" stands for all that is written to them."""
+
+import sys
+from typing import Any
+
+from clew.tracing.models.names import inherited, is_traced
+from clew.tracing.models.plans.steps import READS, UPDATES, WRITES, Arguments, Keywords, Step, Steps, plan, state
+
+_SYS = vars(sys)
+_OUTPUT = Step(WRITES, state("output"))
+
+
+def _is_standard(stream: object) -> bool:
+    return stream is _SYS.get("stdout") or stream is _SYS.get("stderr")
+
+
+def write_to(stream: object, standard: str = "stdout") -> Steps:
+    """Write to a stream or, if that is None, to a standard one."""
+    if stream is None:
+        yield Step(READS, _SYS, standard)
+        stream = _SYS.get(standard)
+    if not is_traced(inherited(type(stream), "write")):
+        yield Step(WRITES, stream)
+    if _is_standard(stream):
+        yield _OUTPUT
+
+
+@plan
+def prints(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    return write_to(keywords.get("file", keywords.get("stream")))
+
+
+@plan
+def prints_error(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    return write_to(keywords.get("file"), "stderr")
+
+
+@plan
+def writes_stream(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    if any(map(_is_standard, arguments[:2])):
+        yield _OUTPUT
+
+
+@plan
+def reads_input(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    yield Step(READS, _SYS, "stdin")
+    yield Step(UPDATES, _SYS.get("stdin"))
+    yield from write_to(None)
