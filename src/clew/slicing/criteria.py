@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -58,12 +58,17 @@ class Line(Criterion):
     def options(self, path: str) -> Options:
         return Options(self.line, self.name, self._forward) if self.names(path) else Options()
 
-    def mark(self, ending: Ending, executed: Mapping[str, set[int]]) -> Mark:
-        paths = sorted({os.path.realpath(path) for path in executed if self.names(path)})
+    def path_among(self, traced: Iterable[str]) -> str:
+        """Return the one traced file that this names."""
+        paths = {os.path.realpath(path): path for path in sorted(traced) if self.names(path)}
         if not paths:
             raise ClewError(f"no traced code ran from {self.file}; if it is installed elsewhere, add it with --source")
         if len(paths) > 1:
             raise ClewError(f"{self.file} could be any of {', '.join(paths)}")
+        return paths.popitem()[1]
+
+    def mark(self, ending: Ending, executed: Mapping[str, set[int]]) -> Mark:
+        self.path_among(executed)
         lines = {line for path in executed if self.names(path) for line in executed[path]}
         place = f"{self.file}:{self.line}"
         mark, found, hits = engine.watched()

@@ -27,7 +27,12 @@ class Place(NamedTuple):
     """The instructions of one site."""
 
     code: CodeType
-    offsets: tuple[int, ...]
+    halves: tuple[int, ...]
+    """Their offsets, plus one for the second half of an instruction that loads or stores two locals."""
+
+    @property
+    def offsets(self) -> tuple[int, ...]:
+        return tuple(half & ~1 for half in self.halves)
 
 
 # Instrumented code can outlive a trace and run in the next, so this lasts as long as the process.

@@ -9,10 +9,12 @@ is a list. The store needs no probe of its own: the next one runs it.
 `oracles` and `untaken` add to a summary, from what `deeds` says that each block would do.
 """
 
+from itertools import pairwise
 from types import CodeType
 from typing import NamedTuple
 
 from clew.bytecode.flat import decode, simplify
+from clew.bytecode.versions import Operand
 from clew.tracing.instrumenter.deeds import Deeds
 from clew.tracing.instrumenter.observers import Capture, Observer, Watch
 from clew.tracing.instrumenter.oracles import Arguments, Assertions, SelfChecks
@@ -59,6 +61,8 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
     """Instrument a code object and those within it. The result can be marshalled."""
     flat = decode(code)
     simplify(flat)
+    for first, second in pairwise(flat.instructions):  # so that `a, b = ...` is two sites on every version
+        second.offset += first.offset == second.offset and second.op.operand is Operand.LOCAL
     observers: list[Observer] = []
     within = options
     if options.line:

@@ -1,0 +1,141 @@
+"""A why-chain as text, plain or in colour.
+
+    shop.py:9           print(f"due {total}")
+    shop.py:7  data     └ total += price * count  → total = 42  (last of 3)
+    shop.py:6  control    └ if count > 0:  → True
+
+Colour underlines what mattered on a line. Plain text has carets for that, where it is not the whole line.
+"""
+
+import keyword
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TextIO
+
+from clew.report.sliced import character_range, shown_path
+from clew.report.terminal import MARKED, harmless, highlighted
+from clew.slicing.why import Chain, Step, Value
+
+__all__ = ["Row", "as_plain", "chain_rows", "route_rows", "write_coloured"]
+
+_WIDEST_SOURCE = 120
+_WIDEST_VALUE = 60
+
+
+class Row(NamedTuple):
+    """One line of output. Its text is safe for a terminal."""
+
+    place: str = ""
+    role: str = ""
+    branch: str = ""
+    """The lines of the tree that lead to it."""
+    trunk: str = ""
+    """Those that pass below it."""
+    source: str = ""
+    marks: Sequence[tuple[int, int]] = ()
+    values: str = ""
+    note: str = ""
+
+
+def chain_rows(chain: Chain, home: str) -> list[Row]:
+    """Lay a chain out as a tree. Paths are shown relative to `home`."""
+    rows = [row for step in chain.steps for row in _tree(step, home, "", "")]
+    return rows + [Row(note=_more(chain.more))] * bool(chain.more)
+
+
+def route_rows(steps: Sequence[Step], home: str) -> list[Row]:
+    """Lay out steps of which each is a cause of the one before."""
+    return [_row(step, home, "← " * bool(index), "  " * bool(index)) for index, step in enumerate(steps)]
+
+
+def _tree(step: Step, home: str, branch: str, trunk: str) -> Iterator[Row]:
+    yield _row(step, home, branch, trunk)
+    notes = [f"assumed: {harmless(text)}" for text in step.assumptions]
+    below_it: list[Step | str] = [*step.causes, *notes]
+    for index, cause in enumerate(below_it, 1):
+        twig, below = ("└ ", "  ") if index == len(below_it) else ("├ ", "│ ")
+        if isinstance(cause, Step):
+            yield from _tree(cause, home, trunk + twig, trunk + below)
+        else:
+            yield Row(branch=trunk + twig, note=cause)
+
+
+def _more(count: int) -> str:
+    return f"{count} more cause{'s' * (count != 1)}"
+
+
+def _row(step: Step, home: str, branch: str, trunk: str) -> Row:
+    ranges = [character_range(step.source, extent) for extent in step.extents]
+    start, stop = len(step.source) - len(step.source.lstrip()), len(step.source.rstrip())
+    before = after = ""
+    if stop - start > _WIDEST_SOURCE:
+        first = min((begin for begin, _ in ranges), default=start)
+        if first - start > _WIDEST_SOURCE // 2:
+            start, before = first - _WIDEST_SOURCE // 4, "…"
+        if stop - start > _WIDEST_SOURCE:
+            stop, after = start + _WIDEST_SOURCE, "…"
+    source = before + harmless(step.source[start:stop]).replace("\t", " ") + after
+    shift = start - len(before)
+    marks = [(begin - shift, min(end, stop) - shift) for begin, end in ranges if start <= begin < min(end, stop)]
+    values = ", ".join(filter(None, (_value(value, step) for value in step.values)))
+    notes = [f"last of {step.times:,}"] * (step.times > 1) + [_more(step.more)] * bool(step.more)
+    return Row(
+        f"{harmless(shown_path(step.path, home))}:{step.line}",
+        "" if not branch else "control" if step.is_control else "data",
+        branch,
+        trunk,
+        source,
+        marks,
+        f"→ {values}" if values else "",
+        f"({'; '.join(notes)})" if notes else "",
+    )
+
+
+def _value(value: Value, step: Step) -> str:
+    """Say a value briefly, or not at all if the line spells it out."""
+    shown, code = repr(value.value), step.source.replace('"', "'").strip()
+    named = f"{value.expression} = {shown}" if value.expression else f"return {shown}"
+    if shown == value.expression.replace('"', "'") or re.fullmatch(rf"{re.escape(named)}\s*(#.*)?", code):
+        return ""
+    if len(shown) > _WIDEST_VALUE:
+        shown = shown[:_WIDEST_VALUE] + "…"
+    is_whole = not value.expression or not _says_something(step.source.replace(value.expression, "", 1))
+    return harmless(shown if is_whole else f"{value.expression[:_WIDEST_VALUE]} = {shown}")
+
+
+def _says_something(code: str) -> bool:
+    """Whether there is more here than punctuation, a comment and the keywords that make a statement."""
+    return any(word == "not" or not keyword.iskeyword(word) for word in re.findall(r"\w+", code.partition("#")[0]))
+
+
+def _margins(rows: Sequence[Row]) -> Iterator[tuple[str, str, Row]]:
+    places, roles = max((len(row.place) for row in rows), default=0), max((len(row.role) for row in rows), default=0)
+    return ((row.place.ljust(places + 2), row.role.ljust(roles + 2 * bool(roles)), row) for row in rows)
+
+
+def as_plain(rows: Sequence[Row]) -> str:
+    """Return the rows as lines of text, each with its newline."""
+    from rich.cells import cell_len
+
+    lines = []
+    for place, role, row in _margins(rows):
+        lines.append(place + role + row.branch + "  ".join(filter(None, (row.source, row.values, row.note))))
+        marked = [(any(start <= at < end for start, end in row.marks), each) for at, each in enumerate(row.source)]
+        if row.marks and _says_something("".join(" " if is_marked else each for is_marked, each in marked)):
+            carets = "".join(" ^"[is_marked] * cell_len(each) for is_marked, each in marked)
+            lines.append(" " * len(place + role) + row.trunk + carets.rstrip())
+    return "".join(f"{line}\n" for line in lines)
+
+
+def write_coloured(rows: Sequence[Row], stream: TextIO) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(file=stream, force_terminal=True, soft_wrap=True, highlight=False)
+    for place, role, row in _margins(rows):
+        (source,) = highlighted(row.source)
+        for start, end in row.marks:
+            source.stylize(MARKED, start, end)
+        parts = Text("  ").join(filter(None, (source, Text(row.values, "green"), Text(row.note, "dim"))))
+        tone = "yellow" if row.role == "control" else "cyan"
+        console.print(Text.assemble((place, "dim"), (role, tone), (row.branch, "dim"), parts))
