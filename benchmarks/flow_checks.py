@@ -101,6 +101,7 @@ def slices(every: int) -> bool:
             unwanted, left_out = unwanted + len(outside), left_out + len(outside - lines)
     print(f"slices: {held} of {wanted} `# in` lines held; {left_out} of {unwanted} `# out` lines left out")
     programs = [*sections("tricky.txt").values(), *map(tangled.program, range(0, 300, every))]
+    sys.unraisablehook = lambda event: None  # A generator that is left unfinished may raise as it is collected.
     outcomes = list(map(pruning.disagreements, programs))
     wrong = [complaint for _, complaints in outcomes for complaint in complaints]
     print(
