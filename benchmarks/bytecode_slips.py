@@ -9,6 +9,7 @@ assembled without it and run too.
 
 import argparse
 import contextlib
+import faulthandler
 import importlib.util
 import io
 import os
@@ -134,6 +135,7 @@ def crashes(program: CodeType) -> bool:
         status = os.waitpid(pid, 0)[1]
         return os.WIFSIGNALED(status) and os.WTERMSIG(status) in _CRASHES
     try:
+        faulthandler.disable()
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

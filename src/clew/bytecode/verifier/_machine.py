@@ -103,7 +103,8 @@ class Machine(Frame):
         self.depths: list[int | None] = [None] * len(flat.instructions)
         self._joins = flat.joins()
         if next(iter(self._joins.values()), entry_length) < entry_length:
-            later = [each.target for each in (*flat.instructions[entry_length:], *flat.handlers()) if each.target]
+            later = [each.target for each in flat.instructions[entry_length:] if each.target]
+            later += [handler.target for handler in flat.handlers()]
             self.entry_length = min([entry_length, *(self._joins.get(each, entry_length) for each in later)])
         self._states: dict[int, tuple[list[int], list[int]]] = {0: ([], self.locals.copy())}
         # Joins wait for the next sweep if they lie behind, so that one sweep carries many changes along.
