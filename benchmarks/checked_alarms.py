@@ -19,24 +19,27 @@ from collections import Counter
 from benchmarks.checked_projects import PROJECTS, Checkout
 from benchmarks.harness import measure
 from clew.checked.results import IMPORTING, Results
+from clew.checked.statements import Rules
 
 _ORACLE = re.compile(r"assert |AssertionError|Failed: |\d{3} |EXAMPLE LOCATION")
-_CPU_SECONDS, _BYTES = 60, 2 << 30
+_PROJECTS = ["click", "tabulate", "cachetools", "toolz", "schema"]
+_CPU_SECONDS, _BYTES = 30, 2 << 30
 
 
 def _without(source: str, line: int) -> tuple[str, int]:
     """Return the source less the statement that starts on a line, and that statement's lines as bits."""
     tree = ast.parse(source)
     for parent in ast.walk(tree):
-        for name in ("body", "orelse", "finalbody", "handlers"):
+        for name in ("body", "orelse", "finalbody", "handlers", "cases"):
             clauses = getattr(parent, name, None)
             for index, node in enumerate(clauses if isinstance(clauses, list) else ()):
-                if node.lineno == line:
-                    if isinstance(node, ast.ExceptHandler):
+                if getattr(node, "pattern", node).lineno == line:
+                    last = max(getattr(each, "end_lineno", 0) for each in ast.walk(node))
+                    if isinstance(node, ast.ExceptHandler | ast.match_case):
                         node.body = [ast.Pass()]
                     else:
                         clauses[index] = ast.Pass()
-                    return ast.unparse(tree), (2 << node.end_lineno) - (1 << line)
+                    return ast.unparse(tree), (2 << last) - (1 << line)
     raise LookupError(f"no statement starts on line {line}")
 
 
@@ -69,15 +72,24 @@ def _verdict(checkout: Checkout, results: Results, path: str, line: int) -> tupl
         raise RuntimeError(process.output)
     for test, text in failures.items():
         if _ORACLE.match(text):
-            return "false alarm", f"{test}: {text.splitlines()[0][:100]}"
+            return "oracle", f"{test}: {text.splitlines()[0][:100]}"
     return ("crash", next(iter(failures.values()))[:60].replace("\n", " ")) if failures else ("unnoticed", "")
+
+
+def _pool(checkout: Checkout, path: str, verdicts: dict[str, list[int]], checked: bool) -> list[int]:
+    """Return the unchecked statements, or else the checked ones that are not mere declarations."""
+    if not checked:
+        return verdicts["unchecked"]
+    inert = Rules(ast.parse((checkout.root / path).read_bytes())).inert
+    return [line for line in verdicts["checked"] if line not in inert]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("projects", nargs="*", default=["click", "tabulate", "toolz"], help=f"of {', '.join(PROJECTS)}")
+    parser.add_argument("projects", nargs="*", default=_PROJECTS, help=f"of {', '.join(PROJECTS)}")
     parser.add_argument("--sample", type=int, default=60)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--checked", action="store_true", help="sample checked statements instead, for contrast")
     options = parser.parse_args()
     rows = []
     for name in options.projects:
@@ -86,15 +98,17 @@ def main() -> None:
             measure(checkout.command(*checkout.checked, "--checked-report=json"), **checkout.options)
             files = json.loads((checkout.root / "checked.json").read_text())["files"]
             results = Results.load(str(checkout.root / ".checked"))
-            unchecked = [(path, line) for path, file in files.items() for line in file["unchecked"]]
-            sample = sorted(random.Random(options.seed).sample(unchecked, min(options.sample, len(unchecked))))
+            pool = [
+                (path, line) for path, file in files.items() for line in _pool(checkout, path, file, options.checked)
+            ]
+            sample = sorted(random.Random(options.seed).sample(pool, min(options.sample, len(pool))))
             counts: Counter[str] = Counter()
             for path, line in sample:
                 verdict, detail = _verdict(checkout, results, path, line)
                 counts[verdict] += 1
                 print(f"{path}:{line}: {verdict} {detail}", flush=True)
-        rows.append([name, len(unchecked), len(sample), counts["unnoticed"], counts["crash"], counts["false alarm"]])
-    print("\n| Project | Unchecked | Sampled | Unnoticed | Crashes | False alarms |\n|:--" + "|--:" * 5 + "|")
+        rows.append([name, len(pool), len(sample), counts["unnoticed"], counts["crash"], counts["oracle"]])
+    print("\n| Project | Statements | Sampled | Unnoticed | Crashes | An oracle fails |\n|:--" + "|--:" * 5 + "|")
     print(*(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n")
 
 

@@ -17,12 +17,12 @@ class Project(NamedTuple):
 
 
 PROJECTS = {
-    "schema": Project("schema==0.7.7", "schema", ("test_schema.py",)),
-    "toolz": Project("toolz==1.0.0", "toolz", ("--doctest-modules", "toolz")),
-    "cachetools": Project("cachetools==5.5.2", "cachetools", ("tests",), "src"),
-    "tabulate": Project("tabulate==0.9.0", "tabulate", ("test",)),
-    "click": Project("click==8.1.8", "click", ("tests",), "src"),
-    "more-itertools": Project("more-itertools==10.7.0", "more_itertools", ("tests",)),
+    "schema": Project("schema==0.7.8", "schema", ("test_schema.py",)),
+    "toolz": Project("toolz==1.2.0", "toolz", ("--doctest-modules", "toolz")),
+    "cachetools": Project("cachetools==8.0.5", "cachetools", ("tests",), "src"),
+    "tabulate": Project("tabulate==0.10.0", "tabulate", ("test",)),
+    "click": Project("click==8.1.8", "click", ("-Wignore::pytest.PytestRemovedIn10Warning", "tests"), "src"),
+    "more-itertools": Project("more-itertools==11.2.1", "more_itertools", ("tests",)),
 }
 
 

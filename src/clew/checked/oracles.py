@@ -1,21 +1,21 @@
 """What verifies a value, and the ways by which a value gets there. These are the plans of `oracles.txt`."""
 
-import _warnings
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from clew.tracing import Mark, Settings, engine, original_of
 from clew.tracing.instrumenter.oracles import FAILURE, bound_to_reach
-from clew.tracing.models.names import bases, is_a, is_traced, members, names_of, type_name
+from clew.tracing.models.names import attribute, bases, inherited, is_a, is_named, is_traced, names_of, type_name
 from clew.tracing.models.plans import PLANS, Arguments, Keywords, Step, plan, state
+from clew.tracing.models.plans.steps import READS, READS_VALUE, WRITES, Steps, argument, imported, listed, text_of
+from clew.tracing.models.plans.streams import write_to
 from clew.tracing.models.rows import read_table
 
-_READS, _WRITES = engine.EFFECTS["ITEMS"], engine.EFFECTS["CHANGE"]
-_READS_AFTERWARDS = _READS | engine.EFFECTS["AGAIN"]
+_READS_AFTERWARDS = READS | engine.EFFECTS["AGAIN"]
 _FAILURE_TYPES = frozenset(("builtins.AssertionError", "builtins.Failed", "_pytest.outcomes.Failed"))
 _PYTEST_FAIL = frozenset(("_pytest.outcomes._Fail", "_pytest.outcomes.fail"))
 _DEEPEST_HELPER = 5
@@ -55,15 +55,16 @@ def parameters(values: object) -> Mark:
     return engine.read(_parameters(values))
 
 
-def _look_up(name: str, namespace: dict[str, Any]) -> object:
-    first, *attributes = name.split(".")
-    found = namespace.get(first)
-    for attribute in attributes:
-        if is_a(found, ModuleType):
-            found = vars(found).get(attribute)
-        else:
-            owners = map(members, bases(found if isinstance(found, type) else type(found)))
-            found = next((each[attribute] for each in owners if attribute in each), None)
+def _member(value: object, name: str) -> Any:
+    own = attribute(value, name)
+    return inherited(type(value), name) if own is None else own
+
+
+def _look_up(name: str, namespace: dict[str, Any]) -> Any:
+    first, *rest = name.split(".")
+    found: Any = namespace.get(first)
+    for each in rest:
+        found = inherited(found, each) if is_a(found, type) else _member(found, each)
     return found.__func__ if type(found) in (MethodType, staticmethod, classmethod) else found
 
 
@@ -93,7 +94,7 @@ def _fails(name: str, namespace: dict[str, Any], depth: int = 0) -> bool:
     found = _look_up(name, namespace)
     if type(found) is not FunctionType:
         cls = found if is_a(found, type) else type(found)
-        return any(type_name(base) in _FAILURE_TYPES | _PYTEST_FAIL for base in bases(cls))  # type: ignore[arg-type]
+        return any(type_name(base) in _FAILURE_TYPES | _PYTEST_FAIL for base in bases(cls))
     if not is_traced(found) or depth == _DEEPEST_HELPER:
         return f"{found.__module__}.{found.__name__}" in _PYTEST_FAIL
     return any(
@@ -102,122 +103,115 @@ def _fails(name: str, namespace: dict[str, Any], depth: int = 0) -> bool:
 
 
 @plan
-def may_fail(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
+def may_fail(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     frame = sys._getframe(1)
     while original_of(frame.f_code) is frame.f_code and frame.f_back:
         frame = frame.f_back
     if any(_fails(name, frame.f_globals) for name in arguments[0].split()):
-        yield Step(_WRITES, state("checked"))
+        yield Step(WRITES, state("checked"))
 
 
-def _log_records(logger: object) -> Iterator[object]:
-    """Yield where `caplog` and `assertLogs` keep what a logger is given."""
-    yield from log_fixtures
-    while logger is not None:
-        for handler in map(vars, vars(logger)["handlers"]):
-            yield handler.get("records")
-            yield from handler["watcher"] if is_a(handler.get("watcher"), tuple) else ()
-        logger = vars(logger)["parent"]
+def _log_records(handler: object) -> list[object]:
+    """Return where the handlers of `caplog` and of `assertLogs` keep what they are given."""
+    return [attribute(handler, "records"), *listed(attribute(handler, "watcher"))]
 
 
 @plan
-def logs_to_tests(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
-    if logging := sys.modules.get("logging"):
-        yield from PLANS["logs"](callee, arguments, keywords)
-        logger = arguments[0] if arguments and is_a(arguments[0], logging.Logger) else logging.root
-        yield from (Step(_WRITES, each) for each in _log_records(logger))
+def logs_to_tests(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    """Pytest's handlers last as long as the session, so to read one would tie each message to all before it."""
+    for step in PLANS["logs"](callee, arguments, keywords):
+        if step.effect == READS and is_named(step.target, "logging.Handler"):
+            yield from (Step(WRITES, each) for each in (*log_fixtures, *_log_records(step.target)))
+        else:
+            yield step
 
 
-@plan
-def warns_tests(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
-    """Under `catch_warnings(record=True)`, the function that shows a warning is the `append` of the record."""
-    show = vars(sys.modules.get("warnings", _warnings)).get("_showwarnmsg_impl")
-    if type(record := getattr(show, "__self__", None)) is list:
-        yield Step(_WRITES, record)
-
-
-def _forget(name: str, *holders: object) -> Iterator[Step]:
+def _forget(name: str, *holders: object) -> Steps:
     for each in (state(name), *holders):
         engine.reset(each)
     return iter(())
 
 
 @plan
-def forgets_output(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
+def forgets_output(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     return _forget("output")
 
 
 @plan
-def forgets_logging(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
-    return _forget("logging", *_log_records(sys.modules["logging"].root))
+def forgets_logging(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    handlers = listed(attribute(imported("logging", "root"), "handlers"))
+    return _forget("logging", *log_fixtures, *(each for handler in handlers for each in _log_records(handler)))
 
 
 @plan
-def awaits_logging(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
+def awaits_logging(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     return _forget("logging")
 
 
 @plan
-def forgets_warnings(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
+def forgets_warnings(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     return _forget("warnings")
 
 
 @plan
-def collects_warnings(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
+def collects_warnings(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     yield from _forget("warnings")
     yield Step(_READS_AFTERWARDS, state("warnings"))
 
 
 @plan
-def collects_output(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
+def collects_output(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     yield from _forget("output")
     yield Step(_READS_AFTERWARDS, state("output"))
 
 
 @plan
-def echoes(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
-    yield from PLANS["prints"](callee, (), keywords)
+def echoes(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    return write_to(argument(arguments, 1, keywords, "file"))
 
 
 @plan
-def calls_mock(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
+def calls_mock(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     """Write to the list of calls alone. To write to the mock would reach every other, through the sentinels."""
-    mock = vars(callee).get("mock") if type(callee) is FunctionType else callee
-    if type(kept := getattr(mock, "__dict__", None)) is dict:
-        yield Step(_WRITES, kept.get("_mock_call_args_list"))
+    mock = attribute(callee, "mock") if type(callee) is FunctionType else callee
+    yield Step(WRITES, attribute(mock, "_mock_call_args_list"))
 
 
 @plan
-def patches(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
+def patches(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     if len(arguments) > 3 and type(arguments[2]) is str and not is_a(arguments[1], type):
-        yield Step(_WRITES, vars(arguments[1]) if is_a(arguments[1], ModuleType) else arguments[1], arguments[2])
+        yield Step(WRITES, vars(arguments[1]) if is_a(arguments[1], ModuleType) else arguments[1], arguments[2])
 
 
 @plan
-def gives_parameters(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
-    values = keywords.get("argvalues", keywords.get("params", arguments[1] if len(arguments) > 1 else None))
+def gives_parameters(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    values = argument(arguments, 1, keywords, "argvalues", "params")
     if values is not None:
-        yield Step(engine.EFFECTS["VALUE"], values if type(values) in (list, tuple) else None)
-        yield Step(_WRITES, _parameters(values))
+        yield Step(READS_VALUE, values if type(values) in (list, tuple) else None)
+        yield Step(WRITES, _parameters(values))
 
 
 @plan
-def requests_fixture(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
-    listeners["fixture"](keywords.get("argname", arguments[-1]))
+def requests_fixture(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    listeners["fixture"](text_of(argument(arguments, 1, keywords, "argname")))
     yield from ()
 
 
 @plan
-def runs_examples(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
+def runs_examples(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     listeners["examples"]()
     yield from ()
 
 
-@plan
-def reads_local_path(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
-    yield from PLANS["reads_file"](callee, (vars(arguments[0])["strpath"],), {})
+def _local_path(arguments: Arguments) -> Arguments:
+    return tuple(attribute(each, "strpath") for each in arguments[:1])
 
 
 @plan
-def writes_local_path(callee: Any, arguments: Arguments, keywords: Keywords) -> Iterator[Step]:
-    yield from PLANS["writes_file"](callee, (vars(arguments[0])["strpath"],), {})
+def reads_local_path(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    yield from PLANS["reads_file"](callee, _local_path(arguments), {})
+
+
+@plan
+def writes_local_path(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    yield from PLANS["writes_file"](callee, _local_path(arguments), {})

@@ -17,14 +17,14 @@ _EXAMPLE = "<doctest "
 
 
 class Recorder:
-    """`explains` keeps the graph and its values, for why-chains. `judges` is for checked coverage itself."""
+    """`explains` keeps the graph and its values, for why-chains."""
 
-    def __init__(self, scope: Scope, settings: Settings, home: str, *, judges: bool, explains: bool) -> None:
+    def __init__(self, scope: Scope, settings: Settings, home: str, *, explains: bool) -> None:
         self.scope = scope
         self.tracer = Tracer(scope, oracles.with_oracles(settings), self._options, keep_whole=explains)
         self._home = home
         self._oracles = settings.oracles
-        self._common = Options(untaken=judges, values=explains)
+        self._common = Options(untaken=True, values=explains)
         self._names: dict[str, str | None] = {}
         self._linked_count = sum(1 for _ in linked())
         self._text_count = 0
@@ -67,10 +67,14 @@ class Recorder:
     def count_as_checked(self, mark: Mark) -> None:
         self._assumed |= mark
 
-    def take(self, passed: bool) -> Record:
-        """Return what has happened since the last call."""
+    def take_checked(self) -> Mark:
         self._finish_example()
         checked, self._assumed, self._ran_examples = oracles.take_checked() | self._assumed, Mark(), False
+        return checked
+
+    def take(self, passed: bool) -> Record:
+        """Return what has happened since the last call."""
+        checked = self.take_checked()
         return Record(passed, self._take_ran(), self.lines_of(checked) if passed else {})
 
     def _name(self, filename: str) -> str | None:

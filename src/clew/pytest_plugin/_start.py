@@ -27,11 +27,15 @@ def _plugins(config: pytest.Config) -> list[object]:
     settings = read_settings(home)
     project = [home, str(config.rootpath)]
     scope = Scope(_sources(options.checked or []), project, settings.untraced, config.getini("python_files"))
-    recorder = Recorder(scope, settings, home, judges=bool(options.checked), explains=options.why)
+    recorder = Recorder(scope, settings, home, explains=options.why)
     collecting = Collecting(recorder)
     plugins: list[object] = [collecting]
     if options.checked:
         plugins.append(Reporting(options, collecting, home))
+    if options.why:
+        from clew.pytest_plugin._explaining import Explaining
+
+        plugins.append(Explaining(recorder, collecting.results, home))
     return [*plugins, Recording(config, recorder, collecting.results)]
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import Action, Effect, Kind
+from clew.graph import predecessors, reachable
 from clew.tracing.instrumenter.blocks import Block, Blocks
 
 
@@ -135,3 +136,13 @@ def successors(block: Block) -> list[Block]:
 def is_fork(block: Block) -> bool:
     """Whether a block ends in a condition, or in asking for a loop's next item."""
     return _effect(block.instructions[-1]).action in (Action.BRANCH, Action.NEXT)
+
+
+def returning(blocks: Blocks) -> set[Block]:
+    """Return the blocks that are not bound to raise: they may return, yield, or loop for ever."""
+    edges = [[each.index for each in successors(block)] for block in blocks.all]
+    backward, ends = predecessors(edges), [each for each in blocks.all if not edges[each.index]]
+    returns = [each.index for each in ends if _effect(each.instructions[-1]).action is Action.RETURN]
+    endless = set(range(len(edges))) - reachable(backward, [each.index for each in ends])
+    yields = [each.index for each in blocks.all if any(one.op.action is Action.YIELD for one in each.instructions)]
+    return {blocks.all[index] for index in reachable(backward, [*returns, *endless, *yields])}

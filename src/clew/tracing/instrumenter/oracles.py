@@ -7,7 +7,6 @@ models that this file names are in `clew.checked`.
 
 import builtins
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from types import CodeType
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,7 @@ from clew.bytecode.versions import Action
 from clew.graph import predecessors, solve
 from clew.tracing.instrumenter.actions import Turn, means
 from clew.tracing.instrumenter.blocks import Block, Blocks
-from clew.tracing.instrumenter.deeds import Deed, Deeds, is_fork, successors
+from clew.tracing.instrumenter.deeds import Deed, Deeds, is_fork, returning, successors
 from clew.tracing.instrumenter.machine import FIRST_LOCAL, NOTHING, Variable
 from clew.tracing.instrumenter.observers import Observer
 from clew.tracing.instrumenter.summary import counted
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
 
 FAILURE = "AssertionError"
 _FAILURES = frozenset((FAILURE, "failureException", "fail"))
+_REWRITER = "@pytest_ar"
 _UNDECIDED = -1
 
 
@@ -96,15 +96,18 @@ class Assertions(Observer):
         self._blocks = blocks
         self._fates = _Fates(flat, blocks, deeds)
         self._at_stake = self._fates.forks(blocks, deeds)
+        self._rescues = self._find_rescues()
+        self._returning = returning(blocks)
+        self._asserted = 0
 
-    @cached_property
-    def _rescues(self) -> set[Instruction]:
-        """The handlers of `try: work(); fail()`."""
-        doomed = (block for block in self._blocks.all if block.catches and FAILURE in self._fates.of(block))
-        return {target for block in doomed for target in self._handlers(block) if not self._is_doomed(target)}
+    def _find_rescues(self) -> set[Instruction]:
+        """Return the handlers of `try: work(); fail()`."""
+        doomed = (block for block in self._blocks.all if block.catches and self._is_doomed(block))
+        handlers = {target for block in doomed for target in self._handlers(block)}
+        return {each for each in handlers if not self._is_doomed(self._blocks.starting_at[each])}
 
-    def _is_doomed(self, start: Instruction) -> bool:
-        return FAILURE in self._fates.of(self._blocks.starting_at[start])
+    def _is_doomed(self, block: Block) -> bool:
+        return FAILURE in self._fates.of(block)
 
     def _handlers(self, block: Block) -> Iterator[Instruction]:
         """Yield a block's handler, unless the block is only the message of a failure that a condition led to."""
@@ -113,15 +116,27 @@ class Assertions(Observer):
             yield from (each.handler.target for each in block.instructions if each.handler)
 
     def before(self, machine: "Translator", turn: Turn) -> None:
+        self._asserted = self._asserted or machine.lasting_register()
         if machine.block.handles is not None and turn.instruction in self._rescues:
             machine.writer.write("CHECK", machine.node(machine.stack[-1]))
+        elif turn.effect.action is Action.RAISE and turn.effect.pops and self._is_doomed(machine.block):
+            # The message that pytest makes for a failed `assert` is no cause of the failure.
+            error = Value() if _REWRITER in machine.flat.names else machine.stack[-1]
+            machine.stack[-1] = error._replace(registers=(*error.registers, self._asserted))
+
+    def _check(self, machine: "Translator", condition: Value) -> None:
+        """Where it can, only the failure depends on the condition. Else each assertion is a cause of all the later."""
+        machine.writer.write("CHECK", machine.node(condition, self._asserted))
+        sides = successors(machine.block)
+        if any(self._is_doomed(each) and each not in self._returning for each in sides):
+            machine.condition = None
 
     def at_branch(self, machine: "Translator", turn: Turn) -> None:
         at_stake, writer = self._at_stake.get(machine.block), machine.writer
         if not at_stake or not machine.condition:
             return
         if FAILURE in at_stake:
-            writer.write("CHECK", machine.node(machine.condition))
+            self._check(machine, machine.condition)
         elif turn.effect.action is Action.BRANCH:
             writer.write("CONSTANT", 1, writer.object(" ".join(sorted(at_stake))))
             words = (writer.model("may_fail"), *counted([NOTHING]))

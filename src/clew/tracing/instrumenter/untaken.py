@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from clew.bytecode.flags import CompilerFlags
 from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import VERSION, Action
-from clew.graph import predecessors, reachable, solve
+from clew.graph import solve
 from clew.tracing.instrumenter.actions import Turn
 from clew.tracing.instrumenter.blocks import Block, Blocks
-from clew.tracing.instrumenter.deeds import Deed, Deeds, Path, is_fork, successors
+from clew.tracing.instrumenter.deeds import Deed, Deeds, Path, is_fork, returning, successors
 from clew.tracing.instrumenter.machine import FIRST_LOCAL, Cell, Operand, Variable
 from clew.tracing.instrumenter.observers import Observer
 from clew.tracing.instrumenter.values import Value
@@ -76,7 +76,8 @@ def _consequences(deed: Deed) -> Iterator[_Skipped]:
         names = (str(path.root), *path.attributes)[-2:] if path else ()
         if channels := [_CHANNELS[name] for name in names if name in _CHANNELS]:
             yield channels[-1]
-        if path:
+        # What a global function or a module's does to itself is rarely anything, and would last from test to test.
+        if path and (isinstance(path.root, int) or len(path.attributes) == 1):
             yield from _change_within(path, path.attributes[:-1])
         if not channels and not (path and path.attributes and path.load is not Action.LOAD_GLOBAL):
             for argument in deed.arguments:
@@ -89,34 +90,27 @@ class Untaken(Observer):
 
     def __init__(self, flat: FlatCode, blocks: Blocks, deeds: Deeds) -> None:
         self._flat, self._blocks, self._deeds = flat, blocks, deeds
-        self._skipped: dict[Block, dict[Block, list[_Skipped]]] = {}
-        """For each side of a branch, and each branch that leads there, what the other side does."""
-        edges = [[each.index for each in successors(block)] for block in blocks.all]
+        self._skipped: dict[Block, list[tuple[int, list[_Skipped]]]] = {}
+        """For each branch that leads to a block: a region that it decides, and what its other side does."""
         # What a side does on its way to raising, the code after the branch depends on already.
-        lasting = [each.index for each in blocks.all if not edges[each.index] and not self._raises(each)]
-        self._lasting = reachable(predecessors(edges), lasting) if lasting else set(range(len(edges)))
+        self._lasting = returning(blocks)
         for fork in filter(is_fork, blocks.all):
             sides = successors(fork)
             for side, other in (sides, sides[::-1]):
                 done = (deed for block in self._arm(fork, other, side) for deed in deeds.of[block])
                 skipped = list(dict.fromkeys(each for deed in done for each in _consequences(deed)))
-                if skipped and side.index in self._lasting:
-                    self._skipped.setdefault(side, {})[fork] = skipped
+                if skipped and side in self._lasting:
+                    self._skipped.setdefault(side, []).append((other.region, skipped))
         self._is_generator = flat.flags & (CompilerFlags.GENERATOR | CompilerFlags.ASYNC_GENERATOR)
         self._withheld = 0
         """The register that gathers the branches that passed over a `yield`."""
-
-    @staticmethod
-    def _raises(block: Block) -> bool:
-        last = block.instructions[-1]
-        return last.op.effect(last.arg).action in (Action.RAISE, Action.RERAISE)
 
     def _arm(self, fork: Block, start: Block, other: Block) -> Iterator[Block]:
         """Yield the blocks that run only by way of one side of a branch."""
         regions, seen, work = set(fork.decides), {fork, other}, [start]
         while work:
             block = work.pop()
-            if block not in seen and block.region in regions and block.index in self._lasting:
+            if block not in seen and block.region in regions and block in self._lasting:
                 seen.add(block)
                 regions.update(block.decides)
                 work += successors(block)
@@ -151,9 +145,9 @@ class Untaken(Observer):
     def before(self, machine: "Translator", turn: Turn) -> None:
         if self._is_generator and not self._withheld:
             self._withheld = machine.lasting_register()
-        if machine.block in self._skipped and turn.instruction is machine.block.instructions[0]:  # noqa: SIM102
-            if not _is_fixed(turn.instruction):
-                self._arrive(machine)
+        is_first = turn.instruction is machine.block.instructions[0]
+        if is_first and machine.block in self._skipped and not _is_fixed(turn.instruction):
+            self._arrive(machine)
         if self._withheld and turn.effect.action in (Action.YIELD, Action.RETURN):
             value = machine.stack[-1]
             machine.stack[-1] = value._replace(registers=(*value.registers, self._withheld))
@@ -166,8 +160,8 @@ class Untaken(Observer):
             self._arrive(machine)
 
     def _arrive(self, machine: "Translator") -> None:
-        for fork, skipped in self._skipped[machine.block].items():
-            branch = machine.region(fork.decides[0])
+        for region, skipped in self._skipped[machine.block]:
+            branch = machine.region(region)
             by_operand: dict[Operand, list[tuple[_Where, str]]] = {}
             for each in skipped:
                 if each == _YIELDS:
@@ -189,7 +183,8 @@ class Untaken(Observer):
         (load, root, _, _), rebinds, attribute = change
         inside = (_Where.ATTRIBUTE if attribute else _Where.ITEMS, attribute)
         if isinstance(root, str):
-            yield None, _Where.GLOBAL if load is Action.LOAD_GLOBAL else _Where.NAME, root
+            if rebinds or attribute:
+                yield None, _Where.GLOBAL if load is Action.LOAD_GLOBAL else _Where.NAME, root
             if not rebinds:
                 yield None, _Where.ITEMS_OF_GLOBAL, root
         elif load is Action.BUILD_LIST:
