@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/clew slice --printed "Total due" examples/invoice.py
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto -m "not browser and not graphviz"
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

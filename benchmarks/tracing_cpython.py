@@ -15,7 +15,6 @@ NAMES = (
     *("test_grammar", "test_patma", "test_generators", "test_coroutines", "test_scope", "test_with"),
     *("test_contextlib", "test_except_star", "test_raise", "test_fstring", "test_dataclasses"),
 )
-INSPECT_BYTECODE = ()
 
 
 def outcomes(name: str, traced: bool) -> dict[str, str]:
@@ -39,9 +38,8 @@ def main() -> int:
         different = sorted(test for test in plain | traced if kinds[0].get(test) != kinds[1].get(test))
         print(f"{name}: {plain['tests run']} tests, {len(different)} differ", flush=True)
         for test in different:
-            expected = test.endswith(INSPECT_BYTECODE)
-            unexpected += not expected
-            print(f"  {test}{' (inspects bytecode)' * expected}")
+            unexpected += 1
+            print(f"  {test}")
             if "--verbose" in sys.argv:
                 print(traced.get(test, "passed")[-700:])
     return bool(unexpected)

@@ -52,7 +52,8 @@ def side_by_side(name: str, scale: float, repeat: int) -> tuple[Process, Process
 def report(label: str, plain: Process, traced: Process) -> float:
     ratio = traced.cpu_seconds / plain.cpu_seconds
     time = f"{plain.cpu_seconds:6.2f} s {traced.cpu_seconds:6.2f} s {ratio:5.1f}x"
-    memory = f"{plain.peak_megabytes:4.0f} MB {traced.peak_megabytes:4.0f} MB {traced.peak_megabytes / plain.peak_megabytes:4.1f}x"
+    before, after = plain.peak_megabytes, traced.peak_megabytes
+    memory = f"{before:4.0f} MB {after:4.0f} MB {after / before:4.1f}x"
     print(f"{label:14} {time}   {memory}", flush=True)
     return ratio
 

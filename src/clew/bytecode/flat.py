@@ -359,14 +359,14 @@ def split(instruction: Instruction) -> list[Instruction]:
     ]
 
 
-def simplify(flat: FlatCode) -> None:
-    """Split each instruction that does two things, RETURN_CONST too, and make each load own its reference.
+def simplify(flat: FlatCode, *, owning: bool = True) -> None:
+    """Split each instruction that does two things, RETURN_CONST too, and if `owning` let no load borrow.
 
     Both halves have the `offset` and `position` of the whole, and the first is the original object.
     """
     simple = []
     for instruction in flat.instructions:
-        if instruction.op.owning:
+        if owning and instruction.op.owning:
             instruction.op = OPS[instruction.op.owning]
         simple.append(instruction)
         if instruction.op.halves:

@@ -66,7 +66,8 @@ class Listing:
         if not first:
             return
         last = last or first
-        is_literal = self._actions[offset] is Action.LOAD_CONSTANT and position not in self._made
+        is_constant = self._actions[offset] is Action.LOAD_CONSTANT
+        is_literal = is_constant and position not in self._made and self._flat.operand(self._at[offset]) is not None
         for line in range(first, (last if is_literal else first) + 1):
             yield Extent(
                 line, start or 0 if line == first else 0, end if line == last and end is not None else END_OF_LINE

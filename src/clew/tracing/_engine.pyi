@@ -58,6 +58,7 @@ def start(
     model_of: Callable[[Any], Model],
     kind_of: Callable[[type], int],
     stands_for: Callable[[Any], object],
+    adopt: Callable[[FunctionType], None],
     spawned: object,
     returned: object,
     assumptions: list[tuple[int, int, str]],
@@ -104,3 +105,22 @@ def affected() -> list[int]:
 def has_folded() -> bool: ...
 def step(node: int, /) -> tuple[int, int, tuple[int, ...], tuple[Any, ...]]:
     """Return a node's site, its control and data dependences, and its value if one was noted. Not after a fold."""
+
+def causes(roots: bytes, inside: bytes, /) -> tuple[list[int], list[tuple[int, int, bool, bytes]]]:
+    """Walk back from some nodes, through joins and the sites `inside`. All `bytes` here are arrays of 32-bit words.
+
+    Return how many executions of each of those sites it met, and where it stopped: a site, the site inside that
+    depends on it, whether only by control, and its nodes, latest first. Not after a fold.
+    """
+
+def path(root: int, sites: bytes, follows_control: bool, /) -> bytes:
+    """Return a shortest path from one of the sites to the root, if there is one. Not after a fold.
+
+    It has three words for each node but the joins: the node, its site, and whether the next depends on it by control.
+    """
+
+def edges(root: int | None, /) -> list[tuple[int, list[int], list[int]]]:
+    """Return each site behind a node, or in the whole graph, with the sites that it depends on by data and by control.
+
+    Those are the nearest, seen through joins, of all its executions. Not after a fold.
+    """

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from clew.errors import ClewError
+from clew.tracing.models.rows import check_own_row
 
 
 class Settings(NamedTuple):
@@ -47,11 +48,18 @@ def read_settings(directory: str) -> Settings:
         table = tomllib.loads(text).get("tool", {}).get("clew", {})
     except (OSError, ValueError) as error:
         raise ClewError(f"cannot read {path}: {error}") from None
+    if not isinstance(table, dict):
+        raise ClewError(f"{path}: tool.clew must be a table")
     for name, value in table.items():
         if name not in _EXPECTED:
             raise ClewError(f"{path}: [tool.clew] has no setting {name!r}; it has {', '.join(_EXPECTED)}")
         description, is_valid = _EXPECTED[name]
         if not is_valid(value):
             raise ClewError(f"{path}: [tool.clew] {name} must be {description}")
+    for name, row in table.get("models", {}).items():
+        try:
+            check_own_row(name, row)
+        except ClewError as error:
+            raise ClewError(f"{path}: [tool.clew.models] {name!r}: {error}") from None
     untraced = tuple(os.path.join(os.path.realpath(directory), pattern) for pattern in table.get("untraced", ()))
     return Settings(**{**table, "untraced": untraced, "oracles": tuple(table.get("oracles", ()))})

@@ -4,12 +4,12 @@ import os
 from abc import ABCMeta
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Self
 
 from clew.tracing import _engine
 from clew.tracing.cache import Cache
-from clew.tracing.instrumenter import Options, instrument
+from clew.tracing.instrumenter import Options, Summary, instrument
 from clew.tracing.models import Models
 from clew.tracing.models.kinds import kind_of
 from clew.tracing.models.plans import stands_for, state
@@ -60,6 +60,7 @@ class Tracer:
             model_of=self._models.of,
             kind_of=lambda cls: kind_of(cls, self.modules),
             stands_for=stands_for,
+            adopt=self._adopt,
             spawned=state("threads"),
             returned=state("results"),
             assumptions=self.assumptions,
@@ -85,6 +86,15 @@ class Tracer:
     def __exit__(self, *exception: object) -> None:
         del SourceFileLoader.get_code
         _engine.stop()
+
+    def _adopt(self, function: FunctionType) -> None:
+        """Trace the constructor of a user's dataclass, to keep its fields apart. It has no lines to show."""
+        if function.__name__ == "__init__" and function.__globals__.get("__name__") in self.modules:
+            code, fields, inner = instrument(function.__code__, Options())
+            summary = Summary._make(fields)
+            hidden = summary._replace(sites=[()] * len(summary.sites), lines={})
+            if not inner:
+                function.__code__ = link(function.__code__, (code, tuple(hidden), inner), self._models)
 
     def prepare(self, code: CodeType, source: bytes | None = None, compiler: str = "") -> CodeType:
         """Return code instrumented and ready to run.

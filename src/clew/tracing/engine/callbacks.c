@@ -41,15 +41,15 @@ has_keyword(const Arguments *arguments, PyObject *name)
 
 /* Borrowed. Looking it up by name could run a subclass's code. */
 static PyObject *
-member(PyObject *partial, const char *name)
+member(PyObject *object, const char *name)
 {
-    PyTypeObject *type = Py_TYPE(partial);
+    PyTypeObject *type = Py_TYPE(object);
     while (!PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE)) {
         type = type->tp_base;
     }
     for (PyMemberDef *each = type->tp_members; each && each->name; each++) {
         if (!strcmp(each->name, name)) {
-            return *(PyObject **)((char *)partial + each->offset);
+            return *(PyObject **)((char *)object + each->offset);
         }
     }
     return NULL;
@@ -166,6 +166,10 @@ follow(Frame *frame, Dependences *deps, PyObject *function, Arguments *known)
     if (!model) {
         return 0;
     }
+    if (model->special == SPECIAL_LOAD && known->positional && kind_of(known->objects[0]) == KIND_DEFAULT_DICT) {
+        reach(frame, deps, known->objects[0], ITEMS | CHANGE);
+        call_default_factory(frame, deps, known->objects[0]);
+    }
     Effect most = model_apply(frame, deps, model, function, known, NULL) | model->keyword | SHAPE;
     for (Py_ssize_t i = Py_MIN(known->positional, LAST_POSITION); i <= LAST_POSITION; i++) {
         most |= model->positional[i];
@@ -189,6 +193,18 @@ call_as_callback(Frame *frame, Dependences *deps, PyObject *function)
     depth--;
     Effect reads = most & (ALL | FIELDS | KEEPS);
     return !most ? 0 : reads | ITEMS | TWICE | (most & (CHANGE | WRECK | SEEPS) ? WRECK : 0);
+}
+
+/* The key may be missing from a `defaultdict`. A class such as `list` makes its value out of nothing. */
+void
+call_default_factory(Frame *frame, Dependences *deps, PyObject *dict)
+{
+    PyObject *factory = member(dict, "default_factory");
+    if (factory && !PyType_Check(factory)) {
+        Py_INCREF(factory);
+        call_as_callback(frame, deps, factory);
+        Py_DECREF(factory);
+    }
 }
 
 /* A function that a thread was started on has ended. Its result goes to its future, if it has one. */

@@ -104,9 +104,29 @@ depend_on_all(Frame *frame, Dependences *deps, const Arguments *arguments, Effec
     }
 }
 
+/* Offer Python a function that was made from text, as a dataclass's `__init__` is, so that it may trace it. */
+static void
+offer(PyObject *function)
+{
+    PyObject *file = ((PyCodeObject *)PyFunction_GET_CODE(function))->co_filename;
+    if (PyUnicode_GET_LENGTH(file) && PyUnicode_READ_CHAR(file, 0) == '<' && !shadow_of(function)->offered) {
+        shadow_of(function)->offered = true;
+        Py_INCREF(function);
+        Py_XDECREF(ask(engine.adopt, &function, 1));
+        if (program_of(function)) {
+            classes_forget();
+        }
+        Py_DECREF(function);
+    }
+}
+
 static bool
 construct(Frame *frame, Dependences *deps, PyTypeObject *type, Arguments *arguments)
 {
+    ClassAttribute first = class_attribute(type, names.init_);
+    if (first.untraced && PyFunction_Check(first.value)) {
+        offer(first.value);
+    }
     ClassAttribute new = class_attribute(type, names.new_), init = class_attribute(type, names.init_);
     bool direct = init.program && PyFunction_Check(init.value);
     if (!direct && !new.program) {
@@ -140,6 +160,9 @@ call(Frame *frame, Dependences *deps, PyObject *callable, Arguments *arguments)
         callable = PyMethod_GET_FUNCTION(callable);
     }
     if (PyFunction_Check(callable)) {
+        if (!program_of(callable)) {
+            offer(callable);
+        }
         if (program_of(callable)) {
             call_directly(frame, deps, callable, arguments);
             return;

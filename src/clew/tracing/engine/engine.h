@@ -233,6 +233,7 @@ void call_model(Frame *frame, Dependences *deps, Model *model, PyObject *callabl
 Effect model_apply(Frame *frame, Dependences *deps, const Model *model, PyObject *callable, Arguments *arguments,
                    PyObject **plan);
 bool call_partial(Frame *frame, Dependences *deps, PyObject *partial, const Arguments *arguments);
+void call_default_factory(Frame *frame, Dependences *deps, PyObject *dict);
 void thread_deliver(Node node);
 Effect call_as_callback(Frame *frame, Dependences *deps, PyObject *function);
 bool call_special(Frame *frame, Dependences *deps, Special special, PyObject *callable, Arguments *arguments);

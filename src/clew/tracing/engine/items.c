@@ -116,6 +116,9 @@ void
 item_load(Frame *frame, Dependences *deps, PyObject *container, PyObject *key)
 {
     item_read(frame, deps, container, key);
+    if (known_kind(container) == KIND_DEFAULT_DICT && !key_slot(shadow_find(container), key_of(key))) {
+        call_default_factory(frame, deps, container);
+    }
     Node node = step_commit(frame, deps);
     if (known_kind(container) == KIND_DEFAULT_DICT) {
         Key identity = key_of(key);
@@ -159,6 +162,7 @@ item_store(Frame *frame, Dependences *deps, PyObject *container, PyObject *key, 
         Node place = step_commit(frame, deps);
         Shadow *shadow = shadow_of(container);
         if (key_write(shadow, identity, frame->last = step_storing(frame, node))) {
+            key_entry(shadow, identity)->place = place;
             shadow_reshape(shadow, place);
         }
     }
@@ -194,8 +198,10 @@ item_contains(Frame *frame, Dependences *deps, PyObject *container, PyObject *it
     Kind kind = kind_of(container);
     Key identity = identify(frame, deps, item);
     if (identity && is_keyed(kind)) {
-        /* Only the slot knows which key was added by what, so a dict's value comes along with it. */
-        depend(deps, key_read(shadow_find(container), identity));
+        Shadow *shadow = shadow_find(container);
+        bool has_slot = key_slot(shadow, identity);
+        depend(deps, has_slot ? key_entry(shadow, identity)->place : key_read(shadow, identity));
+        depend(deps, has_slot ? shadow->base : 0);
     }
     else {
         reach(frame, deps, container, is_keyed(kind) ? SHAPE : is_scalar(item) ? ITEMS : VALUE);

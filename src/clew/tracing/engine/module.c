@@ -1,5 +1,6 @@
 /* The engine's face to Python. `_engine.pyi` documents it. */
 #include "engine.h"
+#include "walks.h"
 
 Engine engine;
 struct Names names;
@@ -24,22 +25,19 @@ forget_node(Node *node)
 static PyObject *
 start(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords)
 {
-    static char *parameters[] = {"memory",      "keep_whole", "data_only",     "forward", "hit",
-                                 "model_of",    "kind_of",    "stands_for",    "spawned", "returned",
-                                 "assumptions", "cut_off",    "abstract_type", NULL};
     if (engine.running) {
         return PyErr_Format(PyExc_RuntimeError, "clew is already tracing");
     }
+    static char *parameters[] = {"memory", "keep_whole", "data_only", "forward", "hit", "model_of", "kind_of", "stands_for", "adopt", "spawned", "returned", "assumptions", "cut_off", "abstract_type", NULL};
+    PyObject **kept[] = {&engine.model_of, &engine.kind_of, &engine.stands_for, &engine.adopt, &engine.spawned, &engine.returned, &engine.assumptions, &engine.cut_off, (PyObject **)&engine.abstract_type};
+    PyObject *given[Py_ARRAY_LENGTH(kept)];
     unsigned long long memory, hit;
     int keep_whole, data_only, forward;
-    PyObject *given[8];
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "KpppKOOOOOO!OO!", parameters, &memory, &keep_whole,
-                                     &data_only, &forward, &hit, &given[0], &given[1], &given[2], &given[3], &given[4],
-                                     &PyList_Type, &given[5], &given[6], &PyType_Type, &given[7])) {
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "KpppKOOOOOOO!OO!", parameters, &memory, &keep_whole,
+                                     &data_only, &forward, &hit, &given[0], &given[1], &given[2], &given[3], &given[4], &given[5],
+                                     &PyList_Type, &given[6], &given[7], &PyType_Type, &given[8])) {
         return NULL;
     }
-    PyObject **kept[] = {&engine.model_of, &engine.kind_of,     &engine.stands_for, &engine.spawned,
-                         &engine.returned, &engine.assumptions, &engine.cut_off,    (PyObject **)&engine.abstract_type};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(kept); i++) {
         Py_XSETREF(*kept[i], Py_NewRef(given[i]));
     }
@@ -244,6 +242,9 @@ static PyMethodDef functions[] = {
     {"watched", watched, METH_NOARGS, NULL},
     {"expect", expect, METH_VARARGS, NULL},
     {"step", step, METH_O, NULL},
+    {"causes", walk_causes, METH_VARARGS, NULL},
+    {"path", walk_path, METH_VARARGS, NULL},
+    {"edges", walk_edges, METH_O, NULL},
     {"affected", affected, METH_NOARGS, NULL},
     {"has_folded", has_folded, METH_NOARGS, NULL},
     {0},

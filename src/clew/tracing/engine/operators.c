@@ -1,4 +1,4 @@
-/* Operators, truth, iteration and unpacking. A traced special method links itself, so its operand is not read here. */
+/* Operators, truth, iteration and patterns. A traced special method links itself, so its operand is not read here. */
 #include "engine.h"
 
 static bool
@@ -93,11 +93,29 @@ iterate(Frame *frame, Dependences *deps, PyObject *iterable, Cursor *cursor)
     }
 }
 
+/* An iterator that was made elsewhere, as a comprehension's may be, still knows how far it has got. */
+static Node
+next_of_sequence(Frame *frame, Dependences *deps, PyObject *iterator)
+{
+    PyObject *references[2];
+    last_two_references(iterator, references);
+    Shadow *shadow = references[1] ? sequence_find(references[1]) : NULL, *own = shadow_of(iterator);
+    depend(deps, own->base);
+    step_touch(frame, own, CHANGE);
+    shadow_read_shape(shadow, deps);
+    Py_ssize_t left = shadow ? PyObject_LengthHint(iterator, 0) : 0;
+    PyErr_Clear();
+    return left > 0 ? index_read(shadow, Py_SIZE(references[1]) - left) : 0;
+}
+
 /* The step decides whether there is another item. The node returned is what that item depends on besides. */
 Node
 iterate_next(Frame *frame, Dependences *deps, PyObject *iterator, Cursor *cursor)
 {
     PyObject *sequence = cursor ? cursor->sequence : NULL;
+    if (!sequence && (Py_IS_TYPE(iterator, &PyListIter_Type) || Py_IS_TYPE(iterator, &PyTupleIter_Type))) {
+        return next_of_sequence(frame, deps, iterator);
+    }
     if (!sequence) {
         if (!has_traced(deps, iterator, names.next_)) {
             reach(frame, deps, iterator, ITEMS);
@@ -139,4 +157,40 @@ unpack(Frame *frame, Dependences *deps, PyObject *iterable, const uint32_t *targ
         }
         frame->registers[targets[i]] = item;
     }
+}
+
+void
+match_keys(Frame *frame, Dependences *deps, PyObject *subject, PyObject *keys)
+{
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(keys); i++) {
+        item_read(frame, deps, subject, PyTuple_GET_ITEM(keys, i));
+    }
+}
+
+static void
+read_attributes(Frame *frame, Dependences *deps, PyObject *subject, PyObject *named, Py_ssize_t count)
+{
+    for (Py_ssize_t i = 0; PyTuple_Check(named) && i < Py_MIN(count, PyTuple_GET_SIZE(named)); i++) {
+        PyObject *name = PyTuple_GET_ITEM(named, i);
+        if (PyUnicode_CheckExact(name)) {
+            attribute_read(frame, deps, subject, name, key_of(name));
+        }
+    }
+}
+
+void
+match_class(Frame *frame, Dependences *deps, PyObject *subject, PyObject *type, PyObject *named, uint32_t positional)
+{
+    /* Another metaclass may accept what is not a subclass. */
+    if (!PyType_Check(type) || (PyType_CheckExact(type) && !PyObject_TypeCheck(subject, (PyTypeObject *)type))) {
+        return;
+    }
+    ClassAttribute order = positional ? class_attribute((PyTypeObject *)type, names.match_args_) : (ClassAttribute){0};
+    if (order.value) {
+        depend(deps, order.node);
+        Py_INCREF(order.value);
+        read_attributes(frame, deps, subject, order.value, positional);
+        Py_DECREF(order.value);
+    }
+    read_attributes(frame, deps, subject, named, PY_SSIZE_T_MAX);
 }

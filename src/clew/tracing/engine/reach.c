@@ -38,7 +38,9 @@ visit_container(Walk *walk, PyObject *object, Kind kind, Effect effect)
     if (is_dict && effect & EACH && !deep && !reads(effect, ALL)) { /* each key was read as it was added */
         effect &= SHAPE;
     }
-    bool settled = (effect & (ALL | BOUNDED | WRECK)) == (VALUE | BOUNDED) && kind != KIND_BOX && walk->frame &&
+    /* The call may look at only a few of the items, and may be made again for the next few. */
+    bool partly = effect & (BOUNDED | BEHIND_CURSOR) && (reads(effect, VALUE) || effect & TWICE);
+    bool settled = partly && !reads(effect, ALL) && !(effect & (WRECK | FIELDS)) && kind != KIND_BOX && walk->frame &&
                    container_size(object) > LONG_CONTAINER && container_settle(object);
     if (reads(effect, ITEMS) || effect & (CHANGE | WRECK)) {
         read_or_change(walk, object, PyTuple_CheckExact(object) ? effect & ALL : effect & ~(Effect)AGAIN);
@@ -49,10 +51,11 @@ visit_container(Walk *walk, PyObject *object, Kind kind, Effect effect)
     if (settled) {
         return;
     }
-    if (reads(effect, VALUE) || deep || effect & TWICE) {
-        add_references(walk, object, (effect & ~(Effect)TWICE) | HELD);
+    bool only_sources = effect & THROUGH_TUPLES && PyTuple_CheckExact(object);
+    if (reads(effect, VALUE) || deep || (effect & TWICE && !only_sources)) {
+        add_references(walk, object, (effect & ~(Effect)(TWICE | BEHIND_CURSOR)) | HELD);
     }
-    else if (effect & THROUGH_TUPLES && PyTuple_CheckExact(object)) {
+    else if (only_sources) {
         add_references(walk, object, (effect & ~(Effect)THROUGH_TUPLES) | ONLY_ITERATORS);
     }
 }
@@ -61,7 +64,7 @@ visit_container(Walk *walk, PyObject *object, Kind kind, Effect effect)
 static void
 visit_own(Walk *walk, PyObject *object, Kind kind, Effect effect)
 {
-    bool whole = reads(effect, kind == KIND_RECORD ? VALUE : ALL) || effect & WRECK;
+    bool whole = reads(effect, kind == KIND_RECORD || effect & FIELDS ? VALUE : ALL) || effect & WRECK;
     if (whole || effect & (CHANGE | FIELDS)) {
         walk->changeable |= !!(effect & HELD);
         read_or_change(walk, object, effect & ~(Effect)AGAIN);
@@ -79,10 +82,37 @@ visit_own(Walk *walk, PyObject *object, Kind kind, Effect effect)
     }
 }
 
+typedef struct {
+    PyObject *type, *first, *function;
+} Parts;
+
+static int
+note_part(PyObject *object, void *context)
+{
+    Parts *parts = context;
+    if (object != parts->type) {
+        parts->first = parts->first ? parts->first : object;
+        parts->function = !parts->function && PyCallable_Check(object) ? object : parts->function;
+    }
+    return 0;
+}
+
+/* The first object that a built-in iterator refers to, and the first callable. */
+static Parts
+parts_of(PyObject *iterator)
+{
+    Parts parts = {.type = (PyObject *)Py_TYPE(iterator)};
+    Py_TYPE(iterator)->tp_traverse(iterator, note_part, &parts);
+    return parts;
+}
+
 /* Whatever a library's object is asked, it may answer from anything inside it. Reading a stream moves it on. */
 static void
 visit_library(Walk *walk, PyObject *object, Kind kind, Effect effect)
 {
+    if (object == walk->source) {
+        effect &= ~(Effect)SEEPS;
+    }
     bool advances = reads(effect, ITEMS) && PyIter_Check(object) && !(effect & NESTED && effect & BOUNDED);
     if (advances || effect & SEEPS) {
         effect |= CHANGE;
@@ -96,24 +126,11 @@ visit_library(Walk *walk, PyObject *object, Kind kind, Effect effect)
         read_or_change(walk, engine.returned, SHAPE | AGAIN);
     }
     read_or_change(walk, object, effect);
-    effect = kind == KIND_READER ? effect & ~(Effect)(CHANGE | SEEPS) : effect;
-    add_references(walk, object, effect | BOUNDED | (effect & SHAPE ? VALUE : 0) | (effect & CHANGE ? SEEPS : 0));
-}
-
-typedef struct {
-    PyObject *first, *function;
-} Parts;
-
-/* An iterator refers to its own type as well as to its function. */
-static int
-find_parts(PyObject *object, void *context)
-{
-    Parts *parts = context;
-    if (!PyType_Check(object) || ((PyTypeObject *)object)->tp_iter != PyObject_SelfIter) {
-        parts->first = parts->first ? parts->first : object;
-        parts->function = !parts->function && PyCallable_Check(object) ? object : parts->function;
+    if (kind == KIND_READER) {
+        walk->source = PyObject_IS_GC(object) ? parts_of(object).first : NULL;
+        effect &= ~(Effect)(CHANGE | SEEPS);
     }
-    return 0;
+    add_references(walk, object, effect | BOUNDED | (effect & SHAPE ? VALUE : 0) | (effect & CHANGE ? SEEPS : 0));
 }
 
 /* `map`, `filter` and `chain` look inside their items, unless a traced function does that for them. One step of a
@@ -121,8 +138,7 @@ find_parts(PyObject *object, void *context)
 static void
 visit_pipe(Walk *walk, PyObject *pipe, Kind kind, Effect effect)
 {
-    Parts parts = {0};
-    Py_TYPE(pipe)->tp_traverse(pipe, find_parts, &parts);
+    Parts parts = parts_of(pipe);
     Effect inner = parts.function           ? call_as_callback(walk->frame, walk->deps, parts.function)
                    : kind == KIND_FLATTENER ? 0
                                             : VALUE;
@@ -130,6 +146,9 @@ visit_pipe(Walk *walk, PyObject *pipe, Kind kind, Effect effect)
     if (kind == KIND_SIEVE && inner) { /* what the function returns is tested or compared */
         inner |= VALUE;
         add_one(walk, parts.function, VALUE | BOUNDED | NESTED);
+    }
+    if (effect & (inner | unpacks) & TWICE) { /* whatever reads this pipe looks a level further in */
+        inner |= VALUE;
     }
     uint8_t *depth = &shadow_of(pipe)->depth;
     if (walk->frame) {
@@ -154,7 +173,8 @@ visit_bound(Walk *walk, PyObject *function, PyObject *receiver, Effect effect)
     bool may_call = effect & (KEEPS | SEEPS) || (reads(effect, VALUE) && !(effect & NESTED));
     Kind kind = may_call && receiver && walk->frame ? kind_of(receiver) : KIND_ATOM;
     Model *model = (kind >= KIND_LIST && kind <= KIND_SET) || kind == KIND_BOX ? model_of(function) : NULL;
-    add_one(walk, receiver, effect | NESTED | (model ? model->positional[0] & CHANGE : 0));
+    bool kept_for_later = kind == KIND_LIBRARY && effect & KEEPS && !(effect & NESTED);
+    add_one(walk, receiver, effect | NESTED | (model ? model->positional[0] & CHANGE : kept_for_later ? CHANGE : 0));
 }
 
 static Program *
@@ -205,6 +225,21 @@ visit_function(Walk *walk, PyObject *function, Effect effect)
     }
     if (reads(effect, ALL) || !program) {
         read_or_change(walk, function, effect & ALL);
+    }
+}
+
+/* The shape of a class is which classes have been registered with it. */
+static void
+visit_namespace(Walk *walk, PyObject *object, Kind kind, Effect effect)
+{
+    if (reads(effect, ALL) || (effect & SHAPE && Py_TYPE(object)->tp_iter)) {
+        read_shadow(walk, attributes_of(object, false));
+    }
+    else if (kind == KIND_CLASS && effect & CHANGE) {
+        step_touch(walk->frame, shadow_of(object), KEEPS);
+    }
+    else if (kind == KIND_CLASS && effect & SHAPE && shadow_find(object)) {
+        depend(walk->deps, shadow_find(object)->shape);
     }
 }
 
@@ -261,7 +296,7 @@ visit(Walk *walk, PyObject *object, Effect effect)
             read_or_change(walk, object, advance);
             effect &= ~(Effect)THROUGH_TUPLES;
             effect = kind == KIND_KEYS && !reads(effect, ALL) ? effect & SHAPE : effect;
-            add_references(walk, object, effect | (kind == KIND_WRAPPER ? THROUGH_TUPLES : 0));
+            add_references(walk, object, effect | (kind == KIND_WRAPPER ? THROUGH_TUPLES : BEHIND_CURSOR));
             break;
         case KIND_PIPE:
         case KIND_SIEVE:
@@ -294,8 +329,8 @@ visit(Walk *walk, PyObject *object, Effect effect)
             break;
         case KIND_CLASS:
         case KIND_MODULE:
-            if (!(effect & NESTED) && (reads(effect, ALL) || Py_TYPE(object)->tp_iter)) {
-                read_shadow(walk, attributes_of(object, false));
+            if (!(effect & NESTED)) {
+                visit_namespace(walk, object, kind, effect);
             }
             break;
         case KIND_UNKNOWN:

@@ -2,6 +2,7 @@
 #include "engine.h"
 
 #define SEGMENT_HEADER 3
+#define FAILURE_ROW 5
 #define LONGEST_NOTED_TEXT 200
 
 #define REGISTER() (frame->registers[*pc++])
@@ -250,6 +251,7 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
             frame_return(frame, operands[0], REGISTER());
             return pc;
         case OP_YIELD:
+            reach(frame, &deps, operands[0], *pc ? 0 : SHAPE | AGAIN);
             step_commit(frame, &deps);
             if (*pc++) {
                 frame_deliver(frame, frame->last, operands[0]);
@@ -353,6 +355,12 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
         case OP_UNPACK:
             unpack(frame, &deps, operands[0], pc + 2, pc[1], pc[0]);
             return pc + 2 + pc[1];
+        case OP_MATCH_KEYS:
+            match_keys(frame, &deps, operands[0], operands[1]);
+            break;
+        case OP_MATCH_CLASS:
+            match_class(frame, &deps, operands[0], operands[1], operands[2], *pc++);
+            break;
         case OP_CALL:
         case OP_APPLY:
             return run_call(frame, pc, &deps, (uint8_t)word == OP_APPLY);
@@ -369,7 +377,7 @@ static void
 run(Frame *frame, uint32_t *segment, const uint32_t *limit)
 {
     const uint32_t *pc = segment + SEGMENT_HEADER;
-    segment[0] = !limit;
+    segment[0] |= !limit;
     while (pc != limit) {
         uint32_t word = *pc++;
         switch (word) {
@@ -477,7 +485,7 @@ frame_catch_up(Frame *frame, PyObject *traceback)
     if (entry->tb_frame != PyEval_GetFrame() || frame->flags & RERAISING) {
         return;
     }
-    for (uint32_t *row = table + 1; row < table + 1 + 4 * table[0]; row += 4) {
+    for (uint32_t *row = table + 1; row < table + 1 + FAILURE_ROW * table[0]; row += FAILURE_ROW) {
         if ((int)row[0] == entry->tb_lasti) {
             uint32_t *segment = row[1] ? words + row[1] : NULL;
             frame->tail = frame->tail == segment ? NULL : frame->tail;
@@ -486,6 +494,7 @@ frame_catch_up(Frame *frame, PyObject *traceback)
                 run(frame, segment, words + row[2]);
             }
             frame->bare = node_new(site_at(frame, row[3]), frame->firm, NULL, 0);
+            row[4] = true;
             return;
         }
     }

@@ -11,7 +11,8 @@ typedef uint64_t Key; /* a fingerprint; 0 if there is none */
 
 typedef struct {
     Key key;
-    Node node;
+    Node node;  /* wrote the value */
+    Node place; /* added the key */
 } Entry;
 
 #define INLINE_SLOTS 4
@@ -25,7 +26,7 @@ typedef struct Shadow {
     uint32_t capacity;
     uint8_t kind;  /* of a type: the Kind of its instances */
     uint8_t depth; /* of an iterator: what reading its sources found */
-    bool keyed, named, aliased;
+    bool keyed, named, aliased, offered;
     union {
         struct {
             Entry *entries;

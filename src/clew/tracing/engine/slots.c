@@ -87,6 +87,9 @@ slots_visit(Shadow *shadow, NodeVisitor visit)
 {
     for (uint32_t place = 0; place < shadow->capacity; place++) {
         visit(slot_at(shadow, place));
+        if (shadow->keyed) {
+            visit(&shadow->entries[place].place);
+        }
     }
 }
 
@@ -217,7 +220,7 @@ key_write(Shadow *shadow, Key key, Node node)
         entry = key_entry(shadow, key);
         shadow->count++;
     }
-    *entry = (Entry){key, node};
+    *entry = (Entry){key, node, new ? node : entry->place};
     summarise(shadow, node, !new);
     return new;
 }

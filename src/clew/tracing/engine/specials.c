@@ -119,6 +119,9 @@ on_key(Frame *frame, Dependences *deps, Special special, const Arguments *argume
             item_read(frame, deps, container, key);
             step_commit(frame, deps);
             break;
+        case SPECIAL_LOAD:
+            item_load(frame, deps, container, key);
+            break;
         case SPECIAL_CONTAINS:
             item_contains(frame, deps, container, key);
             step_commit(frame, deps);
@@ -252,6 +255,11 @@ call_special(Frame *frame, Dependences *deps, Special special, PyObject *callabl
     if (special == SPECIAL_PARTIAL) {
         return call_partial(frame, deps, callable, arguments);
     }
+    if (special == SPECIAL_DEREFERENCE && PyWeakref_CheckRef(callable) &&
+        ((PyWeakReference *)callable)->wr_object != Py_None) {
+        step_commit(frame, deps);
+        return true;
+    }
     if (special == SPECIAL_WATCH_DEATHS) {
         frame->rewatches = frame->unfinished = true;
     }
@@ -259,6 +267,7 @@ call_special(Frame *frame, Dependences *deps, Special special, PyObject *callabl
     bool keyed = kind == KIND_DICT || kind == KIND_DEFAULT_DICT || kind == KIND_SET;
     switch (special) {
         case SPECIAL_GET:
+        case SPECIAL_LOAD:
         case SPECIAL_SET:
         case SPECIAL_DELETE:
         case SPECIAL_TAKE:

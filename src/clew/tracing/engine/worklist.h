@@ -11,6 +11,7 @@ enum {
     THROUGH_TUPLES = 1 << 18,
     NESTED = 1 << 19, /* not the argument itself */
     HELD = 1 << 20,   /* an item of a container */
+    BEHIND_CURSOR = 1 << 21,
 };
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     bool cut;
     bool changeable; /* some container holds an object that could change */
     int callbacks;
+    PyObject *source; /* of the last READER, which a wrapper around that may refer to as well */
     Visit small[SMALL];
 } Walk;
 

@@ -60,7 +60,7 @@ def _is_marked(code: CodeType, lines: tuple[int, ...]) -> bool:
 def instrument(code: CodeType, options: Options) -> Instrumented:
     """Instrument a code object and those within it. The result can be marshalled."""
     flat = decode(code)
-    simplify(flat)
+    simplify(flat, owning=False)  # or reference counts would differ
     for first, second in pairwise(flat.instructions):  # so that `a, b = ...` is two sites on every version
         second.offset += first.offset == second.offset and second.op.operand is Operand.LOCAL
     observers: list[Observer] = []

@@ -2,7 +2,8 @@
 
 This is control dependence with three adjustments for exceptions:
 
-- An explicit `raise` is a way out. An implicit one is a branch only where an `except` clause is there to catch it.
+- An explicit `raise` is a way out. An implicit one is a branch only where an `except` clause, or `with suppress`,
+  is there to catch it.
 - Re-raising at the end of a `finally`, a `with` or the last `except` is no way out. If it were, everything after a
   handled exception would depend on that exception.
 - Code that only a handler leads to depends on what raised.
@@ -11,8 +12,8 @@ Blocks with the same deciding branches share a *region*. A branch writes its nod
 region holds whichever of its branches ran last.
 """
 
-from clew.bytecode.flat import Instruction
-from clew.bytecode.versions import VERSION, Action
+from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.versions import VERSION, Action, Operand
 from clew.graph import control_dependence, predecessors, reachable
 
 _ROUTINE = (Action.RESUME, Action.JUMP, Action.RERAISE)
@@ -39,7 +40,10 @@ class Block:
 class Blocks:
     """The blocks of one code object, in order."""
 
-    def __init__(self, instructions: list[Instruction], actions: dict[Instruction, Action]) -> None:
+    def __init__(self, flat: FlatCode, actions: dict[Instruction, Action]) -> None:
+        instructions = flat.instructions
+        named = (each for each in instructions if each.op.operand is Operand.NAME and "suppress" in flat.names)
+        self._suppressing = {each.position[0] for each in named if flat.operand(each) == "suppress"}
         self.all: list[Block] = []
         self.starting_at: dict[Instruction, Block] = {}
         self._actions = actions
@@ -102,7 +106,7 @@ class Blocks:
                 return block
             if action is Action.ENTER_HANDLER and block.index not in doomed:
                 body = block.instructions[1:] or (block.following.instructions if block.following else [])
-                if self._actions[body[0]] is not Action.EXIT_WITH:
+                if self._actions[body[0]] is not Action.EXIT_WITH or body[0].position[0] in self._suppressing:
                     return block
         return None
 
@@ -121,6 +125,7 @@ class Blocks:
         returned = len(blocks)
         graph: list[list[int]] = []
         one_sided = []
+        caught_by = {}
         for block, targets in zip(blocks, edges, strict=True):
             kept = [each for each in targets if block.index in doomed or each not in doomed]
             if len(kept) < len(targets):
@@ -131,6 +136,7 @@ class Blocks:
             if (first := next(risky, None)) and (catcher := self._catcher(first, doomed)):
                 block.catches = True
                 kept.append(catcher.index)
+                caught_by[block.index] = catcher.index
             graph.append(kept)
         deciders = [set(each) for each in control_dependence([*graph, []])]
 
@@ -149,6 +155,9 @@ class Blocks:
             for index in set(edges[block.index]) - doomed:
                 if any(decider < 0 for decider in deciders[index]):
                     deciders[index].add(block.index)
+
+        for each in deciders:  # a block that raises does not get to its own branch
+            each |= {~caught_by[decider] for decider in each if decider in caught_by}
 
         regions = [self._regions.setdefault(frozenset(each), len(self._regions)) for each in deciders]
         self.guards = regions.pop()

@@ -88,9 +88,10 @@ def _make_generator(machine: "Translator", turn: Turn) -> Sequence[Value]:
 @means(Action.YIELD)
 def _yield(machine: "Translator", turn: Turn) -> Sequence[Value]:
     send = machine.sends.get(turn.instruction)
-    # What an `await` yields is the event loop's business.
+    # What an `await` yields is the event loop's business. What it waits for may answer by throwing an exception in.
     delivers = not (send and machine.awaits)
-    result = machine.step("YIELD", turn.merged("value"), [turn.place("value") if delivers else None], delivers)
+    operand = turn.place("value") if delivers else turn.place("value") - len(send.op.effect().peeks if send else ())
+    result = machine.step("YIELD", turn.merged("value"), [operand], delivers)
     if send:
         machine.probes.restore_send(send, turn.instruction)
         machine.emit()

@@ -67,6 +67,11 @@ class Machine:
         self.register_count = max(self.register_count, self._temporary)
         return self._temporary - 1
 
+    def lasting_register(self) -> int:
+        """Return a register that is never used again. Ask before the first temporary."""
+        self._first_temporary += 1
+        return self.temporary()
+
     def end_statement(self) -> None:
         """Reuse the temporaries, if the stack holds none."""
         if all(register < self._first_temporary for value in self.stack for register in value.registers):

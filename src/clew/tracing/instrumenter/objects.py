@@ -205,6 +205,12 @@ def _unpack(machine: "Translator", turn: Turn) -> Sequence[Value]:
     return [Value((), (*result.registers, item)) for item in reversed(items)]
 
 
-@means(Action.LENGTH, Action.MATCH_KEYS, Action.MATCH_CLASS)
+@means(Action.LENGTH)
+def _length(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    return [machine.apply("length", turn.offset, turn.places())]
+
+
+@means(Action.MATCH_KEYS, Action.MATCH_CLASS)
 def _match(machine: "Translator", turn: Turn) -> Sequence[Value]:
-    return [machine.apply(turn.effect.action.name.lower(), turn.offset, turn.places())]
+    positional = [turn.instruction.arg] if turn.effect.action is Action.MATCH_CLASS else []
+    return [machine.step(turn.effect.action.name, turn.merged(), turn.places(), *positional)]

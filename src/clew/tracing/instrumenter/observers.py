@@ -47,6 +47,14 @@ def _result(machine: "Translator", turn: Turn) -> int | None:
     return places[0] if len(places) == 1 else None
 
 
+def _capture(machine: "Translator", place: int, register: int) -> None:
+    """A bool is not worth handing over to any other operation, which is given None in its place."""
+    value = machine.stack[place]
+    machine.stack[place] = value._replace(fact=Fact.NONE) if value.fact is Fact.BOOL else value
+    machine.look(place, "CAPTURE", register)
+    machine.stack[place] = value
+
+
 class Capture(Observer):
     """Notes the value of each step, and each value that is stored, returned or tested."""
 
@@ -58,12 +66,12 @@ class Capture(Observer):
                 value = machine.returning(turn.instruction, value, value.fact is Fact.CONSTANT)
             register = machine.node(value, machine.temporary())
             machine.stack[places[0]] = value._replace(offsets=(), registers=(register,))
-            machine.look(places[0], "CAPTURE", register)
+            _capture(machine, places[0], register)
 
     def after(self, machine: "Translator", turn: Turn) -> None:
         place = _result(machine, turn)
         if place is not None and not machine.stack[place].offsets and len(machine.stack[place].registers) == 1:
-            machine.look(place, "CAPTURE", *machine.stack[place].registers)
+            _capture(machine, place, *machine.stack[place].registers)
 
 
 class Watch(Observer):

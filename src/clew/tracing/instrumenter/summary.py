@@ -19,7 +19,8 @@ hands over) and then operations, which read and write *registers*. A register ho
     BUILD keys shape list               operand 0 is a new list, tuple or dict with these items
     DEFINED register, CLASS register    operand 0 is a new function that has defaults, or a new class
     MIGHT register where name           what is there also depends on the register: 0 is all that operand 0 holds,
-                                        1 its attribute, 2 a global, and 3 a name of the frame's namespace
+                                        1 its attribute, 2 a global, 3 a name of the frame's namespace, and 4 all that a
+                                        global holds
     HIT soft, WATCH register deep, SEED result, CAPTURE register, CHECK register
 
 Any other operation is a *step*, which begins an instruction that may run other code, and ends its segment. It is
@@ -31,9 +32,10 @@ Any other operation is a *step*, which begins an instruction that may run other 
     STORE_ITEM value                    OPERATE methods flags
     ITERATE cursor                      NEXT cursor+1 item
     UNPACK star list                    CALL keyword_names list, APPLY model list
+    MATCH_CLASS positional
 
 The failure table is a count and then, for each instruction that can raise and has no probe, its offset, its segment,
-the place in that segment where it comes, and its site.
+the place in that segment where it comes, its site, and whether it has raised.
 """
 
 from array import array
@@ -59,7 +61,7 @@ class Summary(NamedTuple):
     sites: list[tuple[int, ...]]
     """The offsets, in the original code, of each site's instructions."""
     lines: dict[int, tuple[int, ...]]
-    """The lines that each segment stands for."""
+    """The lines that each segment, or each failure, shows to have run, by the place of its flag."""
 
 
 class Writer:
@@ -73,7 +75,7 @@ class Writer:
         self.lines: dict[int, tuple[int, ...]] = {}
         self.pending_lines: set[int] = set()
         self._places: dict[Hashable, int] = {}
-        self._failures: list[tuple[Instruction, int, int, int]] = []
+        self._failures: list[tuple[Instruction, tuple[int, int, int], tuple[int, ...]]] = []
         self.segment = 0
         self._open()
 
@@ -123,18 +125,20 @@ class Writer:
 
     def may_fail(self, instruction: Instruction, site: int) -> None:
         """Note that an instruction with no probe of its own comes here."""
-        self._failures.append((instruction, self.segment, len(self.words), site))
+        self._failures.append((instruction, (self.segment, len(self.words), site), tuple(self.pending_lines)))
 
     def may_be_interrupted(self, jump: Instruction) -> None:
         """Note a jump that ends a block, where signal handlers run."""
-        self._failures.append((jump, 0, 0, 0))
+        self._failures.append((jump, (0, 0, 0), ()))
 
     def finish(self, variables: Sequence[str], layout: Sequence[int]) -> Summary:
         """Return the summary, once the code has been encoded and its offsets are known."""
         self.words[0] = len(self.words)
         self.words.append(len(self._failures))
-        for instruction, *rest in self._failures:
-            self.words += (instruction.final_offset, *rest)
+        for instruction, row, lines in self._failures:
+            self.words += (instruction.final_offset, *row, 0)
+            if lines:
+                self.lines[len(self.words) - 1] = lines
         words = array("I", self.words).tobytes()
         counts = (len(self.sites), *layout)
         return Summary(words, tuple(self.objects), self.models, tuple(variables), counts, list(self.sites), self.lines)

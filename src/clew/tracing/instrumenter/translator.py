@@ -32,7 +32,7 @@ class Translator(Machine):
     def __init__(self, flat: FlatCode, observers: list[Observer]) -> None:
         instructions = flat.instructions
         self.actions = {each: each.op.effect(each.arg).action for each in instructions}
-        super().__init__(flat, Blocks(instructions, self.actions))
+        super().__init__(flat, Blocks(flat, self.actions))
         self._observers = observers
         self.awaits = bool(flat.flags & (CompilerFlags.COROUTINE | CompilerFlags.ASYNC_GENERATOR))
         self.sends = {after: each for each, after in pairwise(instructions) if self.actions[each] is Action.SEND}
@@ -98,8 +98,9 @@ class Translator(Machine):
             self._translate(block)
             code[block] = self.code
 
+        direct = self._repeat_probes_of_sends(code) if VERSION.throw_reads_send else set()
         for each in flat.instructions:
-            if each.op.jumps and each.target:
+            if each.op.jumps and each.target and each not in direct:
                 each.target = code.get(self.blocks.starting_at[each.target], [each.target])[0]
         for handler in flat.handlers():
             handler.target = code.get(self.blocks.starting_at[handler.target], [handler.target])[0]
@@ -114,6 +115,17 @@ class Translator(Machine):
         counts = (self.register_count, self.operand_count + 1, self.cursor_count, self._flags())
         parameters = (flat.posonlyargcount, flat.argcount, flat.kwonlyargcount)
         return instrumented, self.writer.finish(flat.variables, (*counts, *parameters))
+
+    def _repeat_probes_of_sends(self, code: dict[Block, list[Instruction]]) -> set[Instruction]:
+        """A jump back is a line event unless it lands on a SEND. So those jumps do, with a copy of its probe first."""
+        jumps = set()
+        for block, instructions in code.items():
+            jump = instructions[-1]
+            if block.taken and jump.target in self.sends.values() and block.taken.index < block.index:
+                probe = code[block.taken][:-1]
+                instructions[-1:-1] = [Instruction(each.op, each.arg, jump.position, jump.handler) for each in probe]
+                jumps.add(jump)
+        return jumps
 
     def _link_sends(self, body: list[Instruction]) -> None:
         if VERSION.throw_reads_send:

@@ -1,0 +1,85 @@
+"""What `make test-all` runs. Each interpreter must be on the PATH, as `python3.12` and so on."""
+
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import nox
+
+nox.options.error_on_missing_interpreters = True
+nox.options.default_venv_backend = "venv"
+
+ROOT = Path(__file__).parent.resolve()
+PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
+# The tests that run the engine.
+ENGINE_TESTS = ("tests/tracing", "tests/slicing", "tests/transparency", "tests/checked", "tests/cli/test_slice.py")
+STRICT = {"CFLAGS": "-Werror"}
+
+
+@cache
+def sdist() -> Path:
+    """Installing from this, and not from the checkout, keeps one build's objects out of the next."""
+    directory = ROOT / ".nox" / "dist"
+    shutil.rmtree(directory, ignore_errors=True)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--sdist", "--outdir", directory], check=True, stdout=subprocess.DEVNULL
+    )
+    return next(directory.iterdir())
+
+
+def install(session: nox.Session, env: dict[str, str]) -> None:
+    session.install("--no-cache-dir", "--no-compile", f"{sdist()}[test]", env=env)
+
+
+def pytest(session: nox.Session, *arguments: str, env: dict[str, str] | None = None) -> None:
+    session.run("python", "-m", "pytest", "-q", "-n", "auto", *(session.posargs or arguments), env=env)
+
+
+@nox.session(python=PYTHONS)
+def tests(session: nox.Session) -> None:
+    """All the tests, with the engine's warnings as errors. These need Chromium and `dot` too."""
+    install(session, STRICT)
+    pytest(session, *([] if session.python == PYTHONS[-1] else ["-m", "not browser"]))
+
+
+@nox.session(python="3.14")
+def sanitizers(session: nox.Session) -> None:
+    """The engine under AddressSanitizer and UBSan."""
+    flags = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g"
+    install(session, {"CC": "gcc", "CFLAGS": flags, "LDFLAGS": flags})
+    runtimes = (
+        subprocess.check_output(["gcc", f"-print-file-name={name}.so"], text=True) for name in ("libasan", "libstdc++")
+    )
+    # CPython leaves memory allocated at exit, and its own allocator would hide a freed object from the sanitizer.
+    env = {
+        "LD_PRELOAD": ":".join(map(str.strip, runtimes)),
+        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+        "PYTHONMALLOC": "malloc",
+    }
+    pytest(session, *ENGINE_TESTS, "-m", "not browser and not address_limit", env=env)
+
+
+@nox.session(python="3.13")
+def dev_mode(session: nox.Session) -> None:
+    """The engine under `python -X dev`, which checks each use of the allocator."""
+    install(session, STRICT)
+    pytest(session, *ENGINE_TESTS, "-m", "not browser", env={"PYTHONDEVMODE": "1"})
+
+
+@nox.session
+def packaging(session: nox.Session) -> None:
+    """`clew slice` works away from the checkout, installed from a wheel, from the sdist and from git."""
+    elsewhere = Path(session.create_tmp()).resolve()
+    session.run("python", "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", str(elsewhere), str(sdist()))
+    shutil.copy(ROOT / "examples" / "invoice.py", elsewhere)
+    session.chdir(elsewhere)
+    for origin in (next(elsewhere.glob("*.whl")), sdist(), f"git+{ROOT.as_uri()}"):
+        session.install(os.fspath(origin))
+        for form, expected in (("text", "percent_off = BULK_PERCENT"), ("html", "BULK_PERCENT")):
+            output = session.run("clew", "slice", "--var", "total", "--format", form, "invoice.py", silent=True)
+            if expected not in str(output):
+                session.error(f"installed from {origin}, the {form} slice lacks the faulty line:\n{output}")
+        session.run("python", "-m", "pip", "uninstall", "--quiet", "--yes", "clew")

@@ -1,0 +1,48 @@
+"""What the instrumenter emits passes the verifier. `python -m benchmarks.instrument` checks the whole library."""
+
+import pytest
+
+import clew
+from benchmarks.harness import standard_library
+from benchmarks.instrument import check, compiled
+from clew.tracing import Options
+
+FILES = [path for path in standard_library() if "test" not in path.parts and path.stat().st_size < 60_000]
+SAMPLE = [*FILES[::60], *(path for path in FILES if path.parent.name == "asyncio" and path.stem in ("tasks", "locks"))]
+
+
+@pytest.mark.parametrize("path", SAMPLE, ids=lambda path: path.stem)
+def test_a_sample_of_the_standard_library(path):
+    code = compiled(path)
+    assert check(code, Options()) == check(code, Options(values=True)) > 0
+
+
+def test_any_line_can_be_watched():
+    source = """\
+async def everything(a, *b, c=1):
+    async with a as x, b:
+        async for y in x:
+            yield [z async for z in y if await z]
+    while (n := next(a, None)) is not None and 0 < n < 9:
+        try:
+            print(f"{n!r:{c}}", *b, **{"end": c})
+        except* KeyError as error:
+            del n
+        finally:
+            c += 1
+    match a:
+        case [1, *rest] | {"k": int(rest)}:
+            class Inner(a.b.c()):
+                d = c, super().e()
+"""
+    code = compile(source, "everything", "exec")
+    for line in range(1, source.count("\n") + 1):
+        for options in (Options(line), Options(line, "c"), Options(line, forward=True)):
+            assert check(code, options) >= 3
+
+
+def test_a_function_past_every_one_byte_limit(project):
+    names = [f"v{n}" for n in range(400)]
+    body = "".join(f"        {name} = {n}.5 + abs({n})\n" for n, name in enumerate(names))
+    path = project.write(f"def f():\n    for _ in range(2):\n{body}    return v399\nresult = f()\n")
+    assert clew.slice_module_at_return(path).lines == {str(path): [1, 2, 402, 403, 404]}

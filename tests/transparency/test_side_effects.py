@@ -1,0 +1,45 @@
+"""The programs that log their side effects log the same under each kind of instrumenting, and their lines agree."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from clew.tracing import Options, Settings, Sources, Tracer, linked
+
+CASES = [
+    path
+    for path in sorted((Path(__file__).parent.parent / "cases" / "anf").glob("*.py"))
+    if not path.name.startswith("py3") or sys.version_info >= (3, int(path.name[3:5]))
+]
+
+
+def observe(code, capsys):
+    """Return what the code prints, and the events that a trace function sees."""
+    events = []
+
+    def trace(frame, event, argument):
+        if frame.f_code.co_filename == code.co_filename:
+            events.append((frame.f_code.co_name, event, frame.f_lineno))
+            return trace
+        return None
+
+    previous = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        exec(code, {"__name__": "__main__"})
+    finally:
+        sys.settrace(previous)
+    return capsys.readouterr().out, events
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+def test_the_log_and_the_events_are_the_same(path, capsys):
+    code = compile(path.read_bytes(), str(path), "exec")
+    plain = observe(code, capsys)
+    last_line = max(line for _, event, line in plain[1] if event == "line")
+    for options in (Options(), Options(values=True), Options(line=last_line)):
+        with Tracer(Sources([]), Settings(), lambda path, options=options: options) as tracer:
+            assert observe(tracer.prepare(code), capsys) == plain
+        ran = {line for each in linked() if each.original.co_filename == str(path) for line in each.take_lines()}
+        assert ran == {line for _, event, line in plain[1] if event == "line"}
