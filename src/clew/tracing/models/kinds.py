@@ -21,7 +21,6 @@ _TYPES = {
         numpy: dtype generic ufunc
         typing: _Final TypeVar
         types: GenericAlias UnionType
-        _thread: lock RLock
         weakref: ReferenceType
         clew.tracing._engine: Frame
     """,
@@ -42,6 +41,7 @@ _TYPES = {
     # Lead to half the process, and say nothing of the value that refers to them.
     "SEALED": """
         asyncio.events: AbstractEventLoop
+        _thread: lock RLock
         logging: Logger Manager
         _contextvars: Context
         concurrent.futures._base: Executor

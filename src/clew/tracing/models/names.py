@@ -114,6 +114,8 @@ def names_of(callee: Any) -> Iterator[str]:
         yield f"{_text(dict.get(callee.__globals__, '__name__'), '')}.{callee.__code__.co_qualname}"
     elif is_a(callee, *_DESCRIPTORS):
         yield f"{type_name(callee.__objclass__)}.{callee.__name__}"
+        if _is_built_in_exception(callee.__objclass__):
+            yield f"builtins.BaseException.{callee.__name__}"
     elif is_a(callee, BuiltinFunctionType):
         yield _built_in_name(callee)
     elif is_a(callee, type):
@@ -142,6 +144,10 @@ def _built_in_name(callee: Any) -> str:
     return f"{_text(callee.__module__, 'builtins')}.{callee.__qualname__ if owner is None else name}"
 
 
+def _is_built_in_exception(cls: type) -> bool:
+    return issubclass(cls, BaseException) and module_name(cls) == "builtins"
+
+
 def _constructor_names(cls: type) -> Iterator[str]:
     yield from (f"{type_name(base)}.__call__" for base in bases(type(cls))[:-2] if "__call__" in members(base))
     for base in bases(cls) or (cls,):
@@ -150,6 +156,6 @@ def _constructor_names(cls: type) -> Iterator[str]:
             yield "generated.class"
         yield type_name(base)
         if own:
-            if issubclass(cls, BaseException) and module_name(base) == "builtins":
+            if _is_built_in_exception(base):
                 yield "builtins.BaseException"
             return

@@ -134,6 +134,14 @@ def parse_row(text: str, *, public: bool = False) -> Row:
     return Row(tuple(positional), keywords, others, itself, **fields)
 
 
+def check_own_row(name: str, text: str) -> None:
+    """Refuse what a user may not write."""
+    parts = name.removesuffix(".*").split(".")
+    if "." not in name or not all(part.isidentifier() or part in ("<locals>", "<lambda>") for part in parts):
+        raise ClewError("the key must be a dotted name that begins with a module, and may end in '.*'")
+    parse_row(text, public=True)
+
+
 def read_entries(text: str) -> Iterator[tuple[list[str], list[str], str]]:
     """Yield prefixes, names and a row, unparsed, from lines of `NAME...: ROW` under headings of `[PREFIX...]`.
 

@@ -4,7 +4,18 @@ from typing import Any
 
 from clew.tracing.models.names import attribute, inherited, type_name
 from clew.tracing.models.plans.files import UNKNOWN, File
-from clew.tracing.models.plans.steps import WRECKS, WRITES, Arguments, Keywords, Step, Steps, plan, text_of
+from clew.tracing.models.plans.steps import (
+    UPDATES,
+    WRECKS,
+    WRITES,
+    Arguments,
+    Keywords,
+    Step,
+    Steps,
+    imported,
+    plan,
+    text_of,
+)
 
 _OVERWRITING = {"inplace": False, "overwrite_input": False, "copy": True}
 
@@ -15,6 +26,12 @@ def computes(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
         yield from (Step(WRECKS, each) for each in arguments[:1])
     if type_name(type(callee)) == "numpy.ufunc":
         yield from (Step(WRITES, each) for each in arguments[attribute(callee, "nin") :])
+
+
+@plan
+def draws(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    if keywords.get("random_state") is None:
+        yield Step(UPDATES, imported("numpy.random.mtrand", "_rand"))
 
 
 def _places(arguments: Arguments, keywords: Keywords) -> list[Any]:

@@ -4,7 +4,7 @@ import _warnings
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
-from types import CodeType, FrameType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from clew.bytecode.flat import decode
@@ -116,6 +116,19 @@ def _uses(source: Any, mode: str) -> _Uses | None:
     return _uses_of_text(source if type(source) is bytes else text_of(source), mode)
 
 
+def _use(uses: _Uses, scope: Keywords, local_scope: Keywords, in_function: bool) -> Steps:
+    for action, name in uses.names:
+        if action in _LOADS:
+            holder = local_scope if dict.__contains__(local_scope, name) else scope
+            yield from (Step(READS, each, name) for each in (local_scope, holder))
+            if in_function and holder is local_scope:
+                yield Step(READS, None, name)
+            yield Step(WRECKS if uses.changes_objects else READS_ALL, dict.get(holder, name))
+        else:
+            holder = scope if action in _GLOBAL_STORES else local_scope
+            yield Step(WRITES, holder, name, None if uses.runs_straight else holder)
+
+
 @plan
 def evaluates(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     """Text that is run is not traced. It may do anything with the names that it mentions, and nothing else."""
@@ -131,13 +144,10 @@ def evaluates(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     if not (arguments and is_a(scope, dict) and is_a(local_scope, dict)):
         yield from (Step(WRECKS, each) for each in (scope, local_scope))
     elif uses := _uses(arguments[0], "eval" if callee is eval else "exec"):
-        for action, name in uses.names:
-            if action in _LOADS:
-                holder = local_scope if dict.__contains__(local_scope, name) else scope
-                yield from (Step(READS, each, name) for each in (local_scope, holder))
-                if in_function and holder is local_scope:
-                    yield Step(READS, None, name)
-                yield Step(WRECKS if uses.changes_objects else READS_ALL, dict.get(holder, name))
-            else:
-                holder = scope if action in _GLOBAL_STORES else local_scope
-                yield Step(WRITES, holder, name, None if uses.runs_straight else holder)
+        yield from _use(uses, scope, local_scope, bool(in_function))
+
+
+@plan
+def runs_generated(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+    if type(callee) is FunctionType:
+        yield from _use(_uses_of_code(callee.__code__), callee.__globals__, {}, in_function=False)

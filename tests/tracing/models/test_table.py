@@ -1,0 +1,94 @@
+"""The built-in rows, checked against the interpreter that they describe."""
+
+import builtins
+import sys
+import types
+from importlib import import_module
+
+import pytest
+
+from clew.tracing.models import Models, built_in_tables
+from clew.tracing.models.names import names_of
+from clew.tracing.models.rows import parse_row, read_entries
+from tests.tracing.models.catalogue import callables_in, real_names, unwrapped
+
+ENTRIES = [entry for table in built_in_tables() for entry in read_entries(table)]
+NOT_MODULES = ("instruction", "generated", "*")
+
+# The names, and the [prefixes], that only some versions have.
+VERSIONS = {
+    (11,): "io.open pathlib.Path.link_to",
+    (11, 14, 15): "[io]",
+    (13,): "[pathlib._abc.PathBase] [pathlib._abc] [pathlib._local.Path] [pathlib._local]",
+    (15,): "[builtins.frozendict] [math.integer] builtins.bytearray.take_bytes builtins.frozendict",
+    (11, 12, 13): "functools.singledispatchmethod.__get__.<locals>._method",
+    (11, 12, 14, 15): "[pathlib.Path]",
+    (12, 13, 14, 15): "[_io] pathlib.Path.walk",
+    (13, 14, 15): """
+        [_decimal] copy.replace dataclasses._replace glob.translate posix._path_splitroot_ex posix.process_cpu_count
+    """,
+    (14, 15): """
+        [concurrent.futures.interpreter] io.Reader.* io.Writer.*
+        [_py_warnings] [annotationlib] _heapq.heapify_max builtins.bytearray.resize typing.get_annotations
+        functools._singledispatchmethod_get.__call__
+        pathlib.Path.copy pathlib.Path.copy_into pathlib.Path.move pathlib.Path.move_into
+    """,
+}
+COVERED_MODULES = """
+    builtins collections heapq bisect itertools functools operator copy json re io random math os.path pathlib logging
+    csv dataclasses enum contextlib string tempfile sqlite3 subprocess threading queue asyncio concurrent.futures weakref
+    statistics textwrap datetime decimal fractions time glob
+"""
+OTHER_TYPES = [
+    *(types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType, types.MappingProxyType),
+    *(type({}.keys()), type({}.values()), type({}.items())),
+]
+
+
+def test_every_row_parses():
+    assert all(parse_row(row).model("name") for _, _, row in ENTRIES)
+
+
+def test_every_name_is_one_that_the_engine_would_look_up():
+    entries = [(prefixes, names) for prefixes, names, _ in ENTRIES if prefixes[0] not in NOT_MODULES]
+    real = real_names(tuple(sorted({prefix for prefixes, _ in entries for prefix in prefixes})))
+    real = real | {f"{name.rsplit('.', depth)[0]}.*" for name in real for depth in range(1, name.count(".") + 1)}
+    missing = set()
+    for prefixes, names in entries:
+        missing |= {f"{prefixes[0]}.{name}" for name in names if not any(f"{each}.{name}" in real for each in prefixes)}
+        section = [name for heading, others in entries if heading is prefixes for name in others]
+        missing |= {f"[{each}]" for each in prefixes if not any(f"{each}.{name}" in real for name in section)}
+    elsewhere = (names for versions, names in VERSIONS.items() if sys.version_info.minor not in versions)
+    assert missing == {name for names in elsewhere for name in names.split()}
+
+
+def public_callables(module):
+    names = getattr(module, "__all__", [name for name in vars(module) if not name.startswith("_")])
+    for value in (unwrapped(getattr(module, name)) for name in names):
+        if callable(value):
+            yield value
+        if isinstance(value, type):
+            for base in value.__mro__:
+                yield from (method for name, method in callables_in(base).items() if not name.startswith("_"))
+
+
+def unmodelled(callables):
+    models = Models({})
+    return {next(names_of(each)) for each in callables if "has no model" in (models.row(each).assumption or "")}
+
+
+@pytest.mark.parametrize("module", COVERED_MODULES.split())
+def test_every_public_callable_has_a_model(module):
+    assert unmodelled(public_callables(import_module(module))) == set()
+
+
+def test_every_method_of_a_built_in_type_has_a_model():
+    classes = [*(each for each in vars(builtins).values() if isinstance(each, type)), *OTHER_TYPES]
+    classes = [cls for cls in classes if cls.__module__ == "builtins"]
+    assert unmodelled(method for cls in classes for method in callables_in(cls).values()) == set()
+
+
+def test_a_stranger_has_none():
+    assert unmodelled([pytest.importorskip, pytest.MonkeyPatch]) == {
+        next(names_of(each)) for each in (pytest.importorskip, pytest.MonkeyPatch)
+    }
