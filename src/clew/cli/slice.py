@@ -6,20 +6,30 @@ import os
 from clew.cli import _running
 from clew.cli._running import Destination, split
 from clew.errors import ClewError
+from clew.report.progress import working
 from clew.report.sliced import Sliced, SlicedFile, as_json, from_dynamic, shown_path
 from clew.report.terminal import write_text
 from clew.slicing.program import Program, Surroundings
-from clew.slicing.trace import trace
+from clew.slicing.trace import Trace, trace
 
 __all__ = ["configure", "run", "split"]
+
+_GRAPH_FORMATS = ("html", "dot", "py")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "clew slice [OPTION...] (SCRIPT | -m MODULE) [ARG...]"
     parser.description = "Run a program, and show the lines that produced a value."
-    parser.epilog = "example:\n  clew slice --var total report.py orders.csv"
+    parser.epilog = (
+        "examples:\n  clew slice --var total report.py orders.csv\n  clew slice --format html -o slice.html report.py"
+    )
     _running.add_arguments(parser)
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="(default: text)")
+    parser.add_argument(
+        "--format",
+        choices=("text", "json", *_GRAPH_FORMATS),
+        default="text",
+        help="html is a page to explore, dot the dependence graph, py a cut-down program (default: text)",
+    )
     parser.add_argument("--forward", action="store_true", help="show instead what the line of --at went on to affect")
     parser.add_argument("--static", action="store_true", help="do not run it: show what may matter on any run")
 
@@ -32,6 +42,26 @@ def _write(sliced: Sliced, options: argparse.Namespace, destination: Destination
             write_text(sliced, stream)
 
 
+def _document(sliced: Sliced, traced: Trace | None, options: argparse.Namespace, home: str, main_file: str) -> str:
+    from clew.cli import _formats
+
+    if options.format == "html" or not traced:
+        return _formats.as_page(sliced, traced, options, home)
+    return _formats.as_dot(sliced, traced, home) if options.format == "dot" else _formats.as_program(traced, main_file)
+
+
+def _check_format(options: argparse.Namespace) -> None:
+    refused = {"dot": ("static", "forward"), "py": ("static", "forward", "data_only")}
+    for flag in refused.get(options.format, ()):
+        if getattr(options, flag):
+            raise ClewError(f"--format {options.format} cannot be used with --{flag.replace('_', '-')}")
+
+
+def _main_file(program: Program) -> str:
+    with Surroundings(program).swapped():
+        return program.main_file()
+
+
 def _static(program: Program, options: argparse.Namespace, home: str) -> Sliced:
     import ast
 
@@ -40,8 +70,7 @@ def _static(program: Program, options: argparse.Namespace, home: str) -> Sliced:
 
     if options.printed is not None or options.hit or options.source:
         raise ClewError("--static does not run the program, so it cannot take --printed, --hit or --source")
-    with Surroundings(program).swapped():
-        script = program.main_file() if program.is_module else program.target
+    script = _main_file(program) if program.is_module else program.target
     found = slice_statically(script, options.var, options.at, options.forward, options.data_only)
     target = read_target(script)
     statements = sorted({*found.lines, *(node.lineno for node in ast.walk(target.tree) if isinstance(node, ast.stmt))})
@@ -51,13 +80,21 @@ def _static(program: Program, options: argparse.Namespace, home: str) -> Sliced:
 
 def run(options: argparse.Namespace) -> int:
     home, program = os.getcwd(), _running.program_of(options)
-    destination = Destination(options.output, program)
-    if options.static:
-        _write(_static(program, options, home), options, destination)
-        return 0
-    criterion = _running.criterion_of(options, options.forward)
-    traced = trace(
-        program, criterion, options.source, memory=options.memory, data_only=options.data_only, forward=options.forward
-    )
-    _write(from_dynamic(traced.slice, traced.tracer.texts, home), options, destination)
-    return _running.finish(traced)
+    _check_format(options)
+    destination, is_document = Destination(options.output, program), options.format in _GRAPH_FORMATS
+    main_file = os.path.realpath(_main_file(program)) if options.format == "py" else ""
+    traced = None
+    if not options.static:
+        criterion = _running.criterion_of(options, options.forward)
+        mode = {"data_only": options.data_only, "forward": options.forward}
+        keep_whole = is_document and not options.forward
+        traced = trace(program, criterion, options.source, memory=options.memory, keep_whole=keep_whole, **mode)
+    with working("making the slice"):
+        sliced = from_dynamic(traced.slice, traced.tracer.texts, home) if traced else _static(program, options, home)
+        document = _document(sliced, traced, options, home, main_file) if is_document else None
+    if document is None:
+        _write(sliced, options, destination)
+    else:
+        with destination.open() as stream:  # Graphviz and Python read UTF-8, whatever the terminal does
+            stream.buffer.write(document.encode(errors="backslashreplace"))
+    return _running.finish(traced) if traced else 0
