@@ -1,0 +1,152 @@
+"""Chains, against the real values of a run and against a naive walk of the graph."""
+
+import textwrap
+from array import array
+from pathlib import Path
+
+import pytest
+
+from clew.slicing.why import explain, route
+from clew.tracing import Options, Settings, Sources, Tracer, engine
+
+CASES = sorted((Path(__file__).parent.parent / "cases" / "slices").glob("program_*.py"))
+
+
+def traced(source):
+    source, namespace = textwrap.dedent(source).lstrip("\n"), {"__name__": "__main__"}
+    with Tracer(Sources([]), Settings(), lambda path: Options(values=True), keep_whole=True) as tracer:
+        exec(tracer.prepare(compile(source, "main.py", "exec"), source.encode()), namespace)
+        return engine.read_name(namespace, "result") | engine.read(namespace["result"]), tracer
+
+
+def flat(steps):
+    for step in steps:
+        yield step
+        yield from flat(step.causes)
+
+
+def steps_of(source, most=400):
+    return list(flat(explain(*traced(source), most).steps))
+
+
+def values_on(line, steps):
+    return [dict(step.values) for step in steps if step.line == line]
+
+
+def test_a_loop_is_shown_once_with_its_count_and_what_fed_its_first_lap():
+    steps = steps_of("""
+        b = 1
+        bonus = 7
+        for i in range(1000):
+            a = (b + i) % 97
+            if i == 3:
+                a += bonus
+            b = a * 2
+        result = -b
+    """)
+    assert {step.line for step in steps} == set(range(1, 9))
+    assert [sum(step.times for step in steps if step.line == line) for line in (7, 4, 6)] == [1000, 1000, 1]
+    assert len(steps) < 16
+
+
+def test_two_calls_of_a_function_are_not_a_loop():
+    steps = steps_of("""
+        def double(n):
+            return n * 2
+        x = len("abc")
+        y = double(x) + 1
+        result = double(y) + 1
+    """)
+    assert [(step.line, step.values[0].value, step.times) for step in steps] == [
+        (5, 15, 1),
+        (2, 14, 1),
+        (4, 7, 1),
+        (2, 6, 1),
+        (3, 3, 1),
+    ]
+
+
+def test_each_target_has_its_own_value():
+    steps = steps_of("""
+        class Box: pass
+        def f(key):
+            low, high = divmod(47, 10)
+            box, table = Box(), {}
+            box.size = high + 1
+            table[key + 1] = low * 2
+            table[key + 2] = [key]
+            return box.size, table[key + 1], table[key + 2]
+        result = f(100)
+    """)
+    assert {name: value for each in values_on(3, steps) for name, value in each.items()} == {"low": 4, "high": 7}
+    assert values_on(5, steps) == [{"box.size": 8}]
+    assert values_on(6, steps) == [{"table[key + 1]": 8}]
+    assert not any(name.startswith("table") for each in values_on(7, steps) for name in each)
+
+
+@pytest.mark.parametrize("test", ["n in (1, 2)", "n not in (1, 2)", "n is None", "not n", "n", "n > 1", "not n < 1"])
+def test_the_value_shown_for_a_test_is_that_of_the_expression_shown(test):
+    (branch,) = (
+        step for step in steps_of(f"n = 2\nif {test}:\n    result = 1\nelse:\n    result = 0\n") if step.line == 2
+    )
+    ((expression, value),) = branch.values
+    real = eval(expression, {"n": 2})
+    assert branch.is_control
+    assert value is real or value is bool(real)
+
+
+def test_a_copy_stays_if_a_branch_decided_it():
+    steps = steps_of("a = 1\nb = a\nif len('x'):\n    c = b\nd = c\nresult = d + 1\n")
+    assert [(step.line, step.is_control) for step in steps] == [(6, False), (4, False), (3, True), (1, False)]
+
+
+def test_an_assumption_is_on_the_step_that_made_it():
+    steps = steps_of("unknown = eval('lambda items: 1')\nx = unknown([2])\nresult = x + 1\n")
+    assert [step.line for step in steps if step.assumptions][0] == 2
+
+
+def test_a_route_round_a_loop_is_short():
+    source = "b = 1\nfor i in range(500):\n    a = b + 1\n    b = a * 1\nresult = -b\n"
+    lines = [step.line for step in route(*traced(source), "main.py".__eq__, 1)]
+    assert lines == [5, 4, 3, 4, 3, 1]
+
+
+def test_a_route_ends_on_a_later_line_of_an_expression():
+    source = "a = 1\nb = 2\nresult = (a +\n    b)\n"
+    assert [step.line for step in route(*traced(source), "main.py".__eq__, 4)] == [3, 4]
+
+
+def naive_edges(root):
+    """Return (site, cause, whether by control) for each edge behind a node, seen through joins."""
+    edges, seen, work = set(), set(), [(0, root, False)]
+    while work:
+        effect, node, is_control = arrival = work.pop()
+        if node and arrival not in seen:
+            seen.add(arrival)
+            site, control, data, _ = engine.step(node)
+            if site:
+                edges.add((effect, site, is_control))
+                effect, is_control = site, False
+            work += [(effect, control, True), *((effect, each, is_control) for each in data)]
+    return {edge for edge in edges if edge[0]}
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
+def test_the_walks_agree_with_a_naive_one(case):
+    mark, tracer = traced(case.read_text())
+    truth = naive_edges(mark.node)
+    found = engine.edges(mark.node)
+    assert [site for site, _, _ in found] == mark.sites()
+    assert {(site, each, bool(by)) for site, *both in found for by in (0, 1) for each in both[by]} == truth
+    for site in mark.sites():
+        path = array("I", engine.path(mark.node, array("I", [site]).tobytes(), True))
+        sites, controls = path[1::3], path[2::3]
+        assert sites[0] == site
+        assert set(zip(sites[1:], sites, map(bool, controls), strict=False)) <= truth
+
+    labelled = list(enumerate(case.read_text().splitlines(), 1))
+    shown = {step.line for step in flat(explain(mark, tracer, 400).steps)}
+    for number, line in labelled:
+        if line.endswith(("# in", "# out")):
+            assert bool(route(mark, tracer, "main.py".__eq__, number)) == line.endswith("# in")
+            assert line.endswith("# in") or number not in shown
