@@ -34,6 +34,7 @@ class Checkout:
         self.root = unpack_sdist(self.project.requirement, Path(directory))
         path = os.pathsep.join(filter(None, [str(self.root / self.project.layout), os.environ.get("PYTHONPATH")]))
         variables = {"PYTHONPATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONHASHSEED": "0"}
+        variables["PYTHONDONTWRITEBYTECODE"] = ""  # or no cache would ever be warm
         self.options = {"cwd": self.root, "env": os.environ | variables}
         self.checked = ("-p", "clew", f"--checked={self.project.package}")
 

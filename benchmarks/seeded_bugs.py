@@ -3,6 +3,7 @@
 python -m benchmarks.seeded_bugs
 
 A rank is the line's place among the suspects of one failing test. The table gives the median over the failing tests.
+A test that runs none of the package in its own process is counted apart: subprocesses are not traced.
 """
 
 import re
@@ -69,19 +70,21 @@ def _try(checkout: Checkout, bug: Bug) -> tuple[str, list[Failure]]:
 
 
 def main() -> int:
-    print("| Bug | Change | Failing tests | With the line in the slice | Slice | Lines run | Rank |")
-    print("|:--|:--" + "|--:" * 5 + "|")
+    print("| Bug | Change | Failing tests | In a subprocess | Line in slice | Slice | Lines run | Rank |")
+    print("|:--|:--" + "|--:" * 6 + "|")
     missed = []
     with tempfile.TemporaryDirectory() as directory:
         checkouts = {name: Checkout(name, directory) for name in {bug.project for bug in BUGS}}
         for bug in BUGS:
             place, failures = _try(checkouts[bug.project], bug)
             found = [each for each in failures if each.rank]
-            missed += [f"{place}: {each.test}" for each in failures if not each.rank]
+            elsewhere = [each for each in failures if not each.rank and not each.ran]
+            missed += [f"{place}: {each.test}" for each in failures if not each.rank and each.ran]
             missed += [f"{place}: no test fails"] * (not failures)
             medians = [f"{statistics.median_low(column)}" for column in list(zip(*found, strict=True))[1:]]
+            counts = [str(len(each)) for each in (failures, elsewhere, found)]
             change = " → ".join(f"`{text.splitlines()[0]}`" for text in (bug.right, bug.wrong))
-            print(f"| {' | '.join([place, change, str(len(failures)), str(len(found)), *medians])} |", flush=True)
+            print(f"| {' | '.join([place, change, *counts, *medians])} |", flush=True)
     print(*(f"not in the slice: {each}" for each in missed), sep="\n")
     return bool(missed)
 

@@ -23,6 +23,7 @@ def test_price():
 def test_runs():
     prices.price(3)
 """
+_OURS = ("PYTEST_", "PYTHONDONTWRITEBYTECODE")
 VERDICTS = {"checked": [1, 3, 5], "unchecked": [2], "missing": [4]}
 
 
@@ -37,7 +38,7 @@ class Project:
             (self.root / name).write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
 
     def python(self, *arguments, **variables):
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(_OURS)}
         # Other plugins are slow to load, so a test asks for those that it needs.
         environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "120", **variables}
         return subprocess.run(

@@ -101,7 +101,9 @@ def as_table(analysis: "Analysis", with_lines: bool) -> str:
 
 
 def as_markdown(analysis: "Analysis") -> str:
-    head, *body = [[re.sub(r"([^\w ,./%-]|_)", r"\\\1", row[0]), *row[1:]] for row in _rows(analysis, with_lines=True)]
+    head, *body = [
+        [re.sub(r"([\\`*_\[\]<>|&~$!#@:])", r"\\\1", row[0]), *row[1:]] for row in _rows(analysis, with_lines=True)
+    ]
     body[-1] = [cell and f"**{cell}**" for cell in body[-1]]
     alignment = [":--", *["--:"] * (len(_HEADINGS) - 1), *[":--"] * len(_LINE_HEADINGS)]
     return "".join(f"| {' | '.join(row)} |\n" for row in (head, alignment, *body))

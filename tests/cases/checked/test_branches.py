@@ -18,6 +18,16 @@ def test_objects():
     account.settle(0)
     assert (items, account.balance, account.entries) == ([], 0, [])
 
+def test_aliases_and_early_returns():
+    lines = []
+    echo = branches.Echo(lines)
+    echo.write("x")
+    assert lines == []
+    echo.hooker()(len, True)
+    assert echo.hook is len
+    branches.sign(-1)
+    assert branches.sign(1) == 1
+
 def test_globals():
     branches.registers("")
     branches.switches(False)

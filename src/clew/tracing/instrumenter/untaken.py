@@ -21,7 +21,7 @@ from clew.tracing.instrumenter.blocks import Block, Blocks
 from clew.tracing.instrumenter.deeds import Deed, Deeds, Path, is_fork, returning, successors
 from clew.tracing.instrumenter.machine import FIRST_LOCAL, Cell, Operand, Variable
 from clew.tracing.instrumenter.observers import Observer
-from clew.tracing.instrumenter.values import Value
+from clew.tracing.instrumenter.values import Fact, Value
 
 if TYPE_CHECKING:
     from clew.tracing.instrumenter.translator import Translator
@@ -43,10 +43,12 @@ class _Where(IntEnum):
     GLOBAL = 2
     NAME = 3
     ITEMS_OF_GLOBAL = 4
+    ITEMS_OF_ATTRIBUTE = 5
+    CELL = 6
 
 
 class _Change(NamedTuple):
-    """A variable is bound again, or the object that it holds is changed: in one attribute, or else anywhere."""
+    """A variable, or else one attribute of its object, is bound again or has its object changed."""
 
     variable: Path
     rebinds: bool = False
@@ -59,7 +61,7 @@ _Skipped = _Change | str
 
 
 def _change_within(path: Path, attributes: tuple[str, ...]) -> Iterator[_Change]:
-    """Going further than one attribute could run the program's code, so the reference stands in for its object."""
+    """Past one attribute, that attribute stands for whatever is reached through it."""
     if path.load is not Action.LOAD_CONSTANT:
         yield _Change(Path(path.load, path.root), False, attributes[0] if attributes else "")
 
@@ -70,6 +72,8 @@ def _consequences(deed: Deed) -> Iterator[_Skipped]:
         yield _YIELDS
     elif action is Action.STORE_LOCAL and path:
         yield _Change(path, rebinds=True)
+    elif action is Action.STORE_ATTRIBUTE and path and len(path.attributes) == 1:
+        yield _Change(Path(path.load, path.root), True, *path.attributes)
     elif action in (Action.STORE_ATTRIBUTE, Action.STORE_ITEM) and path:
         yield from _change_within(path, path.attributes)
     elif action is Action.POP or (action is Action.CALL and path and _MUTATORS.intersection(path.attributes[-1:])):
@@ -148,6 +152,8 @@ class Untaken(Observer):
         is_first = turn.instruction is machine.block.instructions[0]
         if is_first and machine.block in self._skipped and not _is_fixed(turn.instruction):
             self._arrive(machine)
+        if turn.effect.action is Action.RETURN and machine.block in self._skipped and _is_explicit(machine.stack[-1]):
+            self._arrive(machine, turn.offset)
         if self._withheld and turn.effect.action in (Action.YIELD, Action.RETURN):
             value = machine.stack[-1]
             machine.stack[-1] = value._replace(registers=(*value.registers, self._withheld))
@@ -159,9 +165,15 @@ class Untaken(Observer):
         if block in self._skipped and [turn.instruction] == list(takewhile(_is_fixed, block.instructions))[-1:]:
             self._arrive(machine)
 
-    def _arrive(self, machine: "Translator") -> None:
+    def _arrive(self, machine: "Translator", leaving: int | None = None) -> None:
+        """`leaving` is the offset of an early `return`, which has as much part in passing over the rest."""
         for region, skipped in self._skipped[machine.block]:
             branch = machine.region(region)
+            if leaving is not None:
+                if region != machine.block.region:
+                    continue
+                branch = machine.node(Value((leaving,), (branch,)))
+                skipped = [each for each in skipped if _outlives_call(each)]
             by_operand: dict[Operand, list[tuple[_Where, str]]] = {}
             for each in skipped:
                 if each == _YIELDS:
@@ -181,30 +193,47 @@ class Untaken(Observer):
     def _places(self, machine: "Translator", change: _Change, branch: int) -> Iterator[tuple[Operand, _Where, str]]:
         """Yield the operands of each MIGHT for a change. A local needs none, and is dealt with here."""
         (load, root, _, _), rebinds, attribute = change
-        inside = (_Where.ATTRIBUTE if attribute else _Where.ITEMS, attribute)
+        binds_variable = rebinds and not attribute
         if isinstance(root, str):
             if rebinds or attribute:
                 yield None, _Where.GLOBAL if load is Action.LOAD_GLOBAL else _Where.NAME, root
-            if not rebinds:
+            if not binds_variable:
                 yield None, _Where.ITEMS_OF_GLOBAL, root
-        elif load is Action.BUILD_LIST:
+            return
+        operand: Operand
+        if load is Action.BUILD_LIST:
             stack = self._deeds.stacks[machine.block][: len(machine.stack)]
-            if change.variable in stack:
-                yield stack.index(change.variable), *inside
-        elif load is Action.LOAD_CELL:
-            if not rebinds and root < self._flat.parameter_count and self._bound[0] >> root & 1:
-                yield Variable(root, True), *inside
-            elif root in machine.cells:
-                yield Cell(root), _Where.ITEMS, ""
-        elif root not in machine.cell_origins:
-            if rebinds or not self._bound[machine.block.index] >> root & 1:
-                _add(machine, FIRST_LOCAL + root, branch)
-            else:
-                yield Variable(root, False), *inside
+            if change.variable not in stack:
+                return
+            operand = stack.index(change.variable)
+        elif root in machine.cell_origins:
+            if root not in machine.cells:
+                return
+            operand = Cell(root)
+        elif binds_variable or not self._bound[machine.block.index] >> root & 1:
+            _add(machine, FIRST_LOCAL + root, branch)
+            return
+        else:
+            operand = Variable(root, False)
+        yield operand, _Where.ATTRIBUTE if attribute else _Where.CELL if rebinds else _Where.ITEMS, attribute
+        if attribute and not rebinds:
+            yield operand, _Where.ITEMS_OF_ATTRIBUTE, attribute
 
 
 def _add(machine: "Translator", register: int, branch: int) -> None:
     machine.assign(register, Value((), (register, branch)))
+
+
+def _is_explicit(returned: Value) -> bool:
+    """A `return` of None may be the compiler's own, at the position of some other statement."""
+    return not (returned.fact is Fact.CONSTANT and returned.detail is None)
+
+
+def _outlives_call(skipped: _Skipped) -> bool:
+    if isinstance(skipped, str):
+        return True
+    is_local = skipped.variable.load is Action.LOAD_LOCAL and skipped.rebinds and not skipped.attribute
+    return not is_local and skipped.variable.load is not Action.BUILD_LIST
 
 
 def _is_fixed(instruction: Instruction) -> bool:

@@ -96,6 +96,25 @@ def searches_in_vain(items):
     for item in items:  # unchecked
         if item:  # unchecked
             break  # unchecked
+class Echo:
+    __slots__ = ("paused", "lines", "hook")
+    def __init__(self, lines):
+        self.lines = lines  # unchecked
+        self.paused = True  # checked
+    def write(self, text):
+        if not self.paused:  # checked
+            self.lines.append(text)  # missing
+    def hooker(self):
+        def decorate(function, first):
+            if first:  # checked
+                self.hook = function  # checked
+                return function  # checked
+            self.hook = None  # missing
+        return decorate  # checked
+def sign(number):
+    if number < 0:  # checked
+        return -1  # unchecked
+    return 1  # checked
 class Flag:
     def __bool__(self):
         return False  # checked
