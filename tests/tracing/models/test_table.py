@@ -17,10 +17,13 @@ NOT_MODULES = ("instruction", "generated", "*")
 
 # The names, and the [prefixes], that only some versions have.
 VERSIONS = {
-    (11,): "io.open pathlib.Path.link_to",
+    (11,): "io.open io.text_encoding io.open_code pathlib.Path.link_to",
     (11, 14, 15): "[io]",
     (13,): "[pathlib._abc.PathBase] [pathlib._abc] [pathlib._local.Path] [pathlib._local]",
-    (15,): "[builtins.frozendict] [math.integer] builtins.bytearray.take_bytes builtins.frozendict",
+    (15,): """
+        [builtins.frozendict] [builtins.sentinel] [math.integer] builtins.bytearray.take_bytes builtins.frozendict
+        builtins.sentinel
+    """,
     (11, 12, 13): "functools.singledispatchmethod.__get__.<locals>._method",
     (11, 12, 14, 15): "[pathlib.Path]",
     (12, 13, 14, 15): "[_io] pathlib.Path.walk",
@@ -36,8 +39,8 @@ VERSIONS = {
 }
 COVERED_MODULES = """
     builtins collections heapq bisect itertools functools operator copy json re io random math os.path pathlib logging
-    csv dataclasses enum contextlib string tempfile sqlite3 subprocess threading queue asyncio concurrent.futures weakref
-    statistics textwrap datetime decimal fractions time glob
+    csv dataclasses enum contextlib string tempfile sqlite3 subprocess threading queue asyncio concurrent.futures
+    weakref statistics textwrap datetime decimal fractions time glob
 """
 OTHER_TYPES = [
     *(types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType, types.MappingProxyType),

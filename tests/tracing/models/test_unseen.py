@@ -51,7 +51,7 @@ def spy(base):
     watched = property(lambda self: heard.append("property"))
     names = ("level", "parent", "handlers", "run", "write", "base", "parts", "__class__", "__wrapped__")
     cls = watchful("Spy", (base,), listeners(base) | dict.fromkeys(names, watched))
-    return base.__new__(cls, *[print] * (base is functools.partial))
+    return base.__new__(cls, *[print] * (base in (functools.partial, staticmethod)))
 
 
 def function_of_spies():

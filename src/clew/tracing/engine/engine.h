@@ -176,6 +176,9 @@ bool container_settle(PyObject *container);
 void container_settled_by(Shadow *shadow, Node node);
 bool is_frozen(Dependences *deps, PyObject *object);
 
+/* heaps.c */
+bool sift(Frame *frame, Dependences *deps, const Arguments *arguments, bool is_heap);
+
 /* classes.c: what a class says of a name */
 typedef enum { ABSENT, PLAIN, TRACED_DESCRIPTOR, NATIVE_DESCRIPTOR, PYTHON_DESCRIPTOR, CACHING_DESCRIPTOR } Lookup;
 typedef struct {

@@ -39,7 +39,7 @@ visit_container(Walk *walk, PyObject *object, Kind kind, Effect effect)
         effect &= SHAPE;
     }
     /* The call may look at only a few of the items, and may be made again for the next few. */
-    bool partly = effect & (BOUNDED | BEHIND_CURSOR) && (reads(effect, VALUE) || effect & TWICE);
+    bool partly = effect & (BOUNDED | RESUMED) && (reads(effect, VALUE) || effect & TWICE);
     bool settled = partly && !reads(effect, ALL) && !(effect & (WRECK | FIELDS)) && kind != KIND_BOX && walk->frame &&
                    container_size(object) > LONG_CONTAINER && container_settle(object);
     if (reads(effect, ITEMS) || effect & (CHANGE | WRECK)) {
@@ -53,7 +53,7 @@ visit_container(Walk *walk, PyObject *object, Kind kind, Effect effect)
     }
     bool only_sources = effect & THROUGH_TUPLES && PyTuple_CheckExact(object);
     if (reads(effect, VALUE) || deep || (effect & TWICE && !only_sources)) {
-        add_references(walk, object, (effect & ~(Effect)(TWICE | BEHIND_CURSOR)) | HELD);
+        add_references(walk, object, (effect & ~(Effect)TWICE) | HELD);
     }
     else if (only_sources) {
         add_references(walk, object, (effect & ~(Effect)THROUGH_TUPLES) | ONLY_ITERATORS);
@@ -228,6 +228,13 @@ visit_function(Walk *walk, PyObject *function, Effect effect)
     }
 }
 
+static bool
+is_under_way(PyObject *iterator)
+{
+    Shadow *shadow = shadow_find(iterator);
+    return shadow && shadow->base;
+}
+
 /* The shape of a class is which classes have been registered with it. */
 static void
 visit_namespace(Walk *walk, PyObject *object, Kind kind, Effect effect)
@@ -293,10 +300,10 @@ visit(Walk *walk, PyObject *object, Effect effect)
         case KIND_CURSOR:
         case KIND_KEYS:
         case KIND_WRAPPER:
+            effect = (effect & ~(Effect)THROUGH_TUPLES) | (iterator && is_under_way(object) ? RESUMED : 0);
             read_or_change(walk, object, advance);
-            effect &= ~(Effect)THROUGH_TUPLES;
             effect = kind == KIND_KEYS && !reads(effect, ALL) ? effect & SHAPE : effect;
-            add_references(walk, object, effect | (kind == KIND_WRAPPER ? THROUGH_TUPLES : BEHIND_CURSOR));
+            add_references(walk, object, effect | (kind == KIND_WRAPPER ? THROUGH_TUPLES : 0));
             break;
         case KIND_PIPE:
         case KIND_SIEVE:
@@ -371,7 +378,8 @@ reach_object(Frame *frame, Dependences *deps, PyObject *object, Effect effect)
     }
     for (size_t i = 0; walk.steps > SHORT_PIPE && i <= walk.count; i++) {
         Shadow *pipe = shadow_find(i ? walk.queue[i - 1].object : object);
-        if (pipe && pipe->depth == SHORT) {
+        /* A second step may yet find its long sources settled. */
+        if (pipe && pipe->depth == SHORT && (!walk.changeable || pipe->base)) {
             pipe->depth = walk.changeable ? LONG_AND_NESTED : LONG_AND_FLAT;
         }
     }

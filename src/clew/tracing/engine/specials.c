@@ -196,23 +196,6 @@ search(Frame *frame, Dependences *deps, const Arguments *arguments)
     return true;
 }
 
-/* A heap or a sorted list takes a few comparisons to change, so it must not take a reading of every item. */
-static bool
-sift(Frame *frame, Dependences *deps, const Arguments *arguments)
-{
-    PyObject *list = arguments->objects[0];
-    if (!PyList_Check(list) || (arguments->count == 2 && !is_frozen(deps, arguments->objects[1])) ||
-        !container_settle(list)) {
-        return false;
-    }
-    depend_on_first(deps, arguments, 2);
-    depend(deps, shadow_contents(shadow_of(list)));
-    container_settled_by(shadow_of(list), step_commit(frame, deps));
-    step_touch(frame, shadow_of(list), CHANGE); /* again, if traced code does the comparing */
-    frame->reads = VALUE;
-    return true;
-}
-
 /* Only a field such as `{0.name}` gets past an argument's own `__format__`. */
 static bool
 format(Frame *frame, Dependences *deps, const Arguments *arguments)
@@ -280,7 +263,8 @@ call_special(Frame *frame, Dependences *deps, Special special, PyObject *callabl
         case SPECIAL_SEARCH:
             return plain && count > 1 && (kind == KIND_LIST || kind == KIND_TUPLE) && search(frame, deps, arguments);
         case SPECIAL_SIFT:
-            return plain && count && count < 3 && sift(frame, deps, arguments);
+        case SPECIAL_HEAP:
+            return plain && count && count < 3 && sift(frame, deps, arguments, special == SPECIAL_HEAP);
         case SPECIAL_FORMAT:
             return count && PyUnicode_Check(arguments->objects[0]) && format(frame, deps, arguments);
         case SPECIAL_MERGE:

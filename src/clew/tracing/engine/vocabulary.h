@@ -23,7 +23,7 @@
     X(APPEND) X(APPEND_LEFT) X(INSERT) X(POP) X(POP_LEFT) X(EXTEND) X(SLICE)                               \
     X(GET_ATTRIBUTE) X(SET_ATTRIBUTE) X(SET_ATTRIBUTE_RAW) X(DELETE_ATTRIBUTE) X(ATTRIBUTES) X(MEMO)       \
     X(DELETE_ATTRIBUTE_RAW) X(WATCH_DEATHS) X(REORDER) X(SEARCH) X(SIFT) X(FORMAT) X(PARTIAL) X(LOAD)        \
-    X(DEREFERENCE)
+    X(DEREFERENCE) X(HEAP)
 
 /* What a call does to an argument. Each way to read includes the one before, so `|` takes the greater. */
 #define EFFECTS(X)                                                                                         \

@@ -58,6 +58,7 @@ _TYPES = {
         numpy: ndarray flatiter void
         _io: FileIO
         decimal: Context
+        logging: LogRecord
         multiprocessing.pool: ApplyResult IMapIterator
     """,
     # Iterators and views: over one container; over a dict's keys; over other iterators, without looking at the items.

@@ -21,7 +21,6 @@ from typing import Any
 from clew.tracing._engine import Program
 
 _DESCRIPTORS = (MethodDescriptorType, ClassMethodDescriptorType, WrapperDescriptorType)
-_FIELDS = (MemberDescriptorType, GetSetDescriptorType)
 _NAMED_BY_INSTANCE = ("numpy.ufunc", "_ArrayFunctionDispatcher", "cython_function_or_method", "fused_cython_function")
 _HEAP_TYPE = 1 << 9
 _DEEPEST_WRAPPING = 8
@@ -52,23 +51,31 @@ def type_name(cls: type) -> str:
 
 def is_named(value: object, *names: str) -> bool:
     """Whether the value is an instance of a class that has one of these names."""
-    return any(type_name(base) in names for base in bases(type(value)))
+    for base in bases(type(value)):
+        ending = str.__str__(_qualified_name(base))
+        for name in names:
+            if name.endswith(ending) and name == type_name(base):
+                return True
+    return False
 
 
 def inherited(cls: type, name: str) -> Any:
-    return next((members(base)[name] for base in bases(cls) or () if name in members(base)), None)
+    for base in bases(cls) or ():
+        if name in (found := members(base)):
+            return found[name]
+    return None
 
 
 def attribute(value: object, name: str) -> Any:
     """Return what is stored in an object under a name, or None. Properties and `__getattr__` are passed over."""
     for field in (name, "__dict__"):
         descriptor = inherited(type(value), field)
-        if is_a(descriptor, *_FIELDS):
+        if type(descriptor) is GetSetDescriptorType or type(descriptor) is MemberDescriptorType:
             try:
                 found = descriptor.__get__(value)
             except (AttributeError, TypeError, ValueError):
                 return None
-            return found if field == name else dict.get(found, name) if is_a(found, dict) else None
+            return found if field is name else dict.get(found, name) if issubclass(type(found), dict) else None
     return None
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from clew.tracing.models.names import attribute, is_a, is_named
 from clew.tracing.models.plans.files import inode
+from clew.tracing.models.plans.logs import RECORDS
 from clew.tracing.models.plans.steps import imported, state
 
 _RESULTS = state("results")
@@ -27,6 +28,8 @@ def stands_for(value: Any) -> object:
         return _running_future()
     if is_named(value, "multiprocessing.pool.ApplyResult", "multiprocessing.pool.IMapIterator"):
         return _RESULTS
+    if is_named(value, "logging.LogRecord"):
+        return RECORDS
     if is_named(value, "decimal.Context"):
         return value if (decimal := imported("decimal", "Decimal")) is None else decimal
     if is_a(value, FileIO):

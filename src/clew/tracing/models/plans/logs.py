@@ -8,6 +8,7 @@ from clew.tracing.models.plans.files import File
 from clew.tracing.models.plans.steps import (
     CALLS,
     READS,
+    READS_AFTERWARDS,
     READS_VALUE,
     WRITES,
     Arguments,
@@ -24,6 +25,8 @@ from clew.tracing.models.plans.streams import write_to
 
 _LEVELS = {"debug": 10, "info": 20, "warning": 30, "warn": 30, "error": 40, "exception": 40}
 _DEEPEST = 50
+RECORDS = state("log records")
+"""Stands for every record, as a filter may change the one that a call is yet to make."""
 
 
 def _lineage(logger: object) -> Iterator[object]:
@@ -32,7 +35,8 @@ def _lineage(logger: object) -> Iterator[object]:
         if logger is None:
             return
         yield logger
-        logger = attribute(logger, "logger" if is_named(logger, "logging.LoggerAdapter") else "parent")
+        parent = attribute(logger, "parent")
+        logger = attribute(logger, "logger") if parent is None else parent
 
 
 def _threshold(holder: object) -> int:
@@ -43,10 +47,13 @@ def _threshold(holder: object) -> int:
 def _emit(handler: object) -> Steps:
     yield from (Step(CALLS, each) for each in listed(attribute(handler, "filters")))
     yield Step(READS, handler)
-    if not is_traced(inherited(type(handler), "emit")):
-        stream, queue = attribute(handler, "stream"), attribute(handler, "queue")
-        yield from [Step(WRITES, handler), Step(WRITES, queue)] if stream is None else write_to(stream)
-        yield from File(attribute(handler, "baseFilename")).write() if stream is None else ()
+    if is_traced(inherited(type(handler), "emit")):
+        return
+    if (stream := attribute(handler, "stream")) is not None:
+        yield from write_to(stream)
+    else:
+        yield from (Step(WRITES, each) for each in (handler, attribute(handler, "queue"), attribute(handler, "buffer")))
+        yield from File(attribute(handler, "baseFilename")).write()
 
 
 @plan
@@ -57,6 +64,7 @@ def logs(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     level = _LEVELS.get(text_of(attribute(callee, "__name__")))
     if level and level < next(filter(None, map(_threshold, loggers)), 0):
         return
+    yield Step(READS_AFTERWARDS, RECORDS)
     yield Step(WRITES, state("logging"))
     for logger in loggers:
         for handler in listed(attribute(logger, "handlers")):
