@@ -8,6 +8,7 @@ demo: .venv/installed
 	$(BIN)/clew slice --printed "Total due" examples/invoice.py
 
 test: .venv/installed-test
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest -q -n auto -m "not browser and not graphviz"
 
 lint: .venv/installed-lint

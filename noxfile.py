@@ -31,7 +31,7 @@ def sdist() -> Path:
 
 
 def install(session: nox.Session, env: dict[str, str]) -> None:
-    session.install("--no-cache-dir", "--no-compile", f"{sdist()}[test]", env=env)
+    session.install("--no-cache-dir", f"{sdist()}[test]", env=env)
 
 
 def pytest(session: nox.Session, *arguments: str, env: dict[str, str] | None = None) -> None:

@@ -20,7 +20,9 @@ def observe(code, capsys):
 
     def trace(frame, event, argument):
         if frame.f_code.co_filename == code.co_filename:
-            events.append((frame.f_code.co_name, event, frame.f_lineno))
+            # Whether the end of a loop over a generator is an event depends on how the loop has been specialised.
+            if event != "exception" or argument[0] is not StopIteration:
+                events.append((frame.f_code.co_name, event, frame.f_lineno))
             return trace
         return None
 

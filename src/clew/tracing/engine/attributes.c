@@ -109,9 +109,8 @@ attribute_read(Frame *frame, Dependences *deps, PyObject *object, PyObject *name
     if (!slot || found.lookup > PLAIN) {
         depend(deps, found.node);
     }
-    if (!slot && shadow) {
-        depend(deps, shadow->base);
-        depend(deps, shadow->moved);
+    if (!slot) {
+        depend(deps, key_read(shadow, key));
     }
     bool has_slots = kind == KIND_OWN || kind == KIND_LIBRARY;
     if (has_slots && found.lookup <= PLAIN && !built_in_method && !has_untraced_getter(type) &&

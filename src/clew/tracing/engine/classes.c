@@ -98,7 +98,7 @@ class_adopt(PyObject *type, Shadow *namespace)
     shadow->summary = 0;
     for (uint32_t i = 0; namespace->keyed && i < namespace->capacity; i++) {
         Entry entry = namespace->entries[i];
-        if (entry.key && !key_slot(shadow, entry.key)) {
+        if (entry.node && !key_slot(shadow, entry.key)) {
             key_write(shadow, entry.key, entry.node);
         }
     }

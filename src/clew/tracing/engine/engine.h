@@ -105,7 +105,7 @@ typedef struct {
     bool running, exact;
     int asking;
     PyObject *model_of, *kind_of, *stands_for, *adopt; /* Python decides these */
-    PyObject *spawned, *returned;              /* stand for the starts of threads, and for their results */
+    PyObject *spawned, *returned;                      /* stand for the starts of threads, and for their results */
     PyObject *assumptions, *cut_off, *builtins;
     PyTypeObject *method_wrapper_type, *abstract_type;
     PyObject *error; /* raised while asking, for the probe to pass on */
@@ -167,6 +167,18 @@ void step_remember(Frame *frame, Shadow *shadow, Key key);
 void step_finish(Frame *frame);
 void step_release(Frame *frame);
 
+/* definitions.c */
+PyObject *namespace_now(void);
+void arguments_adopt(Shadow **held, PyObject *object);
+void function_defined(PyObject *function, Node node);
+void class_defined(Frame *frame, PyObject *made, Node *node);
+
+/* observe.c */
+bool watch_wants(const Frame *frame);
+void watch_value(Frame *frame, Node node, PyObject *object);
+void capture_value(Node node, PyObject *value);
+void might_have_written(Frame *frame, Node branch, uint32_t where, uint32_t name);
+
 /* reach.c: what an object holds */
 void reach_object(Frame *frame, Dependences *deps, PyObject *object, Effect effect);
 void last_two_references(PyObject *object, PyObject *references[2]);
@@ -226,7 +238,8 @@ Node iterate_next(Frame *frame, Dependences *deps, PyObject *iterator, Cursor *c
 void unpack(Frame *frame, Dependences *deps, PyObject *iterable, const uint32_t *targets, uint32_t count,
             uint32_t star);
 void match_keys(Frame *frame, Dependences *deps, PyObject *subject, PyObject *keys);
-void match_class(Frame *frame, Dependences *deps, PyObject *subject, PyObject *type, PyObject *named, uint32_t positional);
+void match_class(Frame *frame, Dependences *deps, PyObject *subject, PyObject *type, PyObject *named,
+                 uint32_t positional);
 
 /* calls.c, library.c, callbacks.c, specials.c */
 void call(Frame *frame, Dependences *deps, PyObject *callable, Arguments *arguments);
@@ -275,6 +288,12 @@ class_cached(PyTypeObject *type, PyObject *name)
     return found && entry->version ? entry : NULL;
 }
 
+static inline PyObject *
+globals_of(Frame *frame)
+{
+    return frame->globals ? frame->globals : (frame->globals = PyEval_GetGlobals());
+}
+
 HOT bool
 is_scalar(PyObject *object)
 {
@@ -289,7 +308,7 @@ container_size(PyObject *container)
 {
     return PyDict_Check(container)     ? PyDict_GET_SIZE(container)
            : PyAnySet_Check(container) ? PySet_GET_SIZE(container)
-           : Py_SIZE(container);
+                                       : Py_SIZE(container);
 }
 
 /* KIND_UNKNOWN if Python would have to be asked. */

@@ -13,7 +13,6 @@ typedef struct {
 
 static Noted *noted; /* in order of node */
 static size_t noted_count, noted_capacity;
-#define WORDS_PER_VALUE 24 /* what one costs at worst, with the object that it keeps alive */
 
 void
 graph_fail(void)
@@ -80,13 +79,22 @@ graph_add(Site site, Node control, const Node *on, uint32_t count)
     return graph.top - 1;
 }
 
+/* The words that noting a value costs, with the object if this may be all that keeps it alive. */
+static uint32_t
+cost_of_noting(PyObject *value)
+{
+    size_t object = PyUnicode_Check(value) ? 64 + (size_t)PyUnicode_GET_LENGTH(value) * PyUnicode_KIND(value) : 32;
+    bool is_shared = Py_REFCNT(value) > 8 || (noted_count > 1 && noted[noted_count - 2].value == value);
+    return (uint32_t)((sizeof(Noted) + (is_shared ? 0 : object)) / sizeof(Node));
+}
+
 void
 graph_note_value(Node node, PyObject *value)
 {
     bool newest = node && (!noted_count || node > noted[noted_count - 1].node);
     if (newest && !graph.folded && reserve(&noted, &noted_capacity, noted_count + 1, sizeof *noted)) {
         noted[noted_count++] = (Noted){node, Py_NewRef(value)};
-        graph.limit -= Py_MIN(graph.limit, WORDS_PER_VALUE);
+        graph.limit -= Py_MIN(graph.limit, cost_of_noting(value));
     }
 }
 

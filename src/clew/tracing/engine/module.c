@@ -28,14 +28,18 @@ start(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords)
     if (engine.running) {
         return PyErr_Format(PyExc_RuntimeError, "clew is already tracing");
     }
-    static char *parameters[] = {"memory", "keep_whole", "data_only", "forward", "hit", "model_of", "kind_of", "stands_for", "adopt", "spawned", "returned", "assumptions", "cut_off", "abstract_type", NULL};
-    PyObject **kept[] = {&engine.model_of, &engine.kind_of, &engine.stands_for, &engine.adopt, &engine.spawned, &engine.returned, &engine.assumptions, &engine.cut_off, (PyObject **)&engine.abstract_type};
+    static char *parameters[] = {"memory",   "keep_whole",  "data_only",  "forward",       "hit",
+                                 "model_of", "kind_of",     "stands_for", "adopt",         "spawned",
+                                 "returned", "assumptions", "cut_off",    "abstract_type", NULL};
+    PyObject **kept[] = {&engine.model_of,    &engine.kind_of, &engine.stands_for,
+                         &engine.adopt,       &engine.spawned, &engine.returned,
+                         &engine.assumptions, &engine.cut_off, (PyObject **)&engine.abstract_type};
     PyObject *given[Py_ARRAY_LENGTH(kept)];
     unsigned long long memory, hit;
     int keep_whole, data_only, forward;
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "KpppKOOOOOOO!OO!", parameters, &memory, &keep_whole,
-                                     &data_only, &forward, &hit, &given[0], &given[1], &given[2], &given[3], &given[4], &given[5],
-                                     &PyList_Type, &given[6], &given[7], &PyType_Type, &given[8])) {
+                                     &data_only, &forward, &hit, &given[0], &given[1], &given[2], &given[3], &given[4],
+                                     &given[5], &PyList_Type, &given[6], &given[7], &PyType_Type, &given[8])) {
         return NULL;
     }
     for (size_t i = 0; i < Py_ARRAY_LENGTH(kept); i++) {

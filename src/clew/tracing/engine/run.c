@@ -3,7 +3,6 @@
 
 #define SEGMENT_HEADER 3
 #define FAILURE_ROW 5
-#define LONGEST_NOTED_TEXT 200
 
 #define REGISTER() (frame->registers[*pc++])
 #define OBJECT() (PyTuple_GET_ITEM(frame->program->objects, *pc++))
@@ -21,12 +20,6 @@ HOT Site
 site_at(const Frame *frame, uint32_t number)
 {
     return number ? frame->program->first_site + number : 0;
-}
-
-static inline PyObject *
-globals_of(Frame *frame)
-{
-    return frame->globals ? frame->globals : (frame->globals = PyEval_GetGlobals());
 }
 
 HOT Node
@@ -70,84 +63,6 @@ decide_regions(Frame *frame, const uint32_t *pc, Node node)
     return pc;
 }
 
-static PyObject *
-current_namespace(void)
-{
-#if PY_VERSION_HEX < 0x030D0000
-    PyObject *namespace = PyEval_GetLocals();
-#else
-    PyObject *namespace = PyEval_GetFrameLocals();
-    Py_XDECREF(namespace); /* the frame keeps it */
-#endif
-    PyErr_Clear();
-    return namespace;
-}
-
-static void
-adopt(Shadow **held, PyObject *object)
-{
-    if (*held && PyObject_Length(object) > 0) {
-        shadow_attach(block_of(object), *held);
-        *held = NULL;
-    }
-}
-
-/* A function that a library calls may be left to its defaults. */
-static void
-note_defaults(PyObject *function, Node node)
-{
-    PyObject *defaults[] = {PyFunction_GET_DEFAULTS(function), PyFunction_GET_KW_DEFAULTS(function)};
-    for (int i = 0; i < 2; i++) {
-        node = node_join(node, defaults[i] ? shadow_contents(shadow_find(defaults[i])) : 0);
-    }
-    Shadow *mailbox = shadow_of((PyObject *)program_of(function));
-    mailbox->base = node_join(mailbox->base, node);
-}
-
-/* A metaclass that we cannot see into may have made anything of the namespace. */
-static void
-finish_class(Frame *frame, PyObject *made, Node *node)
-{
-    if (frame->made && PyType_Check(made)) {
-        class_adopt(made, frame->made);
-    }
-    if (!PyType_Check(made) || (!Py_IS_TYPE(made, &PyType_Type) && !Py_IS_TYPE(made, engine.abstract_type))) {
-        *node = node_join(*node, shadow_contents(frame->made));
-    }
-    shadow_release(frame->made);
-    frame->made = NULL;
-}
-
-static bool
-is_wanted(const Frame *frame)
-{
-    return engine.wanted_hit ? frame->hit == engine.wanted_hit : graph.forward || frame->hit >= engine.watched_hit;
-}
-
-static void
-watch(Frame *frame, Node node, PyObject *object)
-{
-    if (frame->hit && is_wanted(frame)) {
-        DEPENDENCES(deps);
-        depend(&deps, node);
-        reach(NULL, &deps, object, ALL);
-        depend(&deps, engine.watched_hit == frame->hit ? engine.watched : 0);
-        engine.watched = dependences_join(&deps);
-        engine.watched_hit = frame->hit;
-    }
-}
-
-static void
-capture(Node node, PyObject *value)
-{
-    bool small = PyUnicode_CheckExact(value) ? PyUnicode_GET_LENGTH(value) <= LONGEST_NOTED_TEXT
-                 : PyLong_CheckExact(value)  ? key_of(value) != 0
-                                             : is_scalar(value);
-    if (small) {
-        graph_note_value(node, value);
-    }
-}
-
 static void
 write_name(Frame *frame, PyObject *namespace, Key key, bool stores)
 {
@@ -159,38 +74,7 @@ write_name(Frame *frame, PyObject *namespace, Key key, bool stores)
     }
 }
 
-/* A branch passed over a write, so what is there now depends on the branch. */
 static void
-might_have_written(Frame *frame, Node branch, uint32_t where, uint32_t name)
-{
-    enum { ITEMS_OF_OPERAND, ATTRIBUTE_OF_OPERAND, GLOBALS, NAMESPACE, ITEMS_OF_GLOBAL };
-    PyObject *object = where == NAMESPACE ? frame->namespace
-                       : where >= GLOBALS ? globals_of(frame)
-                                          : frame->operands[0];
-    if (object && where == ITEMS_OF_GLOBAL) {
-        object = PyDict_GetItem(object, PyTuple_GET_ITEM(frame->program->objects, name));
-        where = ITEMS_OF_OPERAND;
-    }
-    if (!object || is_scalar(object)) {
-        return;
-    }
-    Shadow *shadow = where == ATTRIBUTE_OF_OPERAND ? attributes_of(object, true) : shadow_of(object);
-    if (where == ITEMS_OF_OPERAND) {
-        shadow_taint(shadow, branch);
-    }
-    else if (shadow) {
-        Key key = frame->program->keys[name];
-        bool inherits = where == ATTRIBUTE_OF_OPERAND && !key_slot(shadow, key);
-        PyTypeObject *type = PyType_Check(object) ? (PyTypeObject *)object : Py_TYPE(object);
-        Node held = node_join(key_read(shadow, key), inherits ? class_inherited(type, NULL, key) : 0);
-        key_write(shadow, key, node_join(held, branch));
-        if (PyType_Check(object)) {
-            classes_forget();
-        }
-    }
-}
-
-static const uint32_t *
 run_call(Frame *frame, const uint32_t *pc, Dependences *deps, bool is_model)
 {
     PyObject *object = OBJECT(); /* a model, or the names of the keyword arguments */
@@ -208,7 +92,6 @@ run_call(Frame *frame, const uint32_t *pc, Dependences *deps, bool is_model)
         arguments.names = ((PyTupleObject *)object)->ob_item;
         call(frame, deps, frame->operands[0], &arguments);
     }
-    return pc;
 }
 
 /* Give a new list, tuple or dict a slot for each item. A dict's keys are constants. */
@@ -231,7 +114,7 @@ run_build(Frame *frame, const uint32_t *pc, PyObject *container)
     return pc;
 }
 
-HOT const uint32_t *
+HOT void
 run_step(Frame *frame, const uint32_t *pc, uint32_t word)
 {
     PyObject **operands = frame->operands;
@@ -249,7 +132,7 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
         case OP_RETURN:
             step_commit(frame, &deps);
             frame_return(frame, operands[0], REGISTER());
-            return pc;
+            return;
         case OP_YIELD:
             reach(frame, &deps, operands[0], *pc ? 0 : SHAPE | AGAIN);
             step_commit(frame, &deps);
@@ -259,19 +142,19 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
             frame->bare = frame->firm;
             frame->last = frame->control;
             frame_suspend(frame);
-            return pc;
+            return;
         case OP_LOAD_CELL:
             depend(&deps, shadow_contents(shadow_find(operands[0])));
             break;
         case OP_STORE_CELL:
             shadow_reset(shadow_of(operands[0]), step_commit(frame, &deps));
-            return pc;
+            return;
         case OP_STORE_NAME:
         case OP_DELETE_NAME:
             step_commit(frame, &deps);
             write_name(frame, pc[1] ? globals_of(frame) : frame->namespace, frame->program->keys[pc[0]],
                        (uint8_t)word == OP_STORE_NAME);
-            return pc + 2;
+            return;
         case OP_LOAD_ATTRIBUTE: {
             Key key = frame->program->keys[*pc];
             PyObject *name = OBJECT();
@@ -280,11 +163,11 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
                 Shadow *shadow = shadow_find(operands[0]);
                 Node slot = key_slot(shadow, key);
                 depend(&deps, slot ? slot : known->attribute.node);
-                depend(&deps, slot || !shadow ? 0 : node_join(shadow->base, shadow->moved));
+                depend(&deps, slot ? 0 : key_read(shadow, key));
                 break;
             }
             attribute_load(frame, &deps, operands[0], name, key);
-            return pc;
+            return;
         }
         case OP_STORE_ATTRIBUTE: {
             Key key = frame->program->keys[*pc];
@@ -296,11 +179,11 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
             else {
                 attribute_store(frame, &deps, operands[0], name, operands[1], false);
             }
-            return pc;
+            return;
         }
         case OP_DELETE_ATTRIBUTE:
             attribute_store(frame, &deps, operands[0], OBJECT(), NULL, false);
-            return pc;
+            return;
         case OP_LOAD_SUPER: {
             PyObject *type = PyType_Check(operands[1]) ? operands[1] : (PyObject *)Py_TYPE(operands[1]);
             depend(&deps, class_inherited((PyTypeObject *)type, operands[0], frame->program->keys[*pc++]));
@@ -311,7 +194,7 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
                 break;
             }
             item_load(frame, &deps, operands[0], operands[1]);
-            return pc;
+            return;
         case OP_STORE_ITEM: {
             Node value = REGISTER();
             if (item_delegated(frame, &deps, operands[0], names.setitem_)) {
@@ -319,14 +202,14 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
                 break;
             }
             item_store(frame, &deps, operands[0], operands[1], operands[2], value);
-            return pc;
+            return;
         }
         case OP_DELETE_ITEM:
             if (item_delegated(frame, &deps, operands[0], names.delitem_)) {
                 break;
             }
             item_delete(frame, &deps, operands[0], operands[1]);
-            return pc;
+            return;
         case OP_CONTAINS:
             if (!is_scalar(operands[1]) && !item_delegated(frame, &deps, operands[1], names.contains_)) {
                 item_contains(frame, &deps, operands[1], operands[0]);
@@ -338,7 +221,7 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
                 break;
             }
             operate(frame, &deps, operands[0], operands[1], PyTuple_GET_ITEM(frame->program->objects, pc[-2]), pc[-1]);
-            return pc;
+            return;
         case OP_TEST:
             if (!is_scalar(operands[0])) {
                 test_truth(frame, &deps, operands[0]);
@@ -354,7 +237,7 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
             break;
         case OP_UNPACK:
             unpack(frame, &deps, operands[0], pc + 2, pc[1], pc[0]);
-            return pc + 2 + pc[1];
+            return;
         case OP_MATCH_KEYS:
             match_keys(frame, &deps, operands[0], operands[1]);
             break;
@@ -363,13 +246,13 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
             break;
         case OP_CALL:
         case OP_APPLY:
-            return run_call(frame, pc, &deps, (uint8_t)word == OP_APPLY);
+            run_call(frame, pc, &deps, (uint8_t)word == OP_APPLY);
+            return;
         case OP_CALL_STAR:
             call_star(frame, &deps, operands[0], operands[1], operands[2]);
-            return pc;
+            return;
     }
     step_commit(frame, &deps);
-    return pc;
 }
 
 /* Run a segment to its end, or up to `limit`. */
@@ -380,9 +263,14 @@ run(Frame *frame, uint32_t *segment, const uint32_t *limit)
     segment[0] |= !limit;
     while (pc != limit) {
         uint32_t word = *pc++;
+        if (word >= OP_STEP) { /* a step ends its segment */
+            run_step(frame, pc, word);
+            return;
+        }
+        if (word == OP_END) {
+            return;
+        }
         switch (word) {
-            case OP_END:
-                return;
             case OP_ENTER:
                 enter_region(frame, &REGISTER());
                 break;
@@ -415,19 +303,19 @@ run(Frame *frame, uint32_t *segment, const uint32_t *limit)
                 break;
             }
             case OP_NAMESPACE:
-                frame->namespace = current_namespace();
+                frame->namespace = namespace_now();
                 break;
             case OP_ADOPT:
-                adopt(*pc++ ? &frame->options : &frame->rest, frame->operands[0]);
+                arguments_adopt(*pc++ ? &frame->options : &frame->rest, frame->operands[0]);
                 break;
             case OP_BUILD:
                 pc = run_build(frame, pc, frame->operands[0]);
                 break;
             case OP_DEFINED:
-                note_defaults(frame->operands[0], REGISTER());
+                function_defined(frame->operands[0], REGISTER());
                 break;
             case OP_CLASS:
-                finish_class(frame, frame->operands[0], &REGISTER());
+                class_defined(frame, frame->operands[0], &REGISTER());
                 break;
             case OP_HIT: { /* a loop's first `next` belongs to the execution that evaluated its iterable */
                 bool soft = *pc++;
@@ -436,15 +324,15 @@ run(Frame *frame, uint32_t *segment, const uint32_t *limit)
                 break;
             }
             case OP_WATCH:
-                watch(frame, frame->registers[pc[0]], pc[1] ? frame->operands[0] : Py_None);
+                watch_value(frame, frame->registers[pc[0]], pc[1] ? frame->operands[0] : Py_None);
                 pc += 2;
                 break;
             case OP_SEED:
-                engine.watched_hit = is_wanted(frame) ? frame->hit : engine.watched_hit;
-                REGISTER() = is_wanted(frame) ? AFFECTED : 0;
+                engine.watched_hit = watch_wants(frame) ? frame->hit : engine.watched_hit;
+                REGISTER() = watch_wants(frame) ? AFFECTED : 0;
                 break;
             case OP_CAPTURE:
-                capture(REGISTER(), frame->operands[0]);
+                capture_value(REGISTER(), frame->operands[0]);
                 break;
             case OP_MIGHT:
                 might_have_written(frame, frame->registers[pc[0]], pc[1], pc[2]);
@@ -454,7 +342,7 @@ run(Frame *frame, uint32_t *segment, const uint32_t *limit)
                 engine.checked = node_join(engine.checked, REGISTER());
                 break;
             default:
-                pc = run_step(frame, pc, word);
+                __builtin_unreachable();
         }
     }
 }
@@ -500,19 +388,9 @@ frame_catch_up(Frame *frame, PyObject *traceback)
     }
 }
 
-/* `frame[key] = object`. A negative key only hands over an operand; any other is the place of a segment to run. */
-int
-frame_probe(Frame *frame, PyObject *key, PyObject *object)
+static __attribute__((noinline)) int
+run_probe(Frame *frame, Py_ssize_t number, PyObject *object)
 {
-#if PY_VERSION_HEX < 0x030C0000
-    Py_ssize_t number = Py_SIZE(key) * (Py_ssize_t)((PyLongObject *)key)->ob_digit[0];
-#else
-    Py_ssize_t number = PyUnstable_Long_CompactValue((PyLongObject *)key);
-#endif
-    if (number < 0) {
-        frame->operands[~number] = object;
-        return 0;
-    }
     if (frame->inert || graph.failed) {
         return 0;
     }
@@ -543,4 +421,20 @@ frame_probe(Frame *frame, PyObject *key, PyObject *object)
         return -1;
     }
     return 0;
+}
+
+/* `frame[key] = object`. A negative key only hands over an operand; any other is the place of a segment to run. */
+int
+frame_probe(Frame *frame, PyObject *key, PyObject *object)
+{
+#if PY_VERSION_HEX < 0x030C0000
+    Py_ssize_t number = Py_SIZE(key) * (Py_ssize_t)((PyLongObject *)key)->ob_digit[0];
+#else
+    Py_ssize_t number = PyUnstable_Long_CompactValue((PyLongObject *)key);
+#endif
+    if (number < 0) {
+        frame->operands[~number] = object;
+        return 0;
+    }
+    return run_probe(frame, number, object);
 }

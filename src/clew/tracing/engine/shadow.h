@@ -11,8 +11,8 @@ typedef uint64_t Key; /* a fingerprint; 0 if there is none */
 
 typedef struct {
     Key key;
-    Node node;  /* wrote the value */
-    Node place; /* added the key */
+    Node node;  /* wrote the value; 0 if the key has been removed */
+    Node place; /* added the key, or removed it */
 } Entry;
 
 #define INLINE_SLOTS 4
@@ -21,7 +21,7 @@ typedef struct Shadow {
     uint32_t references;
     Node base;    /* wrote whatever has no slot */
     Node shape;   /* decided its length, or its keys and their order */
-    Node moved;   /* removed or shifted something */
+    Node moved;   /* shifted its items, or removed a key that has no entry */
     Node summary; /* everything above and every slot, or 0 if that has to be worked out */
     uint32_t capacity;
     uint8_t kind;  /* of a type: the Kind of its instances */
@@ -142,8 +142,11 @@ key_slot(const Shadow *shadow, Key key)
 HOT Node
 key_read(const Shadow *shadow, Key key)
 {
-    Node slot = key_slot(shadow, key);
-    return slot || !shadow ? slot : node_join(shadow->base, shadow->moved);
+    const Entry *entry = shadow && shadow->keyed ? key_entry(shadow, key) : NULL;
+    if (entry && entry->key) {
+        return entry->node ? entry->node : entry->place;
+    }
+    return shadow ? node_join(shadow->base, shadow->moved) : 0;
 }
 
 /* Store an attribute or a variable, which saves itself the work of keeping `shape`. */
@@ -152,7 +155,7 @@ name_write(Shadow *shadow, Key key, Node node)
 {
     Entry *entry = shadow->keyed && !shadow->summary ? key_entry(shadow, key) : NULL;
     shadow->named = true;
-    entry && entry->key ? (void)(entry->node = node) : (void)key_write(shadow, key, node);
+    entry && entry->node ? (void)(entry->node = node) : (void)key_write(shadow, key, node);
 }
 
 HOT Node

@@ -212,8 +212,8 @@ bool
 key_write(Shadow *shadow, Key key, Node node)
 {
     Entry *entry = shadow->keyed ? key_entry(shadow, key) : NULL;
-    bool new = !entry || !entry->key;
-    if (new) {
+    bool new = !entry || !entry->node;
+    if (!entry || !entry->key) {
         if ((!entry || shadow->count >= shadow->capacity / 4 * 3) && !rehash(shadow)) {
             return false;
         }
@@ -238,6 +238,15 @@ note_removal(Shadow *shadow, Node node, bool moves)
 void
 key_remove(Shadow *shadow, Key key, Node node)
 {
+    /* A small table remembers which keys went, so that the others do not depend on their going. */
+    if (shadow->capacity <= EXACT_SUMMARY_SLOTS) {
+        key_write(shadow, key, node);
+        if (shadow->keyed) {
+            *key_entry(shadow, key) = (Entry){graph.failed ? 0 : key, 0, node};
+        }
+        note_removal(shadow, node, false);
+        return;
+    }
     Entry *hole = shadow->keyed ? key_entry(shadow, key) : NULL;
     if (hole && hole->key) {
         *hole = (Entry){0};

@@ -19,8 +19,8 @@ hands over) and then operations, which read and write *registers*. A register ho
     BUILD keys shape list               operand 0 is a new list, tuple or dict with these items
     DEFINED register, CLASS register    operand 0 is a new function that has defaults, or a new class
     MIGHT register where name           what is there also depends on the register: 0 is all that operand 0 holds,
-                                        1 its attribute, 2 a global, 3 a name of the frame's namespace, and 4 all that a
-                                        global holds
+                                        1 its attribute, 2 a global, 3 a name of the frame's namespace, 4 and 5 all that
+                                        a global or the attribute holds. A cell stands for its object, except in 6
     HIT soft, WATCH register deep, SEED result, CAPTURE register, CHECK register
 
 Any other operation is a *step*, which begins an instruction that may run other code, and ends its segment. It is

@@ -113,6 +113,9 @@ def _store_name(machine: "Translator", turn: Turn) -> Sequence[Value]:
 
 @means(Action.IMPORT)
 def _import(machine: "Translator", turn: Turn) -> Sequence[Value]:
+    is_lazy = turn.instruction.op.flag_bits and turn.instruction.arg & 1
+    if is_lazy and turn.following is Action.IMPORT_FROM:
+        return [machine.apply("import_lazily", turn.offset, turn.places())]
     return [machine.step("STEP", turn.merged())]
 
 
