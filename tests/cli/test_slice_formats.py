@@ -142,6 +142,27 @@ NEEDS_MORE_THAN_ITS_SLICE = {
             yield
         result = outer(), seen, list(empty())
     """,
+    "deletions": """
+        spare = 0
+        class Box:
+            size = 1
+        box, table = Box(), {}
+        box.size = table["key"] = 2
+        del box.size, table["key"]
+        result = box.size, "key" in table
+    """,
+    "operands_of_what_raised": """
+        spare = 0
+        count = 2
+        result = []
+        def fail():
+            result.append(1)
+            raise KeyError
+        try:
+            count += fail()
+        except Exception:
+            spare += 1
+    """,
     "classes": """
         import abc
         spare = 0

@@ -12,9 +12,9 @@ from clew.tracing import Options, Settings, Sources, Tracer, engine
 CASES = sorted((Path(__file__).parent.parent / "cases" / "slices").glob("program_*.py"))
 
 
-def traced(source):
+def traced(source, memory=256):
     source, namespace = textwrap.dedent(source).lstrip("\n"), {"__name__": "__main__"}
-    with Tracer(Sources([]), Settings(), lambda path: Options(values=True), keep_whole=True) as tracer:
+    with Tracer(Sources([]), Settings(memory), lambda path: Options(values=True), keep_whole=True) as tracer:
         exec(tracer.prepare(compile(source, "main.py", "exec"), source.encode()), namespace)
         return engine.read_name(namespace, "result") | engine.read(namespace["result"]), tracer
 
@@ -150,3 +150,8 @@ def test_the_walks_agree_with_a_naive_one(case):
         if line.endswith(("# in", "# out")):
             assert bool(route(mark, tracer, "main.py".__eq__, number)) == line.endswith("# in")
             assert line.endswith("# in") or number not in shown
+
+
+def test_a_value_that_is_noted_again_and_again_costs_little_memory():
+    source = "result = 0\nfor i in range(8000):\n    result = (result + i % 2) % 7\n"
+    assert explain(*traced(source, memory=4)).steps[0].times == 8000

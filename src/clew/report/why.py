@@ -10,6 +10,7 @@ Colour underlines what mattered on a line. Plain text has carets for that, where
 import keyword
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import NamedTuple, TextIO
 
 from clew.report.sliced import character_range, shown_path
@@ -18,6 +19,7 @@ from clew.slicing.why import Chain, Step, Value
 
 __all__ = ["Row", "as_plain", "chain_rows", "route_rows", "write_coloured"]
 
+_WIDEST_PATH = 40
 _WIDEST_SOURCE = 120
 _WIDEST_VALUE = 60
 
@@ -60,6 +62,12 @@ def _tree(step: Step, home: str, branch: str, trunk: str) -> Iterator[Row]:
             yield Row(branch=trunk + twig, note=cause)
 
 
+def _short_path(path: str, home: str) -> str:
+    """The longest path sets the margin of every row, and that of an installed package can fill a screen."""
+    shown = PurePath(shown_path(path, home))
+    return str(PurePath("…", *shown.parts[-2:]) if shown.is_absolute() and len(str(shown)) > _WIDEST_PATH else shown)
+
+
 def _more(count: int) -> str:
     return f"{count} more cause{'s' * (count != 1)}"
 
@@ -80,7 +88,7 @@ def _row(step: Step, home: str, branch: str, trunk: str) -> Row:
     values = ", ".join(filter(None, (_value(value, step) for value in step.values)))
     notes = [f"last of {step.times:,}"] * (step.times > 1) + [_more(step.more)] * bool(step.more)
     return Row(
-        f"{harmless(shown_path(step.path, home))}:{step.line}",
+        f"{harmless(_short_path(step.path, home))}:{step.line}",
         "" if not branch else "control" if step.is_control else "data",
         branch,
         trunk,

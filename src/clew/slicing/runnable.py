@@ -10,6 +10,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from clew.slicing.instructions import Extent
 from clew.slicing.sites import Sites, require_whole_graph
 from clew.slicing.statements import Statement, Statements, own_nodes
 from clew.tracing import Mark, Tracer, engine
@@ -34,16 +35,14 @@ def needed_statements(
     require_whole_graph("a runnable slice")
     sites = Sites(tracer.texts)
     edges = {site: [*data, *control] for site, data, control in engine.edges(None)}
-    owners = {
-        site: {statements.at(each.extents[0]) for each in sites.operations(site) if each.path == path} - {None}
-        for site in edges
-    }
+    extents = {site: [each.extents[0] for each in sites.operations(site) if each.path == path] for site in edges}
+    owners = {site: set(map(statements.at, its)) for site, its in extents.items()}
     sites_in: dict[Statement | None, list[int]] = defaultdict(list)
     for site, its in owners.items():
         for statement in its:
             sites_in[statement].append(site)
 
-    rules = _Rules(statements, executed)
+    rules = _Rules(statements, executed, {extent for its in extents.values() for extent in its})
     work: list[int | Statement | None] = [*(site for mark in marks for site in mark.sites()), *rules.always()]
     done: set[int | Statement | None] = {None}
     while work:
@@ -61,6 +60,13 @@ def _bound_names(statement: Statement) -> Iterator[str]:
             yield (node.asname or node.name).partition(".")[0]
         elif isinstance(name := getattr(node, "name", None), str):
             yield name
+
+
+def _places(statement: Statement, contexts: tuple[type, ...]) -> Iterator[str]:
+    """Name the attributes and items that a statement stores or deletes, so that any two which may be one are alike."""
+    for node in own_nodes(statement):
+        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, contexts):
+            yield node.attr if isinstance(node, ast.Attribute) else "[]"
 
 
 def _has(statement: Statement, kinds: tuple[type, ...]) -> bool:
@@ -81,7 +87,9 @@ def _arranges(statement: Statement) -> bool:
 class _Rules:
     """What a statement needs beyond its dependences."""
 
-    def __init__(self, statements: Statements, executed: Collection[int]) -> None:
+    def __init__(self, statements: Statements, executed: Collection[int], followed: Collection[Extent]) -> None:
+        self._followed = followed
+        """The parts of the source whose dependences are in the graph."""
         self._statements = statements
         self._ran = {each for each in statements.all if any(map(executed.__contains__, statements.own_lines(each)))}
         self._along_with: dict[Statement | None, list[Statement]] = defaultdict(list)
@@ -89,6 +97,7 @@ class _Rules:
         self._for_name: dict[tuple[Statement | None, str], list[Statement]] = defaultdict(list)
         """Those to keep if a name is mentioned in a scope, or anywhere."""
         self._binding: dict[tuple[Statement | None, str], list[Statement]] = defaultdict(list)
+        self._storing: dict[str, list[Statement]] = defaultdict(list)
         for statement in statements.all:
             self._file(statement)
 
@@ -101,6 +110,8 @@ class _Rules:
             self._binding[scope, name].append(statement)
             if isinstance(statement, ast.Import | ast.ImportFrom) and statement in self._ran:
                 self._for_name[None, name].append(statement)
+        for place in _places(statement, (ast.Store, ast.Del)) if statement in self._ran else ():
+            self._storing[place].append(statement)
         if isinstance(statement, ast.Global | ast.Nonlocal):
             for name in statement.names:
                 self._for_name[scope, name].append(statement)
@@ -151,13 +162,27 @@ class _Rules:
             if isinstance(node, ast.Attribute) and node.attr == "__doc__":
                 yield from self._for_name[None, "__doc__"]
             elif isinstance(node, ast.Name):
-                yield from (*self._for_name[scope, node.id], *self._for_name[None, node.id])
-                bindings = self._binding[scope, node.id]
-                if isinstance(node.ctx, ast.Del):
-                    yield from bindings
-                elif scope and self._ran.isdisjoint(bindings):  # one that never ran still makes the name local
-                    yield from bindings[:1]
+                yield from self._for_mention(node, scope, statement in self._ran)
+        for place in _places(statement, (ast.Del,)):  # a deletion does not read what it needs to be there
+            yield from self._storing[place]
         for name in statement.names if isinstance(statement, ast.Nonlocal) else ():
-            outer = scope
-            while outer and (outer := self._scope(outer)):
+            for outer in filter(None, self._scopes_around(scope)):
                 yield from self._binding[outer, name][:1]
+
+    def _for_mention(self, name: ast.Name, scope: Statement | None, has_run: bool) -> Iterator[Statement]:
+        yield from (*self._for_name[scope, name.id], *self._for_name[None, name.id])
+        bindings = self._binding[scope, name.id]
+        if isinstance(name.ctx, ast.Del):
+            yield from bindings
+        elif scope and self._ran.isdisjoint(bindings):  # one that never ran still makes the name local
+            yield from bindings[:1]
+        if has_run and Extent(name.lineno, name.col_offset, name.end_col_offset or 0) not in self._followed:
+            # Its value went nowhere, as when another operand raised. It must still have one.
+            for outer in self._scopes_around(scope):
+                yield from [each for each in self._binding[outer, name.id] if each in self._ran][:1]
+
+    def _scopes_around(self, scope: Statement | None) -> Iterator[Statement | None]:
+        """Yield a scope and each that it is in, ending with the module."""
+        yield scope
+        while scope:
+            yield (scope := self._scope(scope))

@@ -31,6 +31,7 @@ _MOST_VALUES = 3
 _Line = tuple[str, int]
 _NOWHERE: _Line = ("", 0)
 
+_CALLS = (Action.CALL, Action.CALL_UNPACKED, Action.IMPORT)
 _PLACES = ("LOCAL", "CELL", "GLOBAL", "NAME")
 _COPYING = frozenset(Action[f"{verb}_{place}"] for verb in ("LOAD", "STORE") for place in _PLACES) | {
     *(Action.LOAD_NAME_OR_CELL, Action.LOAD_NAME_OR_GLOBAL, Action.MAKE_CELL, Action.COPY_FREE_VARIABLES),
@@ -123,6 +124,9 @@ class _Slice:
     def lines(self, site: int) -> set[_Line]:
         return {(each.path, extent.line) for each in self.operations[site] for extent in each.extents}
 
+    def is_call(self, site: int) -> bool:
+        return any(each.action in _CALLS for each in self.operations[site][-1:])
+
     def size(self) -> int:
         return len({line for site in self.operations for line in self.lines(site)})
 
@@ -180,6 +184,8 @@ class _Search:
         for rank, cause in enumerate(sorted(causes, key=lambda cause: (cause.is_control, -cause.latest))):
             assert cause.effect
             cause.distance = cause.effect.distance + (not cause.effect.is_plain) + cause.is_control / 2 + rank / 4
+            if cause.line != _NOWHERE and self.slice.sites.source(*cause.line).lstrip().startswith(("def ", "@")):
+                cause.distance += 3  # a function is seldom the surprise, even if it has defaults or decorators
             heapq.heappush(self._waiting, (cause.distance, next(self._order), cause))
 
     def _look_into(self, visit: _Visit) -> None:
@@ -188,13 +194,14 @@ class _Search:
         counts, found = engine.causes(b"".join(visit.nodes), _words(inside))
         visit.executions = {site: times for site, times in zip(inside, counts, strict=True) if times}
         self._attach(found, dict.fromkeys(inside, visit))
-        is_decided = any(cause.is_control and not self._is_shared(cause) for cause in visit.causes.values())
+        is_decided = any(map(self._decides_alone, visit.causes.values()))
         visit.is_plain = visit.line == _NOWHERE or (not is_decided and self._may_be_plain(visit, visit.executions))
 
-    def _is_shared(self, control: _Visit) -> bool:
-        """Whether a branch that decided a copy also decided what the copy was for."""
-        assert control.effect and control.effect.effect
-        return control.line in control.effect.effect.causes
+    def _decides_alone(self, cause: _Visit) -> bool:
+        """Whether this is a branch that decided a step, and not also what that step was for."""
+        assert cause.effect and cause.effect.effect
+        is_branch = cause.is_control and not all(map(self.slice.is_call, cause.heads))
+        return is_branch and cause.line not in cause.effect.effect.causes
 
     def _may_be_plain(self, visit: _Visit, sites: Iterable[int]) -> bool:
         """Whether it only copies, defines or imports."""
@@ -213,11 +220,13 @@ class _Search:
                 continue
             operations, line = self.slice.operations[site], self.slice.line_of[site]
             is_control = is_control or (bool(operations) and operations[-1].action is Action.BRANCH)
-            if is_control and any(line == each.line for each in effect.effects()):
-                continue  # such as the call of the function that it is in, which has been shown above it
+            above = [each for each in effect.effects() if each.line == line]
+            is_caller = self.slice.is_call(site) and any(site in each.executions.keys() - each.heads for each in above)
+            if is_caller or (is_control and above):
+                continue  # it has been shown on the way here
             if line not in effect.causes:
                 new[effect.causes.setdefault(line, _Visit(line, effect))] = None
-            if (cause := effect.causes[line]) in new:
+            if not (cause := effect.causes[line]).executions:
                 cause.nodes.append(nodes)
                 cause.heads[site] = max(cause.heads.get(site, 0), array("I", nodes[:4])[0])
                 cause.is_control &= is_control and effect is not self.top
