@@ -128,3 +128,12 @@ def test_a_patched_os_is_not_called():
     with mock.patch("os.stat") as stat, mock.patch("os.getcwd") as getcwd, mock.patch("os.path.join") as join:
         assert PLANS["opens_file"](open, (pathlib.PurePosixPath("a"), "w"), {})
     assert (stat.called, getcwd.called, join.called) == (False, False, False)
+
+
+def test_a_patched_builtin_is_not_called():
+    models, plain, called = Models({}), len, []
+    with mock.patch("builtins.len", lambda value: called.append(value) or plain(value)):
+        models.of(print)
+        PLANS["opens_file"](open, ("a",), {})
+        seen = list(called)
+    assert seen == []

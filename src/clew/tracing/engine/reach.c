@@ -255,11 +255,14 @@ visit(Walk *walk, PyObject *object, Effect effect)
 {
     Kind kind = kind_of(object);
     bool iterator = PyIter_Check(object);
-    if (effect & ONLY_ITERATORS && !iterator) {
+    if (effect & ONLY_ITERATORS && !iterator && kind != KIND_GENERATOR) {
+        if (effect & THROUGH_DICTS && PyDict_CheckExact(object)) {
+            add_references(walk, object, effect & ~(Effect)THROUGH_DICTS);
+        }
         return;
     }
     walk->changeable |= effect & HELD && kind != KIND_TUPLE && kind != KIND_OWN && kind != KIND_ATOM && !iterator;
-    effect &= ~(Effect)(ONLY_ITERATORS | (iterator ? HELD : 0));
+    effect &= ~(Effect)(ONLY_ITERATORS | THROUGH_DICTS | (iterator ? HELD : 0));
     Effect advance = reads(effect, ITEMS) && iterator ? ITEMS | CHANGE : effect & ALL;
     switch (kind) {
         case KIND_LIST:
@@ -316,6 +319,9 @@ visit(Walk *walk, PyObject *object, Effect effect)
         case KIND_PARTIAL:
             read_or_change(walk, object, effect & ALL);
             add_references(walk, object, effect);
+            break;
+        case KIND_DRIVER:
+            add_references(walk, object, effect | ONLY_ITERATORS | THROUGH_DICTS);
             break;
         case KIND_RELAY:
             add_references(walk, object, effect);

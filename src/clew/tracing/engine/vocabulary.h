@@ -15,7 +15,7 @@
     X(UNKNOWN) X(ATOM) X(LIST) X(TUPLE) X(DICT) X(DEFAULT_DICT) X(SET) X(OWN) X(THREAD_LOCAL) X(LIBRARY)   \
     X(SEALED) X(ALIAS) X(CURSOR) X(KEYS) X(WRAPPER) X(PIPE) X(RELAY) X(GENERATOR) X(FUNCTION) X(METHOD)    \
     X(BUILTIN) X(CLASS) X(MODULE) X(RECORD) X(BOX) X(READER) X(SIEVE) X(FLATTENER) X(PARTIAL) X(PROMISE)   \
-    X(CONTEXTUAL)
+    X(CONTEXTUAL) X(DRIVER)
 
 /* Library calls that are followed by key or by index. */
 #define SPECIALS(X)                                                                                        \

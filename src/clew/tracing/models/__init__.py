@@ -7,7 +7,9 @@ The `.txt` files have the rows, `rows` their notation, `plans` what rows cannot 
 `names` what a callable is called. docs/library-models.md is the manual.
 """
 
+import builtins
 import os
+import sys
 from collections.abc import Iterator, Mapping
 
 from clew.tracing._engine import Model
@@ -20,6 +22,17 @@ _TABLES = ("language.txt", "containers.txt", "values.txt", "system.txt", "concur
 _UNKNOWN = (
     "wrecks, itself=wrecks; feedback; assumes has no model, so it is taken to read and change its arguments alone"
 )
+
+
+def _bind_builtins() -> None:
+    """Make the built-in names globals of our modules, so that a program that patches one does not reach them."""
+    plain = {name: value for name, value in vars(builtins).items() if not name.startswith("_")}
+    for name, module in list(sys.modules.items()):
+        if name.startswith(__name__):
+            vars(module).update(plain | vars(module))
+
+
+_bind_builtins()
 
 
 def built_in_tables() -> Iterator[str]:

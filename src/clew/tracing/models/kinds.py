@@ -87,6 +87,8 @@ _TYPES = {
             anext_awaitable slice
         _asyncio: FutureIter
     """,
+    # Do nothing but run a generator.
+    "DRIVER": "contextlib: _GeneratorContextManagerBase",
     "GENERATOR": "builtins: generator coroutine async_generator",
     "FUNCTION": "builtins: function",
     "METHOD": "builtins: method",
