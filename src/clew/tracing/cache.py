@@ -24,7 +24,7 @@ def _own_fingerprint() -> bytes:
     package = os.path.dirname(os.path.dirname(__file__))
     folders = (os.path.join(package, part) for part in ("bytecode", "graph", "tracing"))
     paths = [os.path.join(folder, name) for top in folders for folder, _, names in os.walk(top) for name in names]
-    stamps = [(path, os.stat(path).st_mtime_ns) for path in sorted(paths) if not path.endswith(".pyc")]
+    stamps = [(path, os.stat(path).st_mtime_ns) for path in sorted(paths) if "__pycache__" not in path]
     return source_hash(ascii((stamps, sys.version)).encode())
 
 
