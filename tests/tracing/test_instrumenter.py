@@ -1,11 +1,16 @@
 """What the instrumenter emits passes the verifier. `python -m benchmarks.instrument` checks the whole library."""
 
+from contextlib import nullcontext
+from itertools import product
+from textwrap import indent
+
 import pytest
 
 import clew
 from benchmarks.harness import standard_library
 from benchmarks.instrument import check, compiled
-from clew.tracing import Options
+from clew.slicing import DynamicSlice
+from clew.tracing import Options, Settings, Sources, Tracer, engine
 
 FILES = [path for path in standard_library() if "test" not in path.parts and path.stat().st_size < 60_000]
 SAMPLE = [*FILES[::60], *(path for path in FILES if path.parent.name == "asyncio" and path.stem in ("tasks", "locks"))]
@@ -46,3 +51,33 @@ def test_a_function_past_every_one_byte_limit(project):
     body = "".join(f"        {name} = {n}.5 + abs({n})\n" for n, name in enumerate(names))
     path = project.write(f"def f():\n    for _ in range(2):\n{body}    return v399\nresult = f()\n")
     assert clew.slice_module_at_return(path).lines == {str(path): [1, 2, 402, 403, 404]}
+
+
+SURROUNDINGS = (
+    "if flag:\n@",
+    "for _ in 'a':\n@",
+    "while flag:\n@",
+    "with nullcontext():\n@",
+    "try:\n@\nfinally:\n    if flag:\n        abs(1)",
+    "try:\n@\nexcept KeyError:\n    pass",
+    "try:\n    1 / 0\nexcept ZeroDivisionError as error:\n@",
+    "try:\n    1 / 0\nfinally:\n@",
+    "match flag:\n    case 1:\n        if flag:\n    @",
+)
+
+
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+@pytest.mark.parametrize("statement", ["return 7", "return None", "return", "return flag", "return (1, 2)"])
+def test_a_return_keeps_its_line_wherever_the_compiler_moves_it(statement):
+    for outer, inner in product(SURROUNDINGS, repeat=2):
+        body = statement
+        for surrounding in (inner, outer, "def f(flag):\n@"):
+            before, _, after = surrounding.partition("@")
+            margin = before.rpartition("\n")[2]
+            body = before.removesuffix(margin) + indent(body, "    " + 2 * margin) + after
+        namespace = {"nullcontext": nullcontext}
+        with Tracer(Sources([]), Settings()) as tracer:
+            exec(tracer.prepare(compile(body, "returns", "exec")), namespace)
+            namespace["f"](1)
+            lines = DynamicSlice(tracer, engine.take_outcome().sites(), {}).lines.get("returns", [])
+        assert any("return" in body.split("\n")[line - 1] for line in lines), body

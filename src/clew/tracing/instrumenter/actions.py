@@ -85,6 +85,7 @@ def discards(turn: Turn) -> int:
 
 
 @means(
+    Action.NOTHING,
     Action.RESUME,
     Action.POP,
     Action.COPY,

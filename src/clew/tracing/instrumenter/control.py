@@ -38,13 +38,6 @@ def _next(machine: "Translator", turn: Turn) -> Sequence[Value]:
     return [Value((), (*machine.condition.registers, item))]
 
 
-@means(Action.NOTHING)
-def _nothing(machine: "Translator", turn: Turn) -> Sequence[Value]:
-    if turn.instruction in machine.departures:
-        machine.node(Value((turn.offset,)), machine.departure)
-    return []
-
-
 @means(Action.RETURN)
 def _return(machine: "Translator", turn: Turn) -> Sequence[Value]:
     value = turn.merged()

@@ -21,9 +21,13 @@ _HELD_FOR_CALL = (Action.KEYWORD_NAMES, Action.PREPARE_CALL)
 _ENDS_STATEMENT = frozenset(
     (Action.POP, Action.STORE_LOCAL, Action.STORE_NAME, Action.STORE_ATTRIBUTE, Action.STORE_ITEM)
 )
+# A return may need any of these on its way out, and they then have its position.
 _UNWINDING = frozenset(
-    (Action.LOAD_CONSTANT, Action.RETURN, Action.POP, Action.NOTHING, Action.SWAP, Action.LEAVE_HANDLER)
+    {Action.LOAD_CONSTANT, Action.RETURN, Action.POP, Action.NOTHING, Action.SWAP, Action.COPY, Action.JUMP}
+    | {Action.ENTER_HANDLER, Action.LEAVE_HANDLER, Action.RERAISE, Action.END_LOOP}
 )
+_LEAVING = (Action.NOTHING, Action.POP, Action.LEAVE_HANDLER)
+_DELETES = frozenset((Action.DELETE_LOCAL, Action.DELETE_CELL, Action.DELETE_GLOBAL, Action.DELETE_NAME))
 
 
 class Translator(Machine):
@@ -36,7 +40,7 @@ class Translator(Machine):
         self._observers = observers
         self.awaits = bool(flat.flags & (CompilerFlags.COROUTINE | CompilerFlags.ASYNC_GENERATOR))
         self.sends = {after: each for each, after in pairwise(instructions) if self.actions[each] is Action.SEND}
-        self._has_handlers = any(each.handler for each in instructions)
+        self._has_handlers = Action.ENTER_HANDLER in self.actions.values()
         self._at = {each.offset: each for each in instructions}
         self.parameter_count = flat.argcount + flat.kwonlyargcount
 
@@ -58,15 +62,19 @@ class Translator(Machine):
         self._starts = 2 if flat.flags & RESUMABLE else 1
         self._entries: dict[Block, list[Value]] = {}
         self._work: list[Block] = []
-        self._statements = {each.position for each in instructions if self.actions[each] not in _UNWINDING}
-        self.departures = {
-            each
-            for before, each, after in zip(instructions, instructions[1:], instructions[2:], strict=False)
-            if self.actions[each] is Action.NOTHING
-            and each.position not in self._statements
-            and any(near.handler and near.handler is not after.handler for near in (before, each))
+        self._statements = {
+            each.position
+            for each, after in pairwise(instructions)
+            # The end of `except ... as name` stores to the name and then deletes it.
+            if self.actions[each] not in _UNWINDING and not {self.actions[each], self.actions[after]} & _DELETES
         }
-        """The NOPs that end what a handler covers. The last to run is in the register `departure`."""
+        self._departures = {
+            each
+            for each in (instructions if self._has_handlers else ())
+            if self.actions[each] in _LEAVING and each.position not in self._statements
+            if each.position[0] and each.position[0] == each.position[1]
+        }
+        """What may be all that is left of a return. Those that have run are in the register `departure`."""
         self.departure = self.slot(flat.stacksize)
 
     def _arguments_of(self, action: Action) -> set[int]:
@@ -76,7 +84,7 @@ class Translator(Machine):
         """Leave out of a return the instructions that are not where they say they are.
 
         An implicit return borrows the position of the statement before it. So does one that has had to leave a `with`
-        or a `finally`, and if that returns a constant then only one of `departures` is left at its own.
+        or a `finally`, and if that returns a constant then only one of `_departures` is left at its own.
         """
         if instruction.position not in self._statements or not (is_constant or self._has_handlers):
             return value
@@ -188,6 +196,8 @@ class Translator(Machine):
             turn = Turn(instruction, instruction.op.effect(instruction.arg), self.stack, self.actions.get(following))  # type: ignore[arg-type]
             if action is not Action.RESUME and (line := instruction.position[0]):
                 self.writer.pending_lines.add(line)
+            if instruction in self._departures:
+                self.node(Value((turn.offset,), (self.departure,)), self.departure)
             for observer in self._observers:
                 observer.before(self, turn)
             pushes = list(MEANINGS[action](self, turn))
