@@ -4,6 +4,7 @@ python -m benchmarks.views_page [SCREENSHOT]
 """
 
 import json
+import os
 import sys
 import tempfile
 import time
@@ -65,7 +66,7 @@ def main() -> int:
         print(f"{sum(len(file['lines']) for file in files.values())} lines in {len(files)} files")
         ratio = page.cpu_seconds / plain.cpu_seconds
         print(f"page: {path.stat().st_size / 2**20:.1f} MB, made in {ratio:.1f}x the CPU time of JSON")
-        rate = """document.querySelector("section:last-child mark").click()"""
+        rate = f"lineById('L{len(files) - 1}-1').querySelector('mark').click()"
         actions: dict[str, Callable[[], object]] = {
             "open": lambda: browser.open(path),
             "next line, by key": lambda: browser.press("j"),
@@ -74,6 +75,12 @@ def main() -> int:
         }
         rounds = [[_seconds(browser, action) for action in actions.values()] for _ in range(5)]
         assert browser.texts("#selected code") == ["RATE = 3"]
+        browser.call("Performance.enable", timeDomain="threadTicks")
+        browser.open(path)
+        metrics = {each["name"]: each["value"] for each in browser.call("Performance.getMetrics")["metrics"]}
+        print(f"CPU time of the page's thread in opening: {metrics['TaskDuration']:.2f} s")
+        print(f"load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+        browser.evaluate(rate)
         browser.click("#effects .entry")
         browser.click("#effects .entry")
         for screenshot in sys.argv[1:]:

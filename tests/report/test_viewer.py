@@ -75,3 +75,18 @@ def test_the_keyboard_does_as_much(page):
     assert page.texts(".line.selected .number") == ["15"]
     page.press("Escape")
     assert page.texts(".selected") == []
+
+
+def test_a_long_page_builds_the_lines_that_are_scrolled_to_or_led_to(browser, project):
+    project.write(
+        "first = 1\nn = 0\n" + "n += 1\n" * 1000 + "middle = n\n" + "n += 1\n" * 300 + "result = n + middle\n"
+    )
+    assert project.clew("slice", "--var", "result", "--format", "html", "-o", "slice.html", "main.py").returncode == 0
+    browser.open(project.directory / "slice.html")
+    browser.click("#causes .entry", "middle = n")
+    browser.wait_until_drawn()
+    assert browser.texts(".line.selected .number") == ["1003"]
+    browser.evaluate("document.querySelectorAll('.chunk')[11].scrollIntoView()")
+    for _ in range(2):  # one frame finds that it is in view, and the next draws it
+        browser.wait_until_drawn()
+    assert browser.texts("#L0-1110 code") == ["n += 1"]

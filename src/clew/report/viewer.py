@@ -16,7 +16,7 @@ __all__ = ["as_html"]
 
 _CONTEXT = 2
 _SHORTEST_FOLD = 4
-_CHUNK = 100  # the browser lays out only the chunks that are in view
+_CHUNK = 100  # see templates/chunks.js
 _NO_EXPRESSION = -1
 
 

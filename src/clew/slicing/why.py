@@ -11,7 +11,7 @@ import heapq
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count, groupby
 from typing import NamedTuple
@@ -29,6 +29,7 @@ STEPS = 20
 _MOST_VALUES = 3
 
 _Line = tuple[str, int]
+_Causes = list[tuple[int, int, bool, bytes]]
 _NOWHERE: _Line = ("", 0)
 
 _CALLS = (Action.CALL, Action.CALL_UNPACKED, Action.IMPORT)
@@ -133,6 +134,11 @@ class _Slice:
     def operations_of(self, sites: Iterable[int]) -> list[Operation]:
         return [each for site in sites for each in self.operations[site]]
 
+    def walk(self, nodes: bytes, inside: Collection[int]) -> tuple[dict[int, int], _Causes]:
+        """Return the executions of each site that a walk meets while it stays inside, and where it leaves."""
+        counts, causes = engine.causes(nodes, _words(inside))
+        return {site: times for site, times in zip(inside, counts, strict=True) if times}, causes
+
     def step(self, visit: _Visit) -> Step:
         path, line = visit.line
         operations = self.operations_of(visit.executions)
@@ -191,8 +197,7 @@ class _Search:
     def _look_into(self, visit: _Visit) -> None:
         self._claimed.update(dict.fromkeys(visit.heads.values(), visit))
         inside = self.slice.on[visit.line]
-        counts, found = engine.causes(b"".join(visit.nodes), _words(inside))
-        visit.executions = {site: times for site, times in zip(inside, counts, strict=True) if times}
+        visit.executions, found = self.slice.walk(b"".join(visit.nodes), inside)
         self._attach(found, dict.fromkeys(inside, visit))
         is_decided = any(map(self._decides_alone, visit.causes.values()))
         visit.is_plain = visit.line == _NOWHERE or (not is_decided and self._may_be_plain(visit, visit.executions))
@@ -210,7 +215,7 @@ class _Search:
             return not actions
         return actions <= _COPYING or bool(_DEFINITION.fullmatch(self.slice.sites.source(*visit.line)))
 
-    def _attach(self, found: list[tuple[int, int, bool, bytes]], owners: dict[int, _Visit]) -> list[_Visit]:
+    def _attach(self, found: _Causes, owners: dict[int, _Visit]) -> list[_Visit]:
         """Give each cause to the visit that depends on it, and return those that are on a line new to that."""
         new: dict[_Visit, None] = {}
         for site, by, is_control, nodes in found:
@@ -250,14 +255,10 @@ class _Search:
         else:
             return None
         owners = {site: visit for visit in reversed(lap) for site in self.slice.on[visit.line]}
-        counts, _ = engine.causes(b"".join(cause.nodes), _words(owners))
-        again = {site for site, times in zip(owners, counts, strict=True) if times}
-        if not all(again & visit.heads.keys() for visit in lap):
+        again, _ = self.slice.walk(b"".join(cause.nodes), owners)
+        if not all(again.keys() & visit.heads.keys() for visit in lap):
             return None  # a second call of one function is no loop
-        counts, found = engine.causes(
-            b"".join(nodes for visit in (*lap, cause) for nodes in visit.nodes), _words(owners)
-        )
-        executions = dict(zip(owners, counts, strict=True))
+        executions, found = self.slice.walk(b"".join(nodes for each in (*lap, cause) for nodes in each.nodes), owners)
         for visit in lap:
             visit.executions = {site: executions[site] for site in visit.executions}
         earlier = self._attach(found, owners)
@@ -305,6 +306,9 @@ def route(mark: Mark, tracer: Tracer, path: Callable[[str], bool], line: int) ->
     targets = _words(site for site in whole.operations if whole.lines(site) & wanted)
     hops = array("I", engine.path(mark.node, targets, False) or engine.path(mark.node, targets, True))[::-1]
     visits = _without_laps(_visits_along(zip(hops[::3], hops[1::3], hops[2::3], strict=True), whole))
+    for visit in visits:  # so that all that mattered on its line is marked, and not only what is on the way
+        met, _ = whole.walk(_words(visit.heads.values()), whole.on[visit.line])
+        visit.executions = dict.fromkeys(met, 1) | visit.executions
     if visits and visits[-1].line not in wanted:  # a later line of an expression that has several
         visits.append(_Visit(min(whole.lines(hops[-2]) & wanted), is_control=False, executions={hops[-2]: 1}))
     return list(map(whole.step, visits))

@@ -5,9 +5,11 @@ const { expressions, data, control, roots } = JSON.parse(document.getElementById
 const MOST_LISTED = 200;
 const WIDEST = 160;
 
-const causes = expressions.map((_, key) => [...data[key].map(each => [each, false]), ...control[key].map(each => [each, true])]);
-const effects = expressions.map(() => []);
-causes.forEach((edges, key) => edges.forEach(([cause, isControl]) => effects[cause].push([key, isControl])));
+// Each of these gives the edges from an expression, with whether they are of control.
+const causes = key => [...data[key].map(each => [each, false]), ...control[key].map(each => [each, true])];
+const effects = key => (users[key] ?? []).map(each => [each, control[each].includes(key)]);
+const users = [];
+for (const kind of [data, control]) kind.forEach((some, key) => some.forEach(each => (users[each] ??= []).push(key)));
 
 const byId = id => document.getElementById(id);
 const lineId = key => `L${expressions[key][0]}-${expressions[key][1]}`;
@@ -24,7 +26,7 @@ function beyondLine(start, edges) {
   const reached = new Map([[start, false]]);
   const work = [start];
   for (const key of work) {
-    for (const [next, byControl] of edges[key]) {
+    for (const [next, byControl] of edges(key)) {
       const isControl = byControl || reached.get(key);
       if (!reached.has(next) || (reached.get(next) && !isControl)) {
         reached.set(next, isControl);
@@ -36,7 +38,7 @@ function beyondLine(start, edges) {
 }
 
 function paint(key, tone) {
-  const line = byId(lineId(key));
+  const line = lineById(lineId(key));
   const marks = [...line.querySelectorAll("mark")].filter(mark => mark.dataset.key >= 0 && isInside(+mark.dataset.key, key));
   for (const each of [line, ...marks]) {
     each.classList.add(tone);
@@ -52,7 +54,7 @@ function element(tag, ...children) {
 
 function entry(key, tone, role) {
   const [file, line, start, end] = expressions[key];
-  const characters = [...byId(lineId(key)).lastChild.textContent];
+  const characters = [...lineById(lineId(key)).lastChild.textContent];
   const part = (from, to) => characters.slice(Math.max(from, 0), to).join("");
   const last = Math.min(end, start + WIDEST);
   const code = element("code", part(start - WIDEST, start).trimStart(), element("mark", part(start, last)), part(last, last + WIDEST));
@@ -84,7 +86,7 @@ function show(key) {
 }
 
 function reveal() {
-  const line = byId(lineId(selected));
+  const line = lineById(lineId(selected));
   const { top, bottom } = line.getBoundingClientRect();
   if (top < 100 || bottom > innerHeight - 40) line.scrollIntoView({ block: "center" });
 }
