@@ -1,6 +1,6 @@
 """Do real suites end the same under `--checked`, and what does it cost beside pytest-cov?
 
-python -m benchmarks.checked [--repeat N] [PROJECT...]
+python -m benchmarks.checked [--repeat N | --once] [PROJECT...]
 """
 
 import argparse
@@ -34,12 +34,25 @@ def _costs(checkout: Checkout, repeat: int) -> list[Process]:
     return [min(each, key=lambda process: process.cpu_seconds) for each in zip(*runs, strict=True)]
 
 
+def _once(name: str) -> bool:
+    """For a long suite. Return whether it ended differently."""
+    with tempfile.TemporaryDirectory() as directory:
+        checkout = Checkout(name, directory)
+        endings = {"plain": _ending(checkout), "clew": _ending(checkout, *checkout.checked)}
+    for kind, (process, _) in endings.items():
+        summary = "; ".join(" ".join(line.split()) for line in process.output.splitlines()[-2:])
+        print(f"{name}, {kind}: {process.cpu_seconds:.1f} s, {process.peak_megabytes:.0f} MB; {summary}")
+    return endings["plain"][1] != endings["clew"][1]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", default=_FIVE, help=f"of {', '.join(PROJECTS)}")
     parser.add_argument("--repeat", type=int, default=3)
-    parser.add_argument("--alone", action="store_true", help="leave out the runs with -n 2")
+    parser.add_argument("--once", action="store_true", help="only run each suite once plain and once traced")
     options = parser.parse_args()
+    if options.once:
+        return sum(map(_once, options.projects))
     print(
         "| Project | Tests | Differ | Covered | Checked | Plain | pytest-cov | clew | Ratio | Peak MB, plain | clew |"
     )
@@ -48,7 +61,7 @@ def main() -> int:
     for name in options.projects:
         with tempfile.TemporaryDirectory() as directory:
             checkout = Checkout(name, directory)
-            different = [] if options.alone else _differences(checkout, "-p", "xdist.plugin", "-n", "2")[1]
+            different = _differences(checkout, "-p", "xdist.plugin", "-n", "2")[1]
             count, alone = _differences(checkout)
             different += alone
             totals = json.loads((checkout.root / "checked.json").read_text())["totals"]

@@ -5,11 +5,13 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import reduce
 from importlib.util import decode_source
-from itertools import pairwise
+from itertools import compress, count, pairwise
+from operator import or_
 from typing import Any, NamedTuple
 
 from coverage import Coverage, CoverageData, CoverageException
@@ -71,8 +73,8 @@ class Counts(NamedTuple):
     def statements(self) -> int:
         return sum(self)
 
-    def percent(self, count: int) -> float:
-        return 100 * count / self.statements if self.statements else 100.0
+    def percent(self, part: int) -> float:
+        return 100 * part / self.statements if self.statements else 100.0
 
     @property
     def percent_covered(self) -> float:
@@ -99,34 +101,46 @@ class JudgedFile:
     checked: list[int] = field(default_factory=list)
     unchecked: list[int] = field(default_factory=list)
     missing: list[int] = field(default_factory=list)
+    tests: list[str] = field(default_factory=list)
+    """The tests that ran or checked any of it."""
 
     @property
     def counts(self) -> Counts:
         return Counts(len(self.checked), len(self.unchecked), len(self.missing))
 
-    def is_run_by(self, record: Record, statement: int) -> bool:
-        return bool(record.ran.get(self.path, 0) & self.spans[statement])
+    def run_by(self, statement: int) -> list[int]:
+        """Return the tests that ran a statement, as indices of `tests`."""
+        return _meeting(self._ran, self.spans[statement])
 
-    def is_checked_by(self, record: Record, statement: int) -> bool:
-        checked = record.checked.get(self.path, 0)
-        if checked & (self.spans[statement] | self.rules.headers.get(statement, 0)):
-            return True
-        return bool(checked & self.rules.jumps.get(statement, 0)) and self.is_run_by(record, statement)
+    def checked_by(self, statement: int) -> list[int]:
+        direct = _meeting(self._checked, self._evidence(statement))
+        if statement not in self.rules.jumps:
+            return direct
+        around = set(_meeting(self._checked, self.rules.jumps[statement]))
+        return sorted({*direct, *around.intersection(self.run_by(statement))})
 
-    def judge(self, records: Sequence[Record]) -> None:
-        ran = checked = 0
-        for record in records:
-            ran |= record.ran.get(self.path, 0)
-            checked |= record.checked.get(self.path, 0)
-        together = [Record(True, {self.path: ran}, {self.path: checked})]
+    def _evidence(self, statement: int) -> int:
+        return self.spans[statement] | self.rules.headers.get(statement, 0)
+
+    def judge(self, records: Mapping[str, Record]) -> None:
+        self.tests = sorted(
+            name for name, each in records.items() if self.path in each.ran or self.path in each.checked
+        )
+        self._ran = [records[name].ran.get(self.path, 0) for name in self.tests]
+        self._checked = [records[name].checked.get(self.path, 0) for name in self.tests]
+        ran, checked = reduce(or_, self._ran, 0), reduce(or_, self._checked, 0)
         for statement, span in self.spans.items():
-            witnesses = records if statement in self.rules.jumps else together
+            is_checked = checked & self._evidence(statement) or (
+                statement in self.rules.jumps and self.checked_by(statement)
+            )
             if not (ran | checked) & span:
                 self.missing.append(statement)
-            elif statement in self.waived or any(self.is_checked_by(each, statement) for each in witnesses):
-                self.checked.append(statement)
             else:
-                self.unchecked.append(statement)
+                (self.checked if is_checked or statement in self.waived else self.unchecked).append(statement)
+
+
+def _meeting(sets: Sequence[int], lines: int) -> list[int]:
+    return list(compress(count(), map(lines.__and__, sets)))
 
 
 class Analysis(NamedTuple):
@@ -205,13 +219,12 @@ def analyse(stored: Results, home: str) -> Analysis:
     results.merge(stored, path_mapping(stored.files, home))
     with project_coverage() as coverage:
         for path in _selected(sorted(results.files), home):
-            records = [each for each in results.tests.values() if path in each.ran or path in each.checked]
             try:
                 file = _parse(coverage, path, _read(path, home, results.files[path]), home)
             except (SyntaxError, ValueError) as error:  # nothing can have imported it
                 results.caveats.append(f"{ClewError.in_source(path, error)}; it is left out")
                 continue
-            file.judge(records)
+            file.judge(results.tests)
             files.append(file)
         if not files:
             raise ClewError("there is nothing to report: coverage.py's `omit` and `include` leave no measured file")

@@ -4,6 +4,8 @@ from collections.abc import Generator
 
 import pytest
 
+from clew.errors import ClewError
+
 __all__: list[str] = []
 
 
@@ -34,7 +36,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     """A conftest is the first thing that may import the code under test."""
     options = early_config.known_args_namespace
     if options.checked or options.why:
-        from clew.pytest_plugin._start import start
+        try:
+            from clew.pytest_plugin._start import plugins
 
-        start(early_config)
+            for plugin in plugins(early_config):
+                early_config.pluginmanager.register(plugin)
+        except ClewError as error:
+            raise pytest.UsageError(f"clew: {error}") from None
     return (yield)

@@ -16,21 +16,14 @@ def _page_name(file: JudgedFile) -> str:
     return f"{re.sub(r'[^A-Za-z0-9]', '_', file.path)[-80:]}_{digest}.html"
 
 
-def _witnesses(analysis: Analysis, file: JudgedFile) -> dict[str, object]:
+def _witnesses(file: JudgedFile) -> dict[str, object]:
     """Return, for the page's script, who ran and who checked each statement. Many statements share a list of tests."""
-    tests = {
-        name: each
-        for name, each in analysis.results.tests.items()
-        if file.path in each.ran or file.path in each.checked
+    lists: dict[tuple[int, ...], int] = {}
+    statements = {
+        statement: [lists.setdefault(tuple(tests(statement)), len(lists)) for tests in (file.run_by, file.checked_by)]
+        for statement in (*file.checked, *file.unchecked)
     }
-    names, lists = sorted(tests), dict[tuple[int, ...], int]()
-    records = [tests[name] for name in names]
-    statements = {}
-    for statement in (*file.checked, *file.unchecked):
-        ran = tuple(index for index, each in enumerate(records) if file.is_run_by(each, statement))
-        checked = tuple(index for index, each in enumerate(records) if file.is_checked_by(each, statement))
-        statements[statement] = [lists.setdefault(each, len(lists)) for each in (ran, checked)]
-    shown = ["(import and collection)" if name == IMPORTING else harmless(name) for name in names]
+    shown = ["(import and collection)" if name == IMPORTING else harmless(name) for name in file.tests]
     return {"tests": shown, "lists": list(lists), "statements": statements}
 
 
@@ -47,7 +40,7 @@ def _source_page(analysis: Analysis, file: JudgedFile) -> str:
         figures=figures(file.counts, analysis.precision),
         lines=highlighted_lines(file.text.removesuffix("\n")),
         states=states,
-        witnesses=_witnesses(analysis, file),
+        witnesses=_witnesses(file),
     )
 
 

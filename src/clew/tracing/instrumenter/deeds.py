@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from clew.bytecode.flat import FlatCode, Instruction
@@ -42,6 +43,7 @@ _VARIABLES = {
 _BUILDS = (Action.BUILD_LIST, Action.BUILD_SET, Action.BUILD_DICT)
 _CALLS = (Action.CALL, Action.CALL_UNPACKED)
 _FILLS = (Action.STORE_ITEM, Action.DELETE_ITEM, Action.STORE_SLICE, Action.APPEND, Action.ADD_ENTRY)
+_IDLE = frozenset(each for each in Action if each.name.startswith("LOAD"))
 _CALLEES = ("method", "callable_or_self", "callable")
 
 
@@ -58,14 +60,15 @@ class Deeds:
             if block is None or block in self.stacks:
                 continue
             self.stacks[block], stack = stack, list(stack)
-            for instruction, following in zip(block.instructions, [*block.instructions[1:], None], strict=True):
+            effects = list(map(_effect, block.instructions))
+            for instruction, effect, following in zip_longest(block.instructions, effects, effects[1:]):
                 if (handler := instruction.handler) and blocks.starting_at[handler.target] not in self.stacks:
                     work.append((blocks.starting_at[handler.target], [None] * (handler.depth + handler.lasti + 1)))
                 if following is None and block.taken:
                     work.append((block.taken, self._after(instruction, _effect(instruction, jump=True), stack)))
-                effect = _effect(instruction)
-                discarded = following is not None and _effect(following).action is Action.POP
-                self.of[block] += self._deeds(instruction, effect, stack, discarded)
+                if effect.action not in _IDLE:
+                    discarded = following is not None and following.action is Action.POP
+                    self.of[block] += self._deeds(instruction, effect, stack, discarded)
                 stack = self._after(instruction, effect, stack)
             work.append((block.following, stack))
 
@@ -102,7 +105,7 @@ class Deeds:
 
     def _deeds(self, instruction: Instruction, effect: Effect, stack: Stack, discarded: bool) -> Iterator[Deed]:
         action = effect.action
-        if action in _VARIABLES and action is not _VARIABLES[action]:
+        if action in _VARIABLES:
             yield Deed(Action.STORE_LOCAL, self._variable(instruction, action))
         elif action in (Action.STORE_ATTRIBUTE, Action.DELETE_ATTRIBUTE):
             yield Deed(Action.STORE_ATTRIBUTE, self._attribute(instruction, stack[-1]))

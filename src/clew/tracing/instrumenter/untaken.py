@@ -19,8 +19,9 @@ from clew.graph import solve
 from clew.tracing.instrumenter.actions import Turn
 from clew.tracing.instrumenter.blocks import Block, Blocks
 from clew.tracing.instrumenter.deeds import Deed, Deeds, Path, is_fork, returning, successors
-from clew.tracing.instrumenter.machine import FIRST_LOCAL, Cell, Operand, Variable
+from clew.tracing.instrumenter.machine import FIRST_LOCAL, SCRATCH, Cell, Operand, Variable
 from clew.tracing.instrumenter.observers import Observer
+from clew.tracing.instrumenter.summary import counted
 from clew.tracing.instrumenter.values import Fact, Value
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ class Untaken(Observer):
                     self._skipped.setdefault(side, []).append((other.region, skipped))
         self._is_generator = flat.flags & (CompilerFlags.GENERATOR | CompilerFlags.ASYNC_GENERATOR)
         self._withheld = 0
-        """The register that gathers the branches that passed over a `yield`."""
+        """The register that gathers the branches that passed over a `yield`. With the next, it can be a region."""
 
     def _arm(self, fork: Block, start: Block, other: Block) -> Iterator[Block]:
         """Yield the blocks that run only by way of one side of a branch."""
@@ -148,17 +149,18 @@ class Untaken(Observer):
 
     def before(self, machine: "Translator", turn: Turn) -> None:
         if self._is_generator and not self._withheld:
-            self._withheld = machine.lasting_register()
+            self._withheld, _ = machine.lasting_register(), machine.lasting_register()
         is_first = turn.instruction is machine.block.instructions[0]
         if is_first and machine.block in self._skipped and not _is_fixed(turn.instruction):
             self._arrive(machine)
         if turn.effect.action is Action.RETURN and machine.block in self._skipped and _is_explicit(machine.stack[-1]):
             self._arrive(machine, turn.offset)
-        if self._withheld and turn.effect.action in (Action.YIELD, Action.RETURN):
+        if self._withheld and turn.effect.action is Action.YIELD:
             value = machine.stack[-1]
             machine.stack[-1] = value._replace(registers=(*value.registers, self._withheld))
-            if turn.effect.action is Action.RETURN:
-                machine.node(Value((), (machine.departure, self._withheld)), machine.departure)
+        elif self._withheld and turn.effect.action is Action.RETURN:  # by control, as its value may be the compiler's
+            machine.writer.write("BRANCH", 0, SCRATCH, *counted([self._withheld]), *counted([self._withheld]))
+            machine.writer.write("ENTER", self._withheld)
 
     def after(self, machine: "Translator", turn: Turn) -> None:
         block = machine.block

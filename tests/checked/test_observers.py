@@ -1,0 +1,17 @@
+"""What checked coverage adds to instrumented code is sound bytecode. Above all, it loads no unbound local."""
+
+import importlib.util
+from pathlib import Path
+
+import pytest
+
+from benchmarks.instrument import check, compiled
+from clew.tracing import Options
+
+
+@pytest.mark.parametrize("assertions", [False, True])
+@pytest.mark.parametrize("module", ["contextlib", "heapq", "asyncio.timeouts", "tests.bytecode.cases.constructs"])
+def test_the_verifier_accepts_it(module, assertions):
+    code = compiled(Path(importlib.util.find_spec(module).origin))
+    oracles = ("merge", "_GeneratorContextManager.__exit__", "Timeout.__aexit__")
+    assert check(code, Options(assertions=assertions, untaken=True, oracles=oracles, values=assertions)) > 5
