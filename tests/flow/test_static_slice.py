@@ -56,6 +56,10 @@ def test_exact_slices(title):
 def test_code_made_at_run_time_is_an_assumption(name):
     source = cases("slices")[name]
     function = name.split("_")[1]
+    if function == "modules":
+        (assumption,) = static_slice(ast.parse(source), variable="result").assumptions
+        assert "`sys.modules`" in assumption
+        return
     numbers = [number for number, line in enumerate(source.split("\n"), 1) if f"{function}(" in line and number > 1]
     expected = [
         f"line {number}: `{function}` is taken to read and change no variable of this file" for number in numbers

@@ -229,7 +229,13 @@ class Objects(ABC):
             return self.library_attribute(owner, name)
         if name in ("__cause__", "__context__", "exceptions"):
             return self.raised() | self._load_plainly(owner, name) | {self.container(self.raised())}
-        return self._load_plainly(owner, name) | (self.escape({owner}) if name in _BACK_DOORS else NOTHING)
+        found = self._load_plainly(owner, name)
+        from_abc = name == "register" and owner.sort is Sort.CLASS and self._is_abstract(owner)
+        return found | (self.escape({owner}) if name in _BACK_DOORS or from_abc else NOTHING)
+
+    def _is_abstract(self, cls: Thing) -> bool:
+        bases = union(self.store.read((one, Slot.BASES)) for one in self.ancestors(cls))
+        return any(base.site in ("abc.ABC", "typing.Protocol") for base in bases)
 
     def _load_plainly(self, owner: Thing, name: str | None) -> Things:
         match owner.sort:
