@@ -1,9 +1,10 @@
 """Seed bugs in real packages, and see where `pytest --why` ranks the faulty line.
 
-python -m benchmarks.seeded_bugs
+python -m benchmarks.seeded_bugs [PROJECT...]
 
 A rank is the line's place among the suspects of one failing test. The table gives the median over the failing tests.
 A test that runs none of the package in its own process is counted apart: subprocesses are not traced.
+So is one that fails in just the same way with `pass` for the line, which then has fed it nothing.
 """
 
 import re
@@ -29,7 +30,7 @@ BUGS = [
     Bug(*_TABULATE, 'fmt = "{0:^%ds}" % width', 'fmt = "{0:<%ds}" % width'),
     Bug(*_TABULATE, "return len(string) - pos - 1", "return len(string) - pos - 2"),
     Bug(*_SCHEMA, "failed: bool = self.match_count > 1", "failed: bool = self.match_count > 2"),
-    Bug(*_SCHEMA, "missing_keys = required - coverage", "missing_keys = required | coverage"),
+    Bug(*_SCHEMA, "(len(new) != len(data))", "(len(new) > len(data))"),
     Bug(*_SCHEMA, "if not required.issubset(coverage):", "if required.isdisjoint(coverage) and required:"),
     Bug("toolz", "toolz/itertoolz.py", "d[item] += 1", "d[item] = 1"),
     Bug("toolz", "toolz/itertoolz.py", "seen_add(val)", "seen_add(item)"),
@@ -43,6 +44,7 @@ class Failure(NamedTuple):
     sliced: int
     ran: int
     rank: int | None
+    symptom: list[str]
 
 
 def _failures(output: str, place: str) -> list[Failure]:
@@ -51,7 +53,8 @@ def _failures(output: str, place: str) -> list[Failure]:
         sizes = re.search(r"depends on (\d+) of the (\d+) lines", report)
         suspects = re.findall(r"^  (\S+:\d+) +\d+ failing", report, re.MULTILINE)
         rank = suspects.index(place) + 1 if place in suspects else None
-        failures.append(Failure(test, *map(int, sizes.groups() if sizes else (0, 0)), rank))
+        symptom = re.findall(r"^E .*|^Got:\n.*", re.sub(r"0x\w+", "", report.partition("- why -")[0]), re.MULTILINE)
+        failures.append(Failure(test, *map(int, sizes.groups() if sizes else (0, 0)), rank, symptom))
     return failures
 
 
@@ -70,19 +73,22 @@ def _try(checkout: Checkout, bug: Bug) -> tuple[str, list[Failure]]:
 
 
 def main() -> int:
-    print("| Bug | Change | Failing tests | In a subprocess | Line in slice | Slice | Lines run | Rank |")
-    print("|:--|:--" + "|--:" * 6 + "|")
+    print("| Bug | Change | Failing tests | In a subprocess | No effect | Line in slice | Slice | Lines run | Rank |")
+    print("|:--|:--" + "|--:" * 7 + "|")
     missed = []
     with tempfile.TemporaryDirectory() as directory:
-        checkouts = {name: Checkout(name, directory) for name in {bug.project for bug in BUGS}}
-        for bug in BUGS:
+        checkouts = {name: Checkout(name, directory) for name in sys.argv[1:] or {bug.project for bug in BUGS}}
+        for bug in (each for each in BUGS if each.project in checkouts):
             place, failures = _try(checkouts[bug.project], bug)
             found = [each for each in failures if each.rank]
             elsewhere = [each for each in failures if not each.rank and not each.ran]
-            missed += [f"{place}: {each.test}" for each in failures if not each.rank and each.ran]
+            absent = [each for each in failures if not each.rank and each.ran]
+            without = _try(checkouts[bug.project], bug._replace(wrong="pass"))[1] if absent else []
+            idle = [each for each in absent if (each.test, each.symptom) in [(x.test, x.symptom) for x in without]]
+            missed += [f"{place}: {each.test}" for each in absent if each not in idle]
             missed += [f"{place}: no test fails"] * (not failures)
-            medians = [f"{statistics.median_low(column)}" for column in list(zip(*found, strict=True))[1:]]
-            counts = [str(len(each)) for each in (failures, elsewhere, found)]
+            medians = [f"{statistics.median_low(column)}" for column in list(zip(*found, strict=True))[1:4]]
+            counts = [str(len(each)) for each in (failures, elsewhere, idle, found)]
             change = " → ".join(f"`{text.splitlines()[0]}`" for text in (bug.right, bug.wrong))
             print(f"| {' | '.join([place, change, *counts, *medians])} |", flush=True)
     print(*(f"not in the slice: {each}" for each in missed), sep="\n")

@@ -61,9 +61,10 @@ def _worthwhile_lines(path: str) -> dict[int, str]:
     try:
         with open(path, "rb") as file:
             text = decode_source(file.read())
-        inert = Rules(ast.parse(text)).inert
+        rules = Rules(ast.parse(text))
     except (OSError, SyntaxError, ValueError):  # a test has changed or removed it
         return {}
+    inert = {line for first in rules.inert for line in numbers(rules.own_lines.get(first, 1 << first))}
     return {
         number: line.strip() for number, line in enumerate(text.split("\n"), 1) if number not in inert or "=" in line
     }

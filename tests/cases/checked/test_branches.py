@@ -1,3 +1,4 @@
+import types
 from unittest import mock
 
 from subject import branches
@@ -27,6 +28,11 @@ def test_aliases_and_early_returns():
     assert echo.hook is len
     branches.sign(-1)
     assert branches.sign(1) == 1
+
+def test_handlers():
+    tell = mock.Mock()
+    branches.tells_of_numbers(types.SimpleNamespace(tell=tell), ["x"])
+    tell.assert_not_called()
 
 def test_globals():
     branches.registers("")

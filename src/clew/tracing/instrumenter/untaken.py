@@ -6,7 +6,7 @@ the branch. These are the potential dependences of Agrawal, Horgan, Krauser and 
 (1993), found by name. The models that this file names are in `clew.checked`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
 from itertools import takewhile
@@ -54,11 +54,23 @@ class _Change(NamedTuple):
     variable: Path
     rebinds: bool = False
     attribute: str = ""
+    is_callback: bool = False
+    """Whether the attribute is called. Most likely it is a method, and then there is nothing to do."""
 
 
 _YIELDS = "yields"
 _Skipped = _Change | str
 """A change, or _YIELDS, or the model of a way to give output."""
+
+
+class _Choice(NamedTuple):
+    """A branch that leads to a block."""
+
+    region: int
+    """One that holds the branch's node."""
+    is_own: bool
+    """Whether the block runs only by way of that side, rather than being where both meet."""
+    skipped: list[_Skipped]
 
 
 def _change_within(path: Path, attributes: tuple[str, ...]) -> Iterator[_Change]:
@@ -74,7 +86,7 @@ def _consequences(deed: Deed) -> Iterator[_Skipped]:
     elif action is Action.STORE_LOCAL and path:
         yield _Change(path, rebinds=True)
     elif action is Action.STORE_ATTRIBUTE and path and len(path.attributes) == 1:
-        yield _Change(Path(path.load, path.root), True, *path.attributes)
+        yield _Change(Path(path.load, path.root), True, path.attributes[0])
     elif action in (Action.STORE_ATTRIBUTE, Action.STORE_ITEM) and path:
         yield from _change_within(path, path.attributes)
     elif action is Action.POP or (action is Action.CALL and path and _MUTATORS.intersection(path.attributes[-1:])):
@@ -84,6 +96,8 @@ def _consequences(deed: Deed) -> Iterator[_Skipped]:
         # What a global function or a module's does to itself is rarely anything, and would last from test to test.
         if path and (isinstance(path.root, int) or len(path.attributes) == 1):
             yield from _change_within(path, path.attributes[:-1])
+        if path and isinstance(path.root, int) and len(path.attributes) == 1:
+            yield _Change(Path(path.load, path.root), False, path.attributes[0], is_callback=True)
         if not channels and not (path and path.attributes and path.load is not Action.LOAD_GLOBAL):
             for argument in deed.arguments:
                 if not argument.called:
@@ -95,20 +109,41 @@ class Untaken(Observer):
 
     def __init__(self, flat: FlatCode, blocks: Blocks, deeds: Deeds) -> None:
         self._flat, self._blocks, self._deeds = flat, blocks, deeds
-        self._skipped: dict[Block, list[tuple[int, list[_Skipped]]]] = {}
-        """For each branch that leads to a block: a region that it decides, and what its other side does."""
+        self._skipped: dict[Block, list[_Choice]] = {}
         # What a side does on its way to raising, the code after the branch depends on already.
         self._lasting = returning(blocks)
         for fork in filter(is_fork, blocks.all):
             sides = successors(fork)
             for side, other in (sides, sides[::-1]):
-                done = (deed for block in self._arm(fork, other, side) for deed in deeds.of[block])
-                skipped = list(dict.fromkeys(each for deed in done for each in _consequences(deed)))
-                if skipped and side in self._lasting:
-                    self._skipped.setdefault(side, []).append((other.region, skipped))
+                self._note(fork, side, self._arm(fork, other, side))
+        for block in (each for each in blocks.all if each.catches):
+            for clause, body in self._clauses(block):
+                ahead = (each for start in successors(block) for each in self._arm(block, start, body))
+                self._note(clause, body, [block, *ahead])
         self._is_generator = flat.flags & (CompilerFlags.GENERATOR | CompilerFlags.ASYNC_GENERATOR)
         self._withheld = 0
         """The register that gathers the branches that passed over a `yield`. With the next, it can be a region."""
+
+    def _note(self, fork: Block, side: Block, passed_over: Iterable[Block]) -> None:
+        done = (deed for block in passed_over for deed in self._deeds.of[block])
+        skipped = list(dict.fromkeys(each for deed in done for each in _consequences(deed)))
+        if skipped and fork.decides and side in self._lasting:
+            is_own = side.region in fork.decides
+            region = side.region if is_own else fork.decides[0]
+            self._skipped.setdefault(side, []).append(_Choice(region, is_own, skipped))
+
+    def _clauses(self, block: Block) -> Iterator[tuple[Block, Block]]:
+        """Yield the test and the body of each `except TYPE` that cuts a block short."""
+        handler = next(each.handler for each in block.instructions if each.handler)
+        clause: Block | None = self._blocks.starting_at[handler.target]
+        while clause:
+            if not is_fork(clause):
+                clause = clause.following
+            elif clause.following and any(each.op.action is Action.MATCH_EXCEPTION for each in clause.instructions):
+                yield clause, clause.following
+                clause = clause.taken
+            else:
+                return
 
     def _arm(self, fork: Block, start: Block, other: Block) -> Iterator[Block]:
         """Yield the blocks that run only by way of one side of a branch."""
@@ -169,10 +204,10 @@ class Untaken(Observer):
 
     def _arrive(self, machine: "Translator", leaving: int | None = None) -> None:
         """`leaving` is the offset of an early `return`, which has as much part in passing over the rest."""
-        for region, skipped in self._skipped[machine.block]:
+        for region, is_own, skipped in self._skipped[machine.block]:
             branch = machine.region(region)
             if leaving is not None:
-                if region != machine.block.region:
+                if not is_own:
                     continue
                 branch = machine.node(Value((leaving,), (branch,)))
                 skipped = [each for each in skipped if _outlives_call(each)]
@@ -194,7 +229,7 @@ class Untaken(Observer):
 
     def _places(self, machine: "Translator", change: _Change, branch: int) -> Iterator[tuple[Operand, _Where, str]]:
         """Yield the operands of each MIGHT for a change. A local needs none, and is dealt with here."""
-        (load, root, _, _), rebinds, attribute = change
+        (load, root, _, _), rebinds, attribute, is_callback = change
         binds_variable = rebinds and not attribute
         if isinstance(root, str):
             if rebinds or attribute:
@@ -217,7 +252,8 @@ class Untaken(Observer):
             return
         else:
             operand = Variable(root, False)
-        yield operand, _Where.ATTRIBUTE if attribute else _Where.CELL if rebinds else _Where.ITEMS, attribute
+        if not is_callback:
+            yield operand, _Where.ATTRIBUTE if attribute else _Where.CELL if rebinds else _Where.ITEMS, attribute
         if attribute and not rebinds:
             yield operand, _Where.ITEMS_OF_ATTRIBUTE, attribute
 

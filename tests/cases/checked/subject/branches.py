@@ -106,11 +106,18 @@ class Echo:
             self.lines.append(text)  # missing
     def hooker(self):
         def decorate(function, first):
-            if first:  # checked
+            if first or function is None:  # checked
                 self.hook = function  # checked
                 return function  # checked
             self.hook = None  # missing
         return decorate  # checked
+def tells_of_numbers(listener, texts):
+    for text in texts:  # checked
+        try:
+            int(text)  # checked
+        except ValueError:  # checked
+            continue  # checked
+        listener.tell(text)  # missing
 def sign(number):
     if number < 0:  # checked
         return -1  # unchecked
