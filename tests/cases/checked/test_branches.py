@@ -26,6 +26,7 @@ def test_aliases_and_early_returns():
     assert lines == []
     echo.hooker()(len, True)
     assert echo.hook is len
+    assert branches.collects(0) == []
     branches.sign(-1)
     assert branches.sign(1) == 1
 

@@ -44,3 +44,12 @@ try:
     open(spy)
 except OSError as error:
     print(error.errno)
+
+
+class Ordering(type):
+    def mro(cls):
+        return super().mro()
+
+
+class Unfinished(metaclass=Ordering):
+    pass

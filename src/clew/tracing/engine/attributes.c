@@ -179,7 +179,13 @@ attribute_store(Frame *frame, Dependences *deps, PyObject *object, PyObject *nam
         class_cached(type, name)) {
         class_cached(type, name)->stores_plainly = true;
     }
+    if (!value && may_be_caught(frame)) {
+        key_read_presence(attributes_of(object, false), key, deps);
+    }
     Node node = step_commit(frame, deps);
+    if (value && kind == KIND_CLASS) {
+        function_defined(value, node);
+    }
     Shadow *shadow = attributes_of(object, true);
     if (name == names.dict_ && value && PyDict_Check(value) && (kind == KIND_OWN || kind == KIND_RECORD)) {
         replace_dict(object, value, node);

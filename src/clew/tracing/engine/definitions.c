@@ -23,10 +23,13 @@ arguments_adopt(Shadow **held, PyObject *object)
     }
 }
 
-/* A function that a library calls may be left to its defaults. */
+/* Whatever calls a function unseen may leave it to its defaults, and may have found it as a special method. */
 void
 function_defined(PyObject *function, Node node)
 {
+    if (!PyFunction_Check(function) || !program_of(function)) {
+        return;
+    }
     PyObject *defaults[] = {PyFunction_GET_DEFAULTS(function), PyFunction_GET_KW_DEFAULTS(function)};
     for (int i = 0; i < 2; i++) {
         node = node_join(node, defaults[i] ? shadow_contents(shadow_find(defaults[i])) : 0);

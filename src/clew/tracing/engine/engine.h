@@ -334,6 +334,13 @@ reach(Frame *frame, Dependences *deps, PyObject *object, Effect effect)
     }
 }
 
+/* Whether it matters that the running step may raise. */
+static inline bool
+may_be_caught(const Frame *frame)
+{
+    return frame->protected || frame->flags & CATCHING;
+}
+
 /* Make the node of the running step, now that everything that it reads is known. */
 HOT Node
 step_commit(Frame *frame, const Dependences *deps)

@@ -55,7 +55,7 @@ push(Frame *frame, Thread *thread)
 {
     Frame *caller = frame->caller = thread->top;
     frame->thread = thread;
-    frame->protected = caller && (caller->protected || caller->flags & CATCHING);
+    frame->protected = caller && may_be_caught(caller);
     thread->top = frame;
 }
 
@@ -99,11 +99,10 @@ link_indirectly(Frame *frame)
     if (!handed && !frame->caller && frame->thread != engine.main_thread) {
         handed = shadow_contents(shadow_find(engine.spawned));
     }
-    frame->entry = node_join(cause(frame), handed);
-    Node given = node_join(frame->entry, mailbox ? mailbox->base : 0);
+    frame->entry = node_join(node_join(cause(frame), handed), mailbox ? mailbox->base : 0);
     uint32_t stars = (uint32_t)(!!(program->flags & STAR) + !!(program->flags & STAR_STAR));
     for (uint32_t i = 0; i < program->positional + program->keyword_only + stars; i++) {
-        frame->registers[FIRST_LOCAL + i] = given;
+        frame->registers[FIRST_LOCAL + i] = frame->entry;
     }
 }
 

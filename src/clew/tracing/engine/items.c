@@ -185,6 +185,9 @@ item_delete(Frame *frame, Dependences *deps, PyObject *container, PyObject *key)
         }
     }
     else if (identity && is_keyed(kind)) {
+        if (may_be_caught(frame)) {
+            key_read_presence(shadow_find(container), identity, deps);
+        }
         key_remove(shadow_of(container), identity, step_commit(frame, deps));
     }
     else {
@@ -198,10 +201,7 @@ item_contains(Frame *frame, Dependences *deps, PyObject *container, PyObject *it
     Kind kind = kind_of(container);
     Key identity = identify(frame, deps, item);
     if (identity && is_keyed(kind)) {
-        Shadow *shadow = shadow_find(container);
-        bool has_slot = key_slot(shadow, identity);
-        depend(deps, has_slot ? key_entry(shadow, identity)->place : key_read(shadow, identity));
-        depend(deps, has_slot ? shadow->base : 0);
+        key_read_presence(shadow_find(container), identity, deps);
     }
     else {
         reach(frame, deps, container, is_keyed(kind) ? SHAPE : is_scalar(item) ? ITEMS : VALUE);

@@ -66,6 +66,9 @@ might_have_written(Frame *frame, Node branch, uint32_t where, uint32_t name)
                                             : stored_attribute(object, text);
         where = ITEMS_OF_OPERAND;
     }
+    if (object && where == ITEMS_OF_OPERAND && PyCFunction_Check(object)) { /* append = rows.append */
+        object = PyCFunction_GET_SELF(object);
+    }
     if (!object || is_scalar(object)) {
         return;
     }

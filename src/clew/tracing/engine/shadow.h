@@ -116,6 +116,7 @@ void shadow_taint(Shadow *shadow, Node node);
 void shadow_reshape(Shadow *shadow, Node node);
 void shadow_extend(Shadow *shadow, Node node);
 bool key_write(Shadow *shadow, Key key, Node node); /* whether the key is new */
+void key_read_presence(Shadow *shadow, Key key, Dependences *deps);
 void key_remove(Shadow *shadow, Key key, Node node);
 Shadow *sequence_checked(Shadow *shadow, Py_ssize_t length);
 void index_write(Shadow *shadow, Py_ssize_t index, Node node);

@@ -136,6 +136,14 @@ shadow_read_shape(Shadow *shadow, Dependences *deps)
 }
 
 void
+key_read_presence(Shadow *shadow, Key key, Dependences *deps)
+{
+    bool has_slot = key_slot(shadow, key);
+    depend(deps, has_slot ? key_entry(shadow, key)->place : key_read(shadow, key));
+    depend(deps, has_slot ? shadow->base : 0);
+}
+
+void
 shadow_reset(Shadow *shadow, Node node)
 {
     slots_free(shadow);

@@ -17,7 +17,7 @@ hands over) and then operations, which read and write *registers*. A register ho
     NAMESPACE                           find the namespace of a module or class body
     ADOPT keywords                      operand 0 is the *args, or the **kwargs
     BUILD keys shape list               operand 0 is a new list, tuple or dict with these items
-    DEFINED register, CLASS register    operand 0 is a new function that has defaults, or a new class
+    DEFINED register, CLASS register    operand 0 is a function that has defaults or is a special method, or a new class
     MIGHT register where name           what is there also depends on the register: 0 is all that operand 0 holds,
                                         1 its attribute, 2 a global, 3 a name of the frame's namespace, 4 and 5 all that
                                         a global or the attribute holds. A cell stands for its object, except in 6

@@ -106,6 +106,9 @@ def _load_name(machine: "Translator", turn: Turn) -> Sequence[Value]:
 def _store_name(machine: "Translator", turn: Turn) -> Sequence[Value]:
     name = machine.writer.object(machine.flat.operand(turn.instruction))
     is_global = turn.effect.action in (Action.STORE_GLOBAL, Action.DELETE_GLOBAL)
+    is_special = machine.flat.operand(turn.instruction).endswith("__") and turn.effect.action is Action.STORE_NAME
+    if is_special and turn.stack[-1].fact is not Fact.CONSTANT and machine.flat.name != "<module>":
+        machine.look(turn.place("value"), "DEFINED", machine.node(turn.merged()))
     operation = "STORE_NAME" if turn.effect.pops else "DELETE_NAME"
     machine.step(operation, turn.merged(), (), name, is_global, result=SCRATCH, risky=not turn.effect.pops)
     return []

@@ -25,11 +25,16 @@ _NAMED_BY_INSTANCE = ("numpy.ufunc", "_ArrayFunctionDispatcher", "cython_functio
 _HEAP_TYPE = 1 << 9
 _DEEPEST_WRAPPING = 8
 
-bases = vars(type)["__mro__"].__get__
+_order = vars(type)["__mro__"].__get__
 members = vars(type)["__dict__"].__get__
 _flags = vars(type)["__flags__"].__get__
 _module = vars(type)["__module__"].__get__
 _qualified_name = vars(type)["__qualname__"].__get__
+
+
+def bases(cls: type) -> tuple[type, ...]:
+    """Return the method resolution order, which a class does not have while its metaclass is working it out."""
+    return _order(cls) or (cls,)
 
 
 def is_a(value: object, *types: type) -> bool:

@@ -118,6 +118,12 @@ def tells_of_numbers(listener, texts):
         except ValueError:  # checked
             continue  # checked
         listener.tell(text)  # missing
+def collects(item):
+    items = []  # checked
+    append = items.append  # unchecked
+    if item:  # checked
+        append(item)  # missing
+    return items  # checked
 def sign(number):
     if number < 0:  # checked
         return -1  # unchecked

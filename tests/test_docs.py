@@ -1,0 +1,40 @@
+"""The README's output is real, links lead somewhere, and help has examples."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from clew.cli import main
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_the_slice_in_the_readme():
+    shown = re.search(
+        r'\$ clew slice --printed "Total due" (\S+)\n(.*?)```', (ROOT / "README.md").read_text(), re.DOTALL
+    )
+    command = [sys.executable, "-m", "clew", "slice", "--printed", "Total due", shown[1]]
+    output = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert [part for part in shown[2].split("...\n") if part not in output] == []
+    assert "percent_off = 0" not in output
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for path, heading in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+@pytest.mark.parametrize("command", ["slice", "why", "cfg", "anf", "dis", "report", "combine"])
+def test_each_command_has_an_example_in_its_help(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    assert re.search(rf"(?is)example.*clew {command}", capsys.readouterr().out)
