@@ -48,6 +48,8 @@ def _is_inert(node: ast.AST, importing: bool) -> bool:
     match node:
         case ast.Try() | ast.TryStar() | ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None):
             return True
+        case ast.Expr(value=ast.Yield(value=None | ast.Constant(value=None))):  # where a context manager's body goes
+            return True
         case ast.Assign() | ast.AnnAssign():
             return importing and _declares(node)
         case ast.Delete():

@@ -1,4 +1,5 @@
 from subject import declarations
 
 def test_total():
-    assert declarations.total([1, 2]) == 6
+    with declarations.section():
+        assert declarations.total([1, 2]) == 6

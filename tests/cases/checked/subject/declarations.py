@@ -1,5 +1,6 @@
 """Nothing that merely declares is ever unchecked."""
 
+import contextlib
 import functools
 import logging
 import sys
@@ -38,6 +39,10 @@ def never_called(
     argument=1,
 ):
     return argument  # missing
+
+@contextlib.contextmanager
+def section():
+    yield
 
 def one_line(): return 1
 
