@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import compress, islice
 from types import CodeType
 from typing import Any
@@ -31,7 +33,9 @@ class Recorder:
         self._programs: list[engine.Program] = []
         self._segments: list[tuple[int, ...]] = []
         self._segment_lines: list[tuple[str, dict[int, int]]] = []
-        self._site_lines: dict[int, tuple[str, int] | None] = {}
+        self._site_lines = [("", 0)]
+        self._indices: dict[tuple[str, int], int] = {}
+        self._lines_at = cache(self._find_lines)
         self._positions: dict[int, list[int | None]] = {}
         self._assumed = Mark()
         self._ran_examples = False
@@ -102,23 +106,27 @@ class Recorder:
             ran[name] = lines
         return ran
 
-    def _lines_at(self, site: int) -> tuple[str, int] | None:
+    def _find_lines(self, site: int) -> int:
+        """Return the index of a site's lines in `_site_lines`. Many sites share one, and numbers are quick to hash."""
         place = place_of(site)
         if not place or not (name := self._name(place.code.co_filename)):
-            return None
+            return 0
         if id(place.code) not in self._positions:
             self._positions[id(place.code)] = [position[0] for position in place.code.co_positions()]
-        lines = self._positions[id(place.code)]
-        return name, sum(1 << line for line in {lines[offset // 2] for offset in place.offsets} if line)
+        positions = self._positions[id(place.code)]
+        found = name, sum(1 << line for line in {positions[offset // 2] for offset in place.offsets} if line)
+        if found not in self._indices:
+            self._indices[found] = len(self._site_lines)
+            self._site_lines.append(found)
+        return self._indices[found]
 
     def lines_of(self, mark: Mark) -> Lines:
         """Return the measured lines of a mark's slice."""
-        known, lines = self._site_lines, Lines()
-        sites = sites_of(mark) if mark else []
-        known.update({site: self._lines_at(site) for site in sites if site not in known})
-        for name, bits in set(filter(None, map(known.__getitem__, sites))):
-            lines[name] = lines.get(name, 0) | bits
-        return lines
+        lines: Lines = defaultdict(int)
+        indices = set(map(self._lines_at, sites_of(mark) if mark else ())) - {0}
+        for name, bits in map(self._site_lines.__getitem__, indices):
+            lines[name] |= bits
+        return dict(lines)
 
     def take_files(self) -> dict[str, str]:
         """Return the fingerprints of the measured files that are new since the last call, as they were imported."""
