@@ -10,7 +10,7 @@ setup(
             "clew.tracing._engine",
             sources=sorted(glob("src/clew/tracing/engine/*.c")),
             depends=sorted(glob("src/clew/tracing/engine/*.h")),
-            extra_compile_args=["-std=c11", "-O2", "-fvisibility=hidden", "-flto", "-Wall", "-Wextra"],
+            extra_compile_args=["-std=c11", "-O2", "-fvisibility=hidden", "-flto", "-fno-plt", "-Wall", "-Wextra"],
             extra_link_args=["-flto"],
         )
     ]

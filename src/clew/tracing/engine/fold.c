@@ -154,6 +154,22 @@ spread(void)
     }
 }
 
+Node
+fold_at_once(Site site, Node control, const Node *on, uint32_t count)
+{
+    Set set = control & ~FOLDED;
+    for (uint32_t i = 0; i < count; i++) {
+        set = set_union(set, on[i] & ~FOLDED);
+    }
+    Node made = FOLDED | (site ? set_add(set, site) : set);
+    if (site && count < REMEMBERED) {
+        Making *latest = site_memories[site].latest;
+        latest[1] = latest[0];
+        latest[0] = (Making){{control, count > 0 ? on[0] : 0, count > 1 ? on[1] : 0, count > 2 ? on[2] : 0}, made};
+    }
+    return made;
+}
+
 void
 fold(void)
 {

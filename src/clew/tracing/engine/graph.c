@@ -69,9 +69,11 @@ graph_add(Site site, Node control, const Node *on, uint32_t count)
     if (graph.top + MOST_DEPENDENCES + 2 > graph.capacity && !graph_grow()) {
         return 0;
     }
-    uint32_t *word = graph.words + graph.top;
-    for (uint32_t i = 0; i < count; i++) {
-        word[i] = on[i];
+    uint32_t *word = graph.words + graph.top, given = count;
+    count = 0;
+    for (uint32_t i = 0; i < given; i++) {
+        word[count] = on[i];
+        count += on[i] != 0;
     }
     word[count] = control;
     word[count + 1] = site << COUNT_BITS | count;

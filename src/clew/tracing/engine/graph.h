@@ -49,6 +49,7 @@ PyObject *graph_step(Node node);
 #define AFFECTED (FOLDED | 1)
 void fold_open(void);
 void fold(void);
+Node fold_at_once(Site site, Node control, const Node *on, uint32_t count);
 PyObject *fold_affected_sites(void);
 
 static inline uint32_t
@@ -70,6 +71,13 @@ node_edges(Node node)
     return &graph.words[node - 1 - node_count(node)];
 }
 
+HOT bool
+was_made_from(const Making *making, const Node from[REMEMBERED])
+{
+    return !((making->from[0] ^ from[0]) | (making->from[1] ^ from[1]) | (making->from[2] ^ from[2]) |
+             (making->from[3] ^ from[3]) | !making->made);
+}
+
 HOT Node
 node_new(Site site, Node control, const Node *on, uint32_t count)
 {
@@ -77,17 +85,26 @@ node_new(Site site, Node control, const Node *on, uint32_t count)
     if (!graph.eager) {
         return graph_add(site, control, on, count);
     }
-    Set set = control & ~FOLDED;
-    for (uint32_t i = 0; i < count; i++) {
-        set = set_union(set, on[i] & ~FOLDED);
+    if (site && count < REMEMBERED) {
+        Node from[REMEMBERED] = {control, count > 0 ? on[0] : 0, count > 1 ? on[1] : 0, count > 2 ? on[2] : 0};
+        Making *latest = site_memories[site].latest;
+        if (was_made_from(&latest[0], from)) {
+            return latest[0].made;
+        }
+        if (was_made_from(&latest[1], from)) {
+            return latest[1].made;
+        }
     }
-    return FOLDED | (site ? set_add(set, site) : set);
+    return fold_at_once(site, control, on, count);
 }
 
 HOT Node
 node_join(Node a, Node b)
 {
-    return !a || a == b ? b : !b ? a : node_new(0, 0, (Node[]){a, b}, 2);
+    if (!a || !b || a == b) {
+        return a | b;
+    }
+    return graph.eager ? FOLDED | set_union(a & ~FOLDED, b & ~FOLDED) : graph_add(0, 0, (Node[]){a, b}, 2);
 }
 
 static inline Node

@@ -10,7 +10,14 @@
 HOT const uint32_t *
 read_registers(const Frame *frame, const uint32_t *pc, Dependences *deps)
 {
-    for (uint32_t count = *pc++; count; count--) {
+    uint32_t count = *pc++;
+    if (count <= 2) { /* without a branch: register 0 is always empty */
+        deps->on[0] = frame->registers[count > 0 ? pc[0] : NOTHING];
+        deps->on[1] = frame->registers[count > 1 ? pc[1] : NOTHING];
+        deps->count = count;
+        return pc + count;
+    }
+    for (; count; count--) {
         depend(deps, REGISTER());
     }
     return pc;
@@ -255,20 +262,26 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
     step_commit(frame, &deps);
 }
 
-/* Run a segment to its end, or up to `limit`. */
-static void
-run(Frame *frame, uint32_t *segment, const uint32_t *limit)
+/* Run a segment to its end and then `next`, if there is one; or run it up to `limit`. */
+HOT void
+run(Frame *frame, uint32_t *segment, uint32_t *next, const uint32_t *limit)
 {
     const uint32_t *pc = segment + SEGMENT_HEADER;
-    segment[0] |= !limit;
-    while (pc != limit) {
+    segment[0] = limit ? segment[0] : true;
+    while (!limit || pc != limit) {
         uint32_t word = *pc++;
         if (word >= OP_STEP) { /* a step ends its segment */
             run_step(frame, pc, word);
             return;
         }
         if (word == OP_END) {
-            return;
+            if (!next) {
+                return;
+            }
+            next[0] = true;
+            pc = next + SEGMENT_HEADER;
+            next = NULL;
+            continue;
         }
         switch (word) {
             case OP_ENTER:
@@ -347,16 +360,11 @@ run(Frame *frame, uint32_t *segment, const uint32_t *limit)
     }
 }
 
-HOT void
-run_tail(Frame *frame)
+static __attribute__((noinline, cold)) void
+run_late(Frame *frame, uint32_t *segment, const uint32_t *limit)
 {
-    if (frame->unfinished) {
-        step_finish(frame);
-    }
-    uint32_t *tail = frame->tail;
-    if (tail) {
-        frame->tail = NULL;
-        run(frame, tail, NULL);
+    if (segment) {
+        run(frame, segment, NULL, limit);
     }
 }
 
@@ -376,11 +384,11 @@ frame_catch_up(Frame *frame, PyObject *traceback)
     for (uint32_t *row = table + 1; row < table + 1 + FAILURE_ROW * table[0]; row += FAILURE_ROW) {
         if ((int)row[0] == entry->tb_lasti) {
             uint32_t *segment = row[1] ? words + row[1] : NULL;
-            frame->tail = frame->tail == segment ? NULL : frame->tail;
-            run_tail(frame);
-            if (segment) {
-                run(frame, segment, words + row[2]);
+            if (frame->unfinished) {
+                step_finish(frame);
             }
+            run_late(frame, frame->tail == segment ? NULL : frame->tail, NULL);
+            run_late(frame, segment, words + row[2]);
             frame->bare = node_new(site_at(frame, row[3]), frame->firm, NULL, 0);
             row[4] = true;
             return;
@@ -411,9 +419,12 @@ run_probe(Frame *frame, Py_ssize_t number, PyObject *object)
         frame_catch_up(frame, traceback);
         frame_failure(frame);
     }
-    run_tail(frame);
-    run(frame, segment, NULL);
+    if (frame->unfinished) {
+        step_finish(frame);
+    }
+    uint32_t *tail = frame->tail;
     frame->tail = segment[1] ? frame->program->words + segment[1] : NULL;
+    run(frame, tail ? tail : segment, tail ? segment : NULL, NULL);
     if (engine.error) {
         PyObject *error = engine.error;
         engine.error = NULL;

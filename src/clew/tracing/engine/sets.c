@@ -19,14 +19,14 @@ typedef struct {
 Site site_count = 1;
 size_t set_misses;
 int set_height;
-Addition *additions;
+SiteMemory *site_memories;
 KnownUnion known_unions[KNOWN_UNIONS];
 
 static Table table, old;
 static int old_height;
 static Set *moved;
 static size_t survivors;
-static size_t addition_count;
+static size_t memory_count;
 
 static uint64_t
 span(int height)
@@ -89,8 +89,8 @@ begin_table(void)
 {
     table = (Table){.count = 1};
     memset(known_unions, 0, sizeof known_unions);
-    if (additions) {
-        memset(additions, 0, addition_count * sizeof *additions);
+    if (site_memories) {
+        memset(site_memories, 0, memory_count * sizeof *site_memories);
     }
 }
 
@@ -119,23 +119,22 @@ set_of_at(Site site, int height)
 }
 
 Set
-set_add_slowly(Set set, Site site)
+set_add(Set set, Site site)
 {
-    Addition *last = &additions[site];
-    last->alone = last->alone ? last->alone : set_of_at(site, set_height);
-    last->before = set;
-    return last->after = set_union(set, last->alone);
+    SiteMemory *memory = &site_memories[site];
+    memory->alone = memory->alone ? memory->alone : set_of_at(site, set_height);
+    return set_union(set, memory->alone);
 }
 
 /* Number some more sites, and return the first. */
 Site
 sites_new(uint32_t count)
 {
-    size_t known = addition_count;
-    if (!reserve(&additions, &addition_count, site_count + count, sizeof *additions)) {
+    size_t known = memory_count;
+    if (!reserve(&site_memories, &memory_count, site_count + count, sizeof *site_memories)) {
         return 0;
     }
-    memset(additions + known, 0, (addition_count - known) * sizeof *additions);
+    memset(site_memories + known, 0, (memory_count - known) * sizeof *site_memories);
     site_count += count;
     graph.eager &= !sets_too_short();
     return site_count - count;

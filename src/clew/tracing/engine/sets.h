@@ -18,7 +18,7 @@ extern size_t set_misses; /* unions that had to be worked out */
 
 Site sites_new(uint32_t count);
 void sets_clear(void);
-Set set_add_slowly(Set set, Site site);
+Set set_add(Set set, Site site);
 Set set_unite(Set a, Set b, int height);
 PyObject *set_list(Set set);
 
@@ -59,18 +59,19 @@ set_union(Set a, Set b)
     return set_union_at(a, b, set_height);
 }
 
-/* The last addition of each site. In a loop it is likely to be the next one too. */
+/* What each site last made of its dependences. In a loop it is likely to be given the same ones again. */
+#define REMEMBERED 4
 typedef struct {
-    Set before, after, alone;
-} Addition;
+    uint32_t from[REMEMBERED];
+    uint32_t made; /* 0 if nothing is remembered */
+} Making;
 
-extern Addition *additions;
+typedef struct {
+    Making latest[2];
+    Set alone;
+} SiteMemory;
 
-HOT Set
-set_add(Set set, Site site)
-{
-    return additions[site].before == set && set ? additions[site].after : set_add_slowly(set, site);
-}
+extern SiteMemory *site_memories;
 
 /* Gathers the answer to a query. */
 typedef struct {

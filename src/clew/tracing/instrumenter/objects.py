@@ -1,6 +1,6 @@
 """Attributes, items, operators and the literals that make containers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from clew.bytecode.versions import VERSION, Action, Kind
@@ -123,13 +123,37 @@ def _operate(machine: "Translator", turn: Turn) -> Sequence[Value]:
     if action is Action.TRUTH or sign == "not":
         return [truth(machine, turn)]
     methods, flags = _OPERATORS[action, sign]
+    if turn.instruction in machine.begun:
+        return [next(value for value in reversed(turn.stack[turn.base :]) if value.fact is Fact.FRESH)]
     # What is fresh may still hold older objects, and these two operators look at those.
     looks_inside = action is Action.COMPARE or sign in ("%", "%=")
     operands = [place if looks_inside else _unless_fresh(turn, place) for place in turn.places()]
-    if flags & FLAGS["IN_PLACE"]:
-        operands = [*turn.places()]
-    result = machine.step("OPERATE", turn.merged(), [*operands, None][:2], machine.writer.object(methods), flags)
+    value = merge([turn.merged(), *_begin_next_operators(machine, turn)]) if action is Action.BINARY else turn.merged()
+    result = machine.step("OPERATE", value, [*operands, None][:2], machine.writer.object(methods), flags)
     return [result._replace(fact=Fact.FRESH)]
+
+
+def _begin_next_operators(machine: "Translator", turn: Turn) -> Iterator[Value]:
+    """Yield the rest of the arithmetic that needs no object looked at, so that one step can begin it all.
+
+    In `a * b + c * d`, the addition is of two fresh values and comes straight after the second product.
+    """
+    below = turn.stack[: turn.base]
+    upcoming = machine.upcoming(turn.instruction)
+    for instruction in upcoming:
+        if machine.actions[instruction] is Action.LOAD_CONSTANT:
+            other, instruction = Value((instruction.offset,), fact=Fact.CONSTANT), next(upcoming, instruction)
+        else:
+            other = below.pop() if below else Value()
+        effect = instruction.op.effect(instruction.arg)
+        if (
+            effect.action is not Action.BINARY
+            or effect.detail[0] == "%"
+            or other.fact not in (Fact.FRESH, Fact.CONSTANT)
+        ):
+            return
+        machine.begun.add(instruction)
+        yield merge([other], instruction.offset)
 
 
 @means(Action.FORMAT, Action.CONVERT)

@@ -28,6 +28,9 @@ _UNOBSERVED = frozenset(
 class Observer:
     """Is called around each instruction."""
 
+    is_exact = False
+    """Whether it needs each operator to have a result of its own."""
+
     def before(self, machine: "Translator", turn: Turn) -> None:
         """The inputs are on the stack."""
 
@@ -58,6 +61,8 @@ def _capture(machine: "Translator", place: int, register: int) -> None:
 class Capture(Observer):
     """Notes the value of each step, and each value that is stored, returned or tested."""
 
+    is_exact = True
+
     def before(self, machine: "Translator", turn: Turn) -> None:
         places = turn.places("value", "item", "condition") if turn.effect.action in _DELIVERS else []
         if places and turn.instruction not in machine.sends and machine.stack[places[0]].fact not in NOT_OBJECTS:
@@ -76,6 +81,8 @@ class Capture(Observer):
 
 class Watch(Observer):
     """Counts the executions of a line, and gathers its values, or those of one name on it, or taints them."""
+
+    is_exact = True
 
     def __init__(self, flat: FlatCode, line: int, name: str | None, forward: bool) -> None:
         self._forward = forward

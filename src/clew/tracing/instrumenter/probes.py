@@ -28,13 +28,13 @@ class Probes(Fragment):
         self._program = self._code[-1]
         self.copy()
         self._emit("truth")
-        untraced = Instruction(OPS["POP_TOP"])
-        self._emit("POP_JUMP_IF_FALSE" if "POP_JUMP_IF_FALSE" in OPS else "POP_JUMP_FORWARD_IF_FALSE", 0, untraced)
+        traced = Instruction(OPS["UNARY_NEGATIVE"])
+        self._emit("POP_JUMP_IF_TRUE" if "POP_JUMP_IF_TRUE" in OPS else "POP_JUMP_FORWARD_IF_TRUE", 0, traced)
         self._emit("not_taken")
-        self.unary("-")
-        self._emit("JUMP_FORWARD", 0, first)
-        self._code.append(untraced)
+        self.pop()
         self.build_dict(0)
+        self._emit("JUMP_FORWARD", 0, first)
+        self._code.append(traced)
         return self.take(first.position)
 
     def finish(self) -> None:

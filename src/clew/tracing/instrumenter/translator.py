@@ -1,5 +1,6 @@
 """Instrument one code object, block by block."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from types import CodeType
 
@@ -57,6 +58,9 @@ class Translator(Machine):
         self._always_bound = set(range(self.parameter_count)) - self._arguments_of(Action.DELETE_LOCAL)
 
         self.bound: set[int] = set()
+        self.begun: set[Instruction] = set()
+        """Operators whose step is that of an earlier one."""
+        self._following = dict(pairwise(instructions))
         self.keyword_names: tuple[str, ...] = ()
         self.condition: Value | None = None
         self._starts = 2 if flat.flags & RESUMABLE else 1
@@ -90,6 +94,12 @@ class Translator(Machine):
             return value
         own = tuple(offset for offset in value.offsets if self._at[offset].position != instruction.position)
         return value._replace(offsets=own, registers=(self.departure,) if is_constant else value.registers)
+
+    def upcoming(self, instruction: Instruction) -> Iterator[Instruction]:
+        """Yield the rest of the block, unless an observer has to see each instruction by itself."""
+        while instruction is not self.block.instructions[-1] and not any(each.is_exact for each in self._observers):
+            instruction = self._following[instruction]
+            yield instruction
 
     def discards_result(self, send: Instruction) -> bool:
         """Whether an `await` is a statement of its own."""
