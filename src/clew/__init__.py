@@ -3,6 +3,8 @@
     clew.slice_module_at_return("report.py", "total").lines     # {"report.py": [3, 4, 9]}
 
 Beside slicing are the libraries `clew.bytecode`, `clew.expr`, `clew.flow` and `clew.anf`.
+
+PYTEST_DONT_REWRITE: otherwise pytest warns when this package is imported before it loads the plugin.
 """
 
 from clew.errors import ClewError

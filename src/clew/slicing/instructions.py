@@ -56,10 +56,6 @@ class Listing:
         location = InstrLocation(*found.position)
         return SlicedInstruction(found.op.name, self._flat.operand(found), location, self.code, offset)
 
-    def offset_at(self, lasti: int) -> int:
-        """Return the offset of the instruction that a traceback's `tb_lasti` falls in."""
-        return max((offset for offset in self._at if offset <= lasti), default=0)
-
     def extents(self, offset: int) -> Iterator[Extent]:
         """Yield an instruction's part of its first line. A constant, which may have been folded, has all its lines."""
         position = first, last, start, end = self._at[offset].position
