@@ -315,6 +315,11 @@ class Interpreter(Library):
 
     def _deletion(self, node: ast.Delete) -> None:
         for target in node.targets:
+            # Whether it raises depends on what is there.
+            if isinstance(target, ast.Attribute):
+                self._attribute(target)
+            elif isinstance(target, ast.Subscript):
+                self._subscript(target)
             self.store_in(target, NOTHING)
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
