@@ -63,7 +63,7 @@ SIMPLE = (
     *("a = @", "b = @", "c = @", "g = @", "a += @", "a, b = b, @", "a, *ys = @, @, @, @", "xs[0] = @", "ys[-1] += @"),
     *("xs.append(@)", "ys.insert(1, @)", "xs.insert(0, @); b = xs.pop(2)", "ys.append(@); del ys[0]", "xs.reverse()"),
     *("xs.sort()", "ys += [@]", "xs.extend(pairs(@))", "ys = xs[:]", "ys = xs", "xs[:2] = @, @", "xs = grid[1]"),
-    *("d['k'] = @", "d['m'] = d.pop('k'); d['k'] = @", "d.update(m=@)", "d.setdefault('n', @)", "d = {**d, 'm': @}"),
+    *("d['k'] = @", "d['m'] = d.pop('k'); d['k'] = #", "d.update(m=@)", "d.setdefault('n', @)", "d = {**d, 'm': @}"),
     *("box.p = @", "other.q = @", "other = Box(@)", "box = other", "Box.shared = @", "box.shared = @"),
     *("setattr(box, 'p', @)", "box.__dict__['q'] = @", "grid[1][0] = @", "grid[0] = ys", "globals()['g'] = @"),
     "it = pairs(@); next(it); c = it.send(@)",

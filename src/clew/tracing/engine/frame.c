@@ -3,8 +3,6 @@
  * A caller that can see its callee prepares the callee's frame, argument by argument. Any other callee, such as a sort
  * key, a property or a resumed generator, links itself to the step that its thread's top frame is running.
  */
-#include <stddef.h>
-
 #include "engine.h"
 
 static Frame *newest;

@@ -1,6 +1,4 @@
 /* The parts of a shadow: a table by key, or a window of slots by index. */
-#include <math.h>
-
 #include "shadow.h"
 
 /* Above this many slots a summary keeps what was overwritten, or reading it in a loop would take quadratic time. */
