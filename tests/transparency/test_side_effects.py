@@ -16,10 +16,11 @@ CASES = [
 
 def observe(code, capsys):
     """Return what the code prints, and the events that a trace function sees."""
-    events = []
+    events, namespace = [], {"__name__": "__main__"}
 
     def trace(frame, event, argument):
-        if frame.f_code.co_filename == code.co_filename:
+        # A generator that an earlier run left suspended has the same file, and may be collected during this one.
+        if frame.f_code.co_filename == code.co_filename and frame.f_globals is namespace:
             # Whether the end of a loop over a generator is an event depends on how the loop has been specialised.
             if event != "exception" or argument[0] is not StopIteration:
                 events.append((frame.f_code.co_name, event, frame.f_lineno))
@@ -29,7 +30,7 @@ def observe(code, capsys):
     previous = sys.gettrace()
     sys.settrace(trace)
     try:
-        exec(code, {"__name__": "__main__"})
+        exec(code, namespace)
     finally:
         sys.settrace(previous)
     return capsys.readouterr().out, events
