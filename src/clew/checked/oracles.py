@@ -1,19 +1,18 @@
-"""What verifies a value, and the ways by which a value gets there. These are the plans of `oracles.txt`."""
+"""What verifies a value, and the ways by which a value gets there. These are the plans of the catalogue's oracles."""
 
-import os
 import sys
 from collections.abc import Callable
 from functools import cache
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from clew.catalogue import table
 from clew.tracing import Mark, Settings, engine, original_of
 from clew.tracing.instrumenter.oracles import FAILURE, bound_to_reach
 from clew.tracing.models.names import attribute, bases, inherited, is_a, is_named, is_traced, names_of, type_name
 from clew.tracing.models.plans import PLANS, Arguments, Keywords, Step, plan, state
 from clew.tracing.models.plans.steps import READS, READS_VALUE, WRITES, Steps, argument, imported, listed, text_of
 from clew.tracing.models.plans.streams import write_to
-from clew.tracing.models.rows import read_table
 
 _READS_AFTERWARDS = READS | engine.EFFECTS["AGAIN"]
 _FAILURE_TYPES = frozenset(("builtins.AssertionError", "builtins.Failed", "_pytest.outcomes.Failed"))
@@ -28,9 +27,8 @@ listeners: dict[str, Callable[..., None]] = {}
 
 def with_oracles(settings: Settings) -> Settings:
     """Add our rows, and one for each oracle that the user names. The user's own rows have the last word."""
-    with open(os.path.join(os.path.dirname(__file__), "oracles.txt"), encoding="utf-8") as table:
-        rows = dict(read_table(table.read()))
-    return settings._replace(models={**rows, **dict.fromkeys(settings.oracles, "all; oracle"), **settings.models})
+    named = dict.fromkeys(settings.oracles, "all; oracle")
+    return settings._replace(models={**table("oracles"), **named, **settings.models})
 
 
 def take_checked() -> Mark:

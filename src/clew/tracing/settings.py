@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from clew.catalogue import check_own_row
 from clew.errors import ClewError
-from clew.tracing.models.rows import check_own_row
 
 
 class Settings(NamedTuple):

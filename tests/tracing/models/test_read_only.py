@@ -18,10 +18,10 @@ import numpy
 import pandas
 import pytest
 
-from clew.tracing import engine
+from clew.catalogue import CHANGING, EFFECTS
 from clew.tracing.models import Models
 from clew.tracing.models.names import names_of
-from clew.tracing.models.rows import CHANGING
+from clew.tracing.models.plans import PLANS
 from tests.tracing.models.catalogue import callables_in
 
 MODELS = Models({})
@@ -84,9 +84,9 @@ def snapshot(value):
 
 def may_change(row, arguments, place):
     effect, argument = row.positional[min(place, 3)], arguments[place]
-    reads = effect & engine.EFFECTS["ITEMS"] == engine.EFFECTS["ITEMS"]
+    reads = effect & EFFECTS["ITEMS"] == EFFECTS["ITEMS"]
     advances = reads and hasattr(argument, "__next__")
-    adds_default = row.special == engine.SPECIALS["LOAD"] and isinstance(argument, collections.defaultdict)
+    adds_default = row.special == "load" and isinstance(argument, collections.defaultdict)
     return effect & CHANGING or advances or adds_default
 
 
@@ -98,7 +98,7 @@ def unannounced_changes(function, choices):
         arguments = [make() for make in makers]
         before = [snapshot(each) for each in arguments]
         planned = (
-            [step.target for step in row.plan(function, tuple(arguments), {}) if step.effect & CHANGING]
+            [step.target for step in PLANS[row.plan](function, tuple(arguments), {}) if step.effect & CHANGING]
             if row.plan
             else []
         )

@@ -7,12 +7,12 @@ from importlib import import_module
 
 import pytest
 
-from clew.tracing.models import Models, built_in_tables
+from clew.catalogue import CALL_TABLES, entries, parse_row
+from clew.tracing.models import Models, model_of_row
 from clew.tracing.models.names import names_of
-from clew.tracing.models.rows import parse_row, read_entries
 from tests.tracing.models.catalogue import callables_in, real_names, unwrapped
 
-ENTRIES = [entry for table in built_in_tables() for entry in read_entries(table)]
+ENTRIES = [entry for table in CALL_TABLES for entry in entries(table)]
 NOT_MODULES = ("instruction", "generated", "*")
 
 # The names, and the [prefixes], that only some versions have.
@@ -49,7 +49,7 @@ OTHER_TYPES = [
 
 
 def test_every_row_parses():
-    assert all(parse_row(row).model("name") for _, _, row in ENTRIES)
+    assert all(model_of_row(parse_row(row), "name") for _, _, row in ENTRIES)
 
 
 def test_every_name_is_one_that_the_engine_would_look_up():

@@ -10,7 +10,7 @@
     X(STORE_ATTRIBUTE) X(DELETE_ATTRIBUTE) X(LOAD_SUPER) X(LOAD_ITEM) X(STORE_ITEM) X(DELETE_ITEM) X(CONTAINS) \
     X(OPERATE) X(TEST) X(ITERATE) X(NEXT) X(UNPACK) X(CALL) X(CALL_STAR) X(APPLY) X(MATCH_KEYS) X(MATCH_CLASS)
 
-/* How the instances of a type are read. `kinds.py` says which types are which. */
+/* How the instances of a type are read. The catalogue says which types are which. */
 #define KINDS(X) \
     X(UNKNOWN) X(ATOM) X(LIST) X(TUPLE) X(DICT) X(DEFAULT_DICT) X(SET) X(OWN) X(THREAD_LOCAL) X(LIBRARY) X(SEALED) \
     X(ALIAS) X(CURSOR) X(KEYS) X(WRAPPER) X(PIPE) X(RELAY) X(GENERATOR) X(FUNCTION) X(METHOD) X(BUILTIN) X(CLASS) \

@@ -3,7 +3,7 @@
 After `if heavy: cost += 5`, a slice of `cost` holds the condition only if it was true. Yet a test of `cost` notices a
 wrong condition either way. So on each side of a branch, whatever the other side could have changed is made to depend on
 the branch. These are the potential dependences of Agrawal, Horgan, Krauser and London, "Incremental Regression Testing"
-(1993), found by name. The models that this file names are in `clew.checked`.
+(1993), found by name. The models that this file names are among the catalogue's oracles.
 """
 
 from collections.abc import Iterable, Iterator
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from clew.bytecode.flags import CompilerFlags
 from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import VERSION, Action
+from clew.catalogue import table
 from clew.graph import solve
 from clew.tracing.instrumenter.actions import Turn
 from clew.tracing.instrumenter.blocks import Block, Blocks
@@ -27,13 +28,9 @@ from clew.tracing.instrumenter.values import Fact, Value
 if TYPE_CHECKING:
     from clew.tracing.instrumenter.translator import Translator
 
-# Calls that change their receiver even when it is their result that is wanted.
-_MUTATORS = frozenset(("pop", "popleft", "popitem", "setdefault", "send", "read", "readline", "write"))
-_CHANNELS = {
-    **dict.fromkeys(("print", "pprint", "echo", "secho", "stdout", "stderr"), "might_print"),
-    **dict.fromkeys(("debug", "info", "warning", "error", "exception", "critical", "log"), "might_log"),
-    "warn": "might_warn",
-}
+_GUESSES = {name.removeprefix("*."): guess for name, guess in table("guesses").items()}
+_MUTATORS = {name for name, guess in _GUESSES.items() if guess == "changes"}
+_CHANNELS = {name: guess for name, guess in _GUESSES.items() if guess != "changes"}
 
 
 class _Where(IntEnum):

@@ -1,25 +1,21 @@
-"""Library models: what a call into untraced code reads and changes.
+"""Library models: the catalogue's rows, applied to the callables of a running program.
 
-    [builtins.list]
-    append: changes, ref; as append
-
-The `.txt` files have the rows, `rows` their notation, `plans` what rows cannot say, `kinds` how to read each type, and
-`names` what a callable is called. docs/library-models.md is the manual.
+`plans` has what rows cannot say, `kinds` how to read each type, and `names` what a callable is called.
 """
 
 import builtins
-import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from clew.tracing._engine import Model
+from clew.catalogue import EFFECTS, Catalogue, Row, parse_row
+from clew.tracing._engine import FLAGS, SPECIALS, Model
 from clew.tracing.models.names import names_of, parameters_of
-from clew.tracing.models.rows import Row, parse_row, read_table
+from clew.tracing.models.plans import PLANS, Step, state
+from clew.tracing.models.plans.steps import READS_AFTERWARDS, WRITES
 
 __all__ = ["Models"]
 
-_TABLES = ("language.txt", "containers.txt", "values.txt", "system.txt", "concurrency.txt", "arrays.txt")
-_UNKNOWN = (
+_UNKNOWN = parse_row(
     "wrecks, itself=wrecks; feedback; assumes has no model, so it is taken to read and change its arguments alone"
 )
 
@@ -28,64 +24,68 @@ def _bind_builtins() -> None:
     """Make the built-in names globals of our modules, so that a program that patches one does not reach them."""
     plain = {name: value for name, value in vars(builtins).items() if not name.startswith("_")}
     for name, module in list(sys.modules.items()):
-        if name.startswith(__name__):
+        if name.startswith((__name__, Catalogue.__module__)):
             vars(module).update(plain | vars(module))
 
 
 _bind_builtins()
 
 
-def built_in_tables() -> Iterator[str]:
-    for name in _TABLES:
-        with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as table:
-            yield table.read()
-
-
-def _wildcards(name: str) -> Iterator[str]:
-    """Yield the wildcards that match a name: for that method of any class, then for all that each prefix holds."""
-    prefix, _, last = name.rpartition(".")
-    yield f"*.{last}"
-    while prefix:
-        yield f"{prefix}.*"
-        prefix = prefix.rpartition(".")[0]
+def model_of_row(row: Row, name: str, skipped: int = 0) -> Model:
+    """Make a row ready for the engine. Its plan is not given the first `skipped` arguments."""
+    effects = (*row.positional, *row.keywords.values(), row.other_keywords)
+    calls = any(each & EFFECTS["CALLS"] for each in effects)
+    flags = row.feedback * FLAGS["FEEDS_BACK"] | row.oracle * FLAGS["ORACLE"] | calls * FLAGS["HAS_CALLBACK"]
+    steps = [Step(READS_AFTERWARDS, state(each)) for each in row.reads]
+    steps += [Step(WRITES, state(each)) for each in row.writes]
+    plan = PLANS[row.plan] if row.plan else None
+    return Model(
+        SPECIALS[(row.special or "none").upper()],
+        flags,
+        row.itself,
+        row.positional,
+        row.other_keywords,
+        row.keywords,
+        tuple(steps),
+        plan and (lambda callee, arguments, keywords: tuple(plan(callee, arguments[skipped:], keywords))),
+        row.assumption and f"{name} {row.assumption}",
+    )
 
 
 class Models:
-    """The built-in rows and the user's, which replace any of the same name."""
+    """The model of each callable, by the catalogue and by further rows."""
 
-    def __init__(self, own_rows: Mapping[str, str]) -> None:
-        self._texts = {name: text for table in built_in_tables() for name, text in read_table(table)} | dict(own_rows)
-        self._rows = {text: parse_row(text) for text in own_rows.values()}
+    def __init__(self, further: Mapping[str, str]) -> None:
+        self._catalogue = Catalogue(further)
         self._models: dict[tuple[object, ...], Model] = {}  # the engine borrows these
 
-    def _parsed(self, text: str) -> Row:
-        if text not in self._rows:
-            self._rows[text] = parse_row(text)
-        return self._rows[text]
-
-    def _text(self, names: list[str]) -> str | None:
-        candidates = (*names, *(wildcard for name in names for wildcard in _wildcards(name)))
-        return next((self._texts[each] for each in candidates if each in self._texts), None)
+    def _goes_by_class(self, names: list[str]) -> bool:
+        """Whether it is an `__init__` with no row of its own."""
+        return names[0].endswith(".__init__") and not any(name in self._catalogue for name in names)
 
     def row(self, callee: object) -> Row:
         """Return what a callable does."""
         names = list(names_of(callee))
-        if names[0].endswith(".__init__") and not any(name in self._texts for name in names):
-            text = self._text([name.removesuffix(".__init__") for name in names])
-            row = self._parsed(text).as_initializer() if text else self._parsed(_UNKNOWN)
+        if self._goes_by_class(names):
+            row = self._catalogue.find([name.removesuffix(".__init__") for name in names])
+            row = row and row.as_initializer()
         else:
-            row = self._parsed(self._text(names) or _UNKNOWN)
-        return row.for_parameters(parameters_of(callee))
+            row = self._catalogue.find(names)
+        return (row or _UNKNOWN).for_parameters(parameters_of(callee))
 
     def of(self, callee: object) -> Model:
         """Return the model of a callable."""
-        identity = (*names_of(callee), parameters_of(callee))
+        names = list(names_of(callee))
+        identity = (*names, parameters_of(callee))
         if identity not in self._models:
-            self._models.setdefault(identity, self.row(callee).model(next(names_of(callee)).removeprefix("builtins.")))
+            model = model_of_row(self.row(callee), names[0].removeprefix("builtins."), self._goes_by_class(names))
+            self._models.setdefault(identity, model)
         return self._models[identity]
 
     def of_instruction(self, name: str) -> Model:
         """Return the model of something that the interpreter does itself."""
         if (name,) not in self._models:
-            self._models.setdefault((name,), self._parsed(self._texts[f"instruction.{name}"]).model(name))
+            row = self._catalogue.find([f"instruction.{name}"])
+            assert row is not None, name
+            self._models.setdefault((name,), model_of_row(row, name))
         return self._models[name,]

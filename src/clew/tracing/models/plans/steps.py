@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from clew.tracing._engine import EFFECTS
+from clew.catalogue import EFFECTS
 from clew.tracing.models.names import attribute, is_a
 
 READS, READS_VALUE, READS_ALL = EFFECTS["ITEMS"], EFFECTS["VALUE"], EFFECTS["ALL"]
@@ -37,7 +37,7 @@ Keywords = dict[str, Any]
 Steps = Iterator[Step]
 _Plan = Callable[[Any, Arguments, Keywords], Steps]
 
-PLANS: dict[str, Callable[[Any, Arguments, Keywords], tuple[Step, ...]]] = {}
+PLANS: dict[str, _Plan] = {}
 _states: dict[object, State] = {}
 
 
@@ -47,7 +47,7 @@ def state(name: object) -> State:
 
 def plan(steps: _Plan) -> _Plan:
     """Let rows use this function by its name."""
-    PLANS[steps.__name__] = lambda callee, arguments, keywords: tuple(steps(callee, arguments, keywords))
+    PLANS[steps.__name__] = steps
     return steps
 
 
