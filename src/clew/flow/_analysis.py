@@ -62,8 +62,7 @@ class Analysis:
         """Return by name the definitions in a node's own body that may still hold when it starts."""
         sites: dict[str, list[ast.AST]] = {}
         for binding in self._body(node).reaching_node(node._number):
-            if binding.action in _WRITES:
-                sites.setdefault(binding.variable.name, []).append(binding.site)
+            sites.setdefault(binding.variable.name, []).append(binding.site)
         return {name: _in_order(sites[name]) for name in sorted(sites)}
 
     def definitions(self, use: ast.Name) -> tuple[ast.AST, ...]:
@@ -118,4 +117,6 @@ def _names(variables: Iterable[Variable]) -> frozenset[str]:
 
 def _in_order(sites: Iterable[_Site]) -> tuple[_Site, ...]:
     unique = dict.fromkeys(sites)
+    if len(unique) < 2:
+        return tuple(unique)
     return tuple(sorted(unique, key=lambda site: (getattr(site, "lineno", 0), getattr(site, "col_offset", 0))))

@@ -220,10 +220,14 @@ class Body:
         return [self._variables[position] for position in bits(state)]
 
     def reaching_node(self, node: int) -> list[Access]:
-        """Return the writes and deletions that reach the start of a node."""
+        """Return the writes that reach the start of a node."""
         atoms, state = self._by_node[node], 0
         for atom in atoms:
             for source in self.sources[atom]:
                 if source not in atoms:
                     state |= self._after[source]
-        return [binding for position in bits(state) if (binding := self._facts[position])]
+        return [binding for position in bits(state & self._writes) if (binding := self._facts[position])]
+
+    @cached_property
+    def _writes(self) -> int:
+        return int("0" + "".join("01"[bool(one and one.action is not Action.DELETE)] for one in self._facts[::-1]), 2)

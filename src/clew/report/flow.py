@@ -4,7 +4,9 @@ import ast
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from clew.errors import ClewError
 from clew.flow import Analysis, EdgeKind, Graph, Node
 from clew.report import diagram
 
@@ -14,6 +16,8 @@ FORMATS = ("text", "json", *diagram.FORMATS)
 
 _THROWN = EdgeKind.RAISE | EdgeKind.EXCEPTION | EdgeKind.SWALLOWED
 _WIDEST_CODE = 72
+# Each node repeats most of the last one's facts, so a listing grows as the square of a body's assignments.
+_MOST_FACTS = 250_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,10 @@ class _Row:
     is_reachable: bool
     live: list[str] | None
     reaching: dict[str, list[int]] | None
+
+    @property
+    def facts(self) -> int:
+        return len(self.live or ()) + sum(map(len, (self.reaching or {}).values()))
 
     @property
     def brief(self) -> str:
@@ -50,7 +58,10 @@ class Listing:
 
 
 def describe(name: str, graph: Graph, *, live: Analysis | None = None, reaching: Analysis | None = None) -> Listing:
-    """List a graph's nodes, with the live variables and the reaching definitions from the analyses that are given."""
+    """List a graph's nodes, with the live variables and the reaching definitions from the analyses that are given.
+
+    A graph with too many of those to list is a ClewError.
+    """
     numbers = {node: number for number, node in enumerate(graph.index.values())}
     headers = dict(header for statement in graph.stmt_next for header in _headers(statement))
     first_line = getattr(graph.ast_node, "lineno", 1)
@@ -69,7 +80,16 @@ def describe(name: str, graph: Graph, *, live: Analysis | None = None, reaching:
             reaching={name: _lines(sites) for name, sites in definitions} if reaching else None,
         )
 
-    return Listing(name, first_line, list(map(row, numbers)))
+    rows, facts = [], 0
+    for node in numbers:
+        rows.append(row(node))
+        facts += rows[-1].facts
+        if facts > _MOST_FACTS:
+            raise ClewError(
+                f"{name} is too large to list with --live or --reaching: its nodes have over {_MOST_FACTS:,} entries;"
+                " name a smaller part as FILE:QUALNAME"
+            )
+    return Listing(name, first_line, rows)
 
 
 def render(listings: Sequence[Listing], format: str) -> str:
@@ -81,8 +101,8 @@ def render(listings: Sequence[Listing], format: str) -> str:
     return _as_diagram(listings).render(format)
 
 
-def _lines(sites: Sequence[ast.AST]) -> list[int]:
-    return sorted({vars(site)["lineno"] for site in sites})
+def _lines(sites: Sequence[Any]) -> list[int]:
+    return sorted({site.lineno for site in sites})
 
 
 def _headers(statement: ast.stmt) -> Iterator[tuple[ast.AST, str]]:
