@@ -85,6 +85,18 @@ def test_naming_an_operand_forces_only_the_earlier_ones():
     assert bare("x = [a.x, 1, b, g(), c.y]", config) == "t1 = a.x; t2 = g(); x = [t1, 1, b, t2, c.y]"
 
 
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("g(a, a + b, 2)", "t1 = 2; g(a, a + b, t1)"),
+        ("g(a.x, *b, k=-h(2)[c])", "t1 = 2; g(a.x, *b, k=-h(t1)[c])"),
+        ("g(a.x, b and h(2))", "t1 = a.x; t2 = b; if t2:; t3 = 2; t2 = h(t3); g(t1, t2)"),
+    ],
+)
+def test_naming_a_constant_forces_nothing_unless_it_takes_a_branch(source, expected):
+    assert bare(source, [(ASTEdgePattern(ast.Call, ANY, ast.Constant), REPLACE)]) == expected
+
+
 def test_a_directive_is_asked_once_about_each_value():
     edges = []
     config = [(ANY, lambda parent, field, child: edges.append((type(parent).__name__, field, ast.unparse(child))))]

@@ -17,6 +17,7 @@ planned (`_plan`: what is to be named), then lowered (`_lowering`, with one rule
 from clew.anf._config import ANY, LEAVE, REPLACE, ASTEdgePattern, ConfigError
 from clew.anf._convert import Conversion, convert, transform
 from clew.anf._plan import LeftInPlace, Reason
+from clew.anf._transformer import Transformer
 
 __all__ = [
     "ANY",
@@ -27,6 +28,7 @@ __all__ = [
     "Conversion",
     "LeftInPlace",
     "Reason",
+    "Transformer",
     "convert",
     "transform",
 ]

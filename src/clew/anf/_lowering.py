@@ -14,7 +14,19 @@ from typing import Any
 from clew.anf._code import Code
 from clew.anf._config import Directive
 from clew.anf._nodes import LOAD, copy, load, make, rebuild, starred, store
-from clew.anf._plan import ASSIGNS, CLOSURE, EMITS, NAMED, REFLECTS, SUSPENDS, LeftInPlace, Plan, Reason, has_slice
+from clew.anf._plan import (
+    ASSIGNS,
+    CLOSURE,
+    EMITS,
+    MOVES,
+    NAMED,
+    REFLECTS,
+    SUSPENDS,
+    LeftInPlace,
+    Plan,
+    Reason,
+    has_slice,
+)
 from clew.anf._room import Heights
 from clew.anf._variables import Variables
 from clew.scopes import Kind, Scope, Scopes
@@ -181,19 +193,17 @@ class Frame:
 
     def operands(self, nodes: Sequence[Any], later: int = 0) -> list[Any]:
         """Lower nodes that are evaluated in order, and then wait for code with the flags `later`."""
-        return [
-            self.fixed(node, after) if after & self.emitting else self.value(node)
-            for node, after in zip(nodes, self.flags_after(nodes, later), strict=True)
-        ]
+        flags, emitting = self.flags, self.emitting
+        waits = []
+        for node in reversed(nodes):
+            waits.append(later)
+            if own := flags.get(node):
+                later |= own if own & MOVES else own & ~EMITS
+        lowered = []
+        for node in nodes:
+            after = waits.pop()
+            lowered.append(self.fixed(node, after) if after & emitting else self.value(node))
+        return lowered
 
     def all_fixed(self, nodes: Sequence[Any], later: int = 0) -> list[Any]:
         return self.operands(nodes, later | EMITS)
-
-    def flags_after(self, nodes: Sequence[Any], later: int = 0) -> list[int]:
-        """Return, for each node, the flags of all that follow it."""
-        after, flags = [], self.flags
-        for node in reversed(nodes):
-            after.append(later)
-            later |= flags.get(node, 0)
-        after.reverse()
-        return after

@@ -23,6 +23,7 @@ CLOSURE = 32  # A lambda or generator expression, whose `__qualname__` tells whe
 STUCK_CLOSURE = 64  # One that has to stay as it is.
 TEMPLATE = 128  # A t-string, which quotes its variables' names.
 SUPER = 256  # `super()`, which looks at its frame.
+MOVES = 512  # What is emitted for it does more than name literals, so the operands before it have to go first.
 EMITS = NAMED | SPLITS
 
 
@@ -73,7 +74,11 @@ class Plan:
             flags = self._operands(node, parent, field)
         else:
             flags = 0 if cls is ast.Constant else _PLANNERS.get(cls, Plan._operands)(self, node)
+            if flags & (SPLITS | MOVES) == SPLITS and not _only_evaluates(node):
+                flags |= MOVES
             if self._wanted(parent, field, node):
+                if cls is not ast.Constant:
+                    flags |= MOVES
                 # A walrus with a name is better written as an assignment.
                 self.flags[node] = flags | (EMITS if cls is ast.NamedExpr else NAMED)
                 return flags | SPLITS
@@ -84,7 +89,8 @@ class Plan:
         """Plan an expression that is never named itself."""
         if type(node) is ast.Name or node is None:
             return 0
-        flags = self.flags[node] = _PLANNERS.get(type(node), Plan._operands)(self, node)
+        flags = _PLANNERS.get(type(node), Plan._operands)(self, node)
+        flags = self.flags[node] = flags | MOVES if flags & SPLITS and not _only_evaluates(node) else flags
         return flags
 
     def target(self, node: Any) -> int:
@@ -120,7 +126,7 @@ class Plan:
         flags = self.flags.get(node, 0)
         if flags & EMITS and reason:
             self._left.append(LeftInPlace(node.value if type(node) is ast.keyword else node, reason))
-        flags = self.flags[node] = flags & ~(EMITS | CLOSURE) | (STUCK_CLOSURE if flags & CLOSURE else 0)
+        flags = self.flags[node] = flags & ~(EMITS | MOVES | CLOSURE) | (STUCK_CLOSURE if flags & CLOSURE else 0)
         return flags
 
     def _operands(self, node: ast.AST, parent: ast.AST | None = None, field: str = "") -> int:
@@ -209,6 +215,16 @@ def needs_function(comprehension: Scope, inner: int) -> bool:
         or (comprehension.parent is not None and comprehension.parent.kind is Kind.CLASS)
         or bool(inner & (CLOSURE | STUCK_CLOSURE | TEMPLATE))
     )
+
+
+def _only_evaluates(node: ast.expr) -> bool:
+    """Tell whether the rule for a node emits nothing of its own, whatever its operands do."""
+    match node:
+        case ast.Call() | ast.Attribute() | ast.Subscript() | ast.List() | ast.Tuple() | ast.UnaryOp():
+            return True
+        case ast.BinOp(left=ast.Constant(str()), op=ast.Mod()):
+            return False
+    return isinstance(node, ast.BinOp) or (isinstance(node, ast.Compare) and len(node.ops) == 1)
 
 
 def _closure_flag(inner: int) -> int:

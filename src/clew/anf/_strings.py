@@ -7,7 +7,7 @@ from typing import Any
 from clew.anf._interpreter import CONVERTS_BEFORE_FORMAT_SPEC
 from clew.anf._lowering import Frame, Rule
 from clew.anf._nodes import STORE, attribute, call, constant, load, make, rebuild, store
-from clew.anf._plan import NAMED, SPLITS
+from clew.anf._plan import MOVES, NAMED, SPLITS
 
 _NO_CONVERSION = -1
 _PERCENT_PIECE = re.compile(
@@ -64,8 +64,8 @@ def formatted_by_compiler(frame: Frame, node: ast.BinOp) -> ast.expr | None:
         item = next(remaining)
         pieces.append(_field(item, ord(match["type"]), _format_spec(match, item)))
         if not isinstance(item, ast.Name):  # Before 3.12, not every expression can be written in an f-string.
-            frame.flags[item] = frame.flags.get(item, 0) | NAMED
-            frame.flags[pieces[-1]] = SPLITS
+            frame.flags[item] = frame.flags.get(item, 0) | NAMED | MOVES
+            frame.flags[pieces[-1]] = SPLITS | MOVES
     return _f_string(frame, make(ast.JoinedStr, node, values=pieces))
 
 
