@@ -9,7 +9,7 @@ import pytest
 
 from clew.checked.results import IMPORTING, Record, Results, fingerprint
 from clew.cli import main
-from clew.report.checked import percentage
+from clew.report.checked.formats import percentage
 from tests.browser import Browser
 from tests.checked.project import PRICES, VERDICTS
 

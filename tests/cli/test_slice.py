@@ -117,7 +117,7 @@ def test_an_unrelated_parse_stays_out(project):
         (["--printed", "absent", "main.py"], "never printed 'absent'"),
         (["--source", "nowhere", "main.py"], "'nowhere' is neither a path nor a package"),
         (["-o", "no/such/file", "main.py"], "cannot write no/such/file"),
-        (["-o", "main.py", "main.py"], "will not write over the program"),
+        (["-o", "main.py", "main.py"], "will not write over main.py"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -6,19 +6,25 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from clew import files
 from clew.errors import ClewError
+from clew.files import RESULTS_FORMAT, Content
 
 DEFAULT_FILE = ".checked"
 IMPORTING = ""
 """Stands for a test, and has what happens between tests."""
-_FORMAT, _VERSION = "clew checked coverage", 1
+_VERSION = 1
 
 Lines = dict[str, int]
 """For each file, a bit set of line numbers."""
+
+
+def results_file() -> str:
+    """Return where results are stored and looked for."""
+    return os.environ.get("CLEW_CHECKED_FILE") or DEFAULT_FILE
 
 
 def numbers(bits: int) -> Iterator[int]:
@@ -33,24 +39,6 @@ def fingerprint(source: bytes) -> str:
 def stored_path(path: str, home: str) -> str:
     """Name a file so that a checkout in another place names it the same."""
     return os.path.relpath(path, home).replace(os.sep, "/") if path.startswith(os.path.join(home, "")) else path
-
-
-def write_atomically(path: str, content: bytes) -> None:
-    unfinished = os.path.join(os.path.dirname(path), f".unfinished-{os.getpid()}-{os.path.basename(path)}")
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout
-            unfinished = path
-        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        with open(unfinished, "wb") as file:
-            file.write(content)
-        if unfinished != path:
-            os.replace(unfinished, path)
-    except OSError as error:
-        raise ClewError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if unfinished != path:
-            with suppress(OSError):
-                os.remove(unfinished)
 
 
 def _unite(lines: Lines, more: Lines, rename: Callable[[str], str] = str) -> None:
@@ -100,7 +88,13 @@ class Results:
             return {path: f"{bits:x}" for path, bits in lines.items()}
 
         tests = {name: [each.passed, encoded(each.ran), encoded(each.checked)] for name, each in self.tests.items()}
-        whole = {"format": _FORMAT, "version": _VERSION, "files": self.files, "tests": tests, "caveats": self.caveats}
+        whole = {
+            "format": RESULTS_FORMAT,
+            "version": _VERSION,
+            "files": self.files,
+            "tests": tests,
+            "caveats": self.caveats,
+        }
         return json.dumps(whole, separators=(",", ":"))
 
     @classmethod
@@ -109,7 +103,7 @@ class Results:
             return {path: int(bits, 16) for path, bits in lines.items()}
 
         whole = json.loads(text)
-        if whole["format"] != _FORMAT:
+        if whole["format"] != RESULTS_FORMAT:
             raise ValueError(whole["format"])
         if whole["version"] > _VERSION:
             raise ClewError(
@@ -119,7 +113,7 @@ class Results:
         return cls(dict(whole["files"]), tests, list(whole["caveats"]))
 
     def save(self, path: str) -> None:
-        write_atomically(path, gzip.compress(self.to_json().encode(), compresslevel=1, mtime=0))
+        files.write(path, gzip.compress(self.to_json().encode(), compresslevel=1, mtime=0), Content.RESULTS, self.files)
 
     @classmethod
     def load(cls, path: str) -> Self:

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from clew.cli.output import StandardStream
 from clew.errors import ClewError
 
 __all__ = ["main"]
@@ -30,16 +31,16 @@ class _Parser(argparse.ArgumentParser):
         raise ClewError(f"{message} (see {self.prog} --help)")
 
 
-def _run(arguments: list[str]) -> int:
+def _run(arguments: list[str], errors: StandardStream) -> int:
     parser = _Parser(prog="clew", description="Follow a value back through a Python program.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
         if arguments[:1] == [name]:
-            module = importlib.import_module(f"clew.cli.{name}")
+            module = importlib.import_module(f"clew.cli.commands.{name}")
             module.configure(command)
             own, program = module.split(arguments[1:]) if hasattr(module, "split") else (arguments[1:], [])
-            command.set_defaults(run=module.run, program=program)
+            command.set_defaults(run=module.run, program=program, errors=errors)
             arguments = [name, *own]
     options = parser.parse_args(arguments)
     return int(options.run(options))
@@ -47,9 +48,9 @@ def _run(arguments: list[str]) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
-    errors = sys.stderr  # a traced program may replace it
+    errors = StandardStream("stderr", "standard error")
     try:
-        return _run(list(sys.argv[1:] if argv is None else argv))
+        return _run(list(sys.argv[1:] if argv is None else argv), errors)
     except ClewError as error:
-        print(f"clew: {error}", file=errors)
+        errors.tell(str(error))
         return 2

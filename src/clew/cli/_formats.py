@@ -6,7 +6,7 @@ import shlex
 from importlib.util import decode_source
 
 from clew.errors import ClewError
-from clew.report.sliced import Sliced
+from clew.report.slice.sliced import Sliced
 from clew.slicing.dependences import dependences
 from clew.slicing.trace import Trace
 
@@ -22,7 +22,7 @@ def _title(options: argparse.Namespace) -> str:
 
 def as_page(sliced: Sliced, traced: Trace | None, options: argparse.Namespace, home: str) -> str:
     """A page with no dependences is still worth having."""
-    from clew.report.viewer import as_html
+    from clew.report.slice.page import as_html
 
     graph, notice = None, "Only a backward slice of a run has dependences to follow."
     if traced and not options.forward:
@@ -34,7 +34,7 @@ def as_page(sliced: Sliced, traced: Trace | None, options: argparse.Namespace, h
 
 
 def as_dot(sliced: Sliced, traced: Trace, home: str) -> str:
-    from clew.report.dependences import diagram_of
+    from clew.report.slice.graph import diagram_of
 
     return diagram_of(sliced, dependences(traced.mark, traced.tracer), home).as_dot()
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from clew.cli._target import read_target
+from clew.cli.target import read_target
 from clew.errors import ClewError
 from clew.flow import StaticSlice, static_slice
 

@@ -13,7 +13,7 @@ from clew.checked.results import Lines, Results, stored_path
 from clew.checked.suspects import Spectrum, places
 from clew.errors import ClewError
 from clew.report.terminal import harmless
-from clew.report.why import as_plain, chain_rows
+from clew.report.why.chain import as_plain, chain_rows
 from clew.slicing.why import Step, explain
 from clew.tracing import Mark, engine
 

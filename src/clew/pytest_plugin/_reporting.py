@@ -7,10 +7,10 @@ from contextlib import chdir
 
 import pytest
 
-from clew.checked.results import DEFAULT_FILE, Results, stored_path
+from clew.checked.results import Results, results_file, stored_path
 from clew.errors import ClewError
 from clew.pytest_plugin._collecting import Collecting
-from clew.report.checked import parse_minimum, parse_requests, shortfall, write_reports
+from clew.report.checked.formats import parse_minimum, parse_requests, shortfall, write_reports
 from clew.report.terminal import harmless
 
 
@@ -20,7 +20,7 @@ class Reporting:
         self._minimum = parse_minimum(options.checked_fail_under)
         self._collecting = collecting
         self._home = home
-        self._path = os.environ.get("CLEW_CHECKED_FILE") or DEFAULT_FILE
+        self._path = results_file()
         # Now, so that results which cannot be added to are refused before the tests run.
         self._earlier = Results.load(self._path) if options.checked_append and os.path.exists(self._path) else Results()
         self._texts: list[str] = []

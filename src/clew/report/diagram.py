@@ -142,7 +142,8 @@ def _mermaid_text(text: str) -> str:
     def by_number(match: re.Match[str]) -> str:
         return "#160;" if match[0] == " " else f"#{ord(match[0])};"
 
-    lines = (re.sub(r"[^\w ,=()/?']|_|(?<![^ ]) ", by_number, line) for line in _visible_lines(text))
+    # Its lexer finds `direction LR` anywhere in a line, even between quotes.
+    lines = (re.sub(r"[^\w ,=()/?']|_|(?<![^ ]) |(?<=direction) ", by_number, line) for line in _visible_lines(text))
     return '"' + ("<br>".join(lines) or " ") + '"'
 
 

@@ -1,20 +1,19 @@
-"""A slice as text, plain or in colour."""
+"""What all output to a terminal needs: text that it will not obey, and colour."""
 
 import os
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, TextIO
-
-from clew.report.sliced import Sliced, SlicedFile
+from collections.abc import Iterable
+from io import StringIO
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.text import Text
 
 MARKED = "bold underline"
-_GAP = "..."
 # One character each, so that columns stay where they were. A tab is left, and a form feed is only white space.
 _CONTROLS = {
     **{code: 0x2400 + code for code in range(32) if code != 9},
     **dict.fromkeys([*range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),
+    **dict.fromkeys(range(0xD800, 0xE000), 0xFFFD),  # the bytes of a file name that are not text
     12: 32,
 }
 
@@ -24,8 +23,8 @@ def harmless(text: str) -> str:
     return text.translate(_CONTROLS)
 
 
-def wants_colour(stream: TextIO) -> bool:
-    return not os.environ.get("NO_COLOR") and (bool(os.environ.get("FORCE_COLOR")) or stream.isatty())
+def wants_colour(is_terminal: bool) -> bool:
+    return not os.environ.get("NO_COLOR") and (bool(os.environ.get("FORCE_COLOR")) or is_terminal)
 
 
 def highlighted(text: str) -> list["Text"]:
@@ -44,47 +43,11 @@ def highlighted(text: str) -> list["Text"]:
     return lines
 
 
-def _rows(file: SlicedFile) -> Iterator[tuple[str, int | None]]:
-    """Yield each margin with its line's number, or with None for a gap."""
-    width = max(len(str(file.lines[-1])), len(_GAP))
-    for previous, number in zip([None, *file.lines], file.lines, strict=False):
-        if previous and number > previous + 1:
-            yield f"{_GAP:>{width}}", None
-        yield f"{number:>{width}}  ", number
-
-
-def _ending(sliced: Sliced) -> list[str]:
-    assumed = ["Assumed:", *(f"  {harmless(each)}" for each in sliced.assumptions), ""] if sliced.assumptions else []
-    return [*assumed, sliced.summary()]
-
-
-def write_plain(sliced: Sliced, stream: TextIO) -> None:
-    for file in sliced.files:
-        if file.lines:
-            source = file.source_lines()
-            rows = (margin + (harmless(source[number - 1]) if number else "") for margin, number in _rows(file))
-            print(harmless(file.path), *rows, "", sep="\n", file=stream)
-    print(*_ending(sliced), sep="\n", file=stream)
-
-
-def write_coloured(sliced: Sliced, stream: TextIO) -> None:
+def with_escapes(lines: Iterable["Text"]) -> str:
+    """Return styled lines as a terminal is to be given them."""
     from rich.console import Console
-    from rich.text import Text
 
-    console = Console(file=stream, force_terminal=True, soft_wrap=True, highlight=False)
-    for file in sliced.files:
-        if file.lines:
-            source = highlighted(file.text)
-            console.print(Text(harmless(file.path), "bold"))
-            for margin, number in _rows(file):
-                line = source[number - 1] if number else Text()
-                for start, end in file.marks.get(number or 0, ()):
-                    line.stylize(MARKED, start, end)
-                line.expand_tabs()
-                console.print(Text.assemble((margin, "dim"), line))
-            console.print()
-    console.print(Text("\n".join(_ending(sliced))))
-
-
-def write_text(sliced: Sliced, stream: TextIO) -> None:
-    (write_coloured if wants_colour(stream) else write_plain)(sliced, stream)
+    console = Console(file=(text := StringIO()), force_terminal=True, soft_wrap=True, highlight=False)
+    for line in lines:
+        console.print(line)
+    return text.getvalue()

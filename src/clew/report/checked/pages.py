@@ -3,12 +3,18 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
+from pathlib import Path
 
+from clew import files
 from clew.checked.analysis import Analysis, JudgedFile
-from clew.checked.results import IMPORTING, numbers, write_atomically
-from clew.report.checked import figures
+from clew.checked.results import IMPORTING, numbers
+from clew.report.checked.formats import figures
 from clew.report.pages import highlighted_lines, render
 from clew.report.terminal import harmless
+
+_PAGE_NAME = re.compile(r"\w+_[0-9a-f]{8}\.html")
+_BRAND = b'<span class="brand">clew</span>'
 
 
 def _page_name(file: JudgedFile) -> str:
@@ -47,15 +53,25 @@ def _source_page(analysis: Analysis, file: JudgedFile) -> str:
 def write_pages(analysis: Analysis, directory: str) -> str:
     """Return the path of the index."""
     for file in analysis.files:
-        write_atomically(os.path.join(directory, _page_name(file)), _source_page(analysis, file).encode())
-    files = sorted(analysis.files, key=lambda file: (-file.counts.gap, -file.counts.unchecked, file.path))
+        files.write(os.path.join(directory, _page_name(file)), _source_page(analysis, file).encode())
+    worst_first = sorted(analysis.files, key=lambda file: (-file.counts.gap, -file.counts.unchecked, file.path))
     page = render(
         "checked_index.html",
-        rows=[(file, _page_name(file), figures(file.counts, analysis.precision)) for file in files],
+        rows=[(file, _page_name(file), figures(file.counts, analysis.precision)) for file in worst_first],
         total=analysis.counts,
         figures=figures(analysis.counts, analysis.precision),
         idle_tests=analysis.idle_tests(),
         caveats=analysis.results.caveats,
     )
-    write_atomically(index := os.path.join(directory, "index.html"), page.encode())
+    files.write(index := os.path.join(directory, "index.html"), page.encode())
+    _remove_stale_pages(directory, set(map(_page_name, analysis.files)))
     return index
+
+
+def _remove_stale_pages(directory: str, current: set[str]) -> None:
+    """A page of ours is known by its name and by its heading. Whatever else is in the directory is the user's."""
+    for name in set(os.listdir(directory)) - current:
+        path = Path(directory, name)
+        with suppress(OSError):
+            if _PAGE_NAME.fullmatch(name) and path.is_file() and _BRAND in path.read_bytes():
+                path.unlink()

@@ -5,8 +5,10 @@ import glob
 import os
 
 from clew.checked.analysis import path_mapping
-from clew.checked.results import DEFAULT_FILE, Results
+from clew.checked.results import DEFAULT_FILE, Results, results_file
+from clew.cli.output import Output
 from clew.errors import ClewError
+from clew.report.terminal import harmless
 
 __all__ = ["configure", "run"]
 
@@ -16,7 +18,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example:\n  clew combine linux/.checked macos/.checked && clew report"
     meaning = f"results, or a directory of files named {DEFAULT_FILE}* (default: {DEFAULT_FILE}.*)"
     parser.add_argument("inputs", nargs="*", metavar="PATH", help=meaning)
-    parser.add_argument("-o", "--output", default=DEFAULT_FILE, metavar="FILE", help=f"(default: {DEFAULT_FILE})")
+    parser.add_argument(
+        "-o",
+        "--output",
+        default=results_file(),
+        metavar="FILE",
+        help=f"(default: $CLEW_CHECKED_FILE, or {DEFAULT_FILE})",
+    )
 
 
 def _matching(pattern: str) -> list[str]:
@@ -30,10 +38,12 @@ def _files(given: str) -> list[str]:
 
 
 def run(options: argparse.Namespace) -> int:
-    paths = [path for given in options.inputs for path in _files(given)] or _matching(f"{DEFAULT_FILE}.*")
+    paths = [path for given in options.inputs for path in _files(given)] or _matching(
+        f"{glob.escape(results_file())}.*"
+    )
     combined = Results()
     for results in map(Results.load, paths):
         combined.merge(results, path_mapping(results.files, os.getcwd()))
     combined.save(options.output)
-    print(f"Combined {len(paths)} file{'s' * (len(paths) != 1)} into {options.output}")
+    Output().write(f"Combined {len(paths)} file{'s' * (len(paths) != 1)} into {harmless(options.output)}\n")
     return 0

@@ -1,13 +1,11 @@
 """What the commands that run a program share: its place on the command line, the criterion, and how they end."""
 
 import argparse
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TextIO
 
+from clew.cli.output import Output
 from clew.errors import ClewError
+from clew.files import Content
 from clew.slicing.criteria import Criterion, Line, Outcome, Printed, Variable
 from clew.slicing.program import Program
 from clew.slicing.trace import Trace
@@ -78,32 +76,11 @@ def criterion_of(options: argparse.Namespace, forward: bool = False) -> Criterio
     return Outcome() if options.var is None else Variable(options.var)
 
 
-class Destination:
-    """Where a report goes. It is checked before the run, and holds whatever the program does to `sys.stdout`."""
-
-    def __init__(self, path: str | None, program: Program) -> None:
-        self._path = path and os.path.abspath(path)
-        self._encoding = "utf-8" if path else sys.stdout.encoding
-        if not self._path:
-            return
-        if os.path.realpath(self._path) == os.path.realpath(program.target) and not program.is_module:
-            raise ClewError(f"will not write over the program itself, {path}")
-        if os.path.isdir(self._path) or not os.access(
-            self._path if os.path.exists(self._path) else os.path.dirname(self._path), os.W_OK
-        ):
-            raise ClewError(f"cannot write {path}: it is a directory, or its directory is missing or read-only")
-
-    @contextmanager
-    def open(self) -> Iterator[TextIO]:
-        try:
-            with open(
-                self._path or 1, "w", encoding=self._encoding, errors="backslashreplace", closefd=bool(self._path)
-            ) as stream:
-                yield stream
-        except BrokenPipeError:
-            pass  # the reader has seen enough
-        except OSError as error:
-            raise ClewError(f"cannot write {self._path or 'to standard output'}: {error.strerror}") from None
+def output_of(options: argparse.Namespace, program: Program, content: Content = Content.OTHER) -> Output:
+    output = Output(options.output, content, [] if program.is_module else [program.target])
+    output.standard.hold()
+    options.errors.hold()
+    return output
 
 
 def finish(trace: Trace) -> int:

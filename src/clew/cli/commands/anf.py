@@ -7,8 +7,10 @@ import textwrap
 import warnings
 
 from clew.anf import LeftInPlace, convert
-from clew.cli._target import Target, read_target
+from clew.cli.output import Output
+from clew.cli.target import Target, read_target
 from clew.errors import ClewError
+from clew.files import Content
 from clew.scopes import Kind, resolve
 
 _EXAMPLES = """examples:
@@ -24,10 +26,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", metavar="FILE[:QUALNAME]")
     parser.add_argument("--explain", action="store_true", help="end with comments on what was left in place, and why")
     parser.add_argument("--no-cleanup", action="store_true", help="leave out the code that deletes temporaries")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
 
 
 def run(options: argparse.Namespace) -> int:
     target = read_target(options.target)
+    output = Output(options.output, Content.SOURCE, [target.path])
     _check(target)
     conversion = convert(target.tree, cleanup=not options.no_cleanup, only=_chosen(target))
     limit = sys.getrecursionlimit()
@@ -40,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
         raise ClewError(f"{target.path}: cannot be written back as source: {error}") from None
     finally:
         sys.setrecursionlimit(limit)
-    sys.stdout.buffer.write("\n".join([*lines, ""]).encode())  # Source without a coding line is UTF-8 in any locale.
+    output.write("\n".join([*lines, ""]), is_document=True)
     return 0
 
 

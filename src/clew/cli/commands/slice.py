@@ -3,12 +3,13 @@
 import argparse
 import os
 
-from clew.cli import _running
-from clew.cli._running import Destination, split
+from clew.cli import running
+from clew.cli.running import split
 from clew.errors import ClewError
+from clew.files import Content
 from clew.report.progress import working
-from clew.report.sliced import Sliced, SlicedFile, as_json, from_dynamic, shown_path
-from clew.report.terminal import write_text
+from clew.report.slice.sliced import Sliced, SlicedFile, as_json, from_dynamic, shown_path
+from clew.report.slice.text import as_text
 from clew.slicing.program import Program, Surroundings
 from clew.slicing.trace import Trace, trace
 
@@ -23,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "examples:\n  clew slice --var total report.py orders.csv\n  clew slice --format html -o slice.html report.py"
     )
-    _running.add_arguments(parser)
+    running.add_arguments(parser)
     parser.add_argument(
         "--format",
         choices=("text", "json", *_GRAPH_FORMATS),
@@ -32,14 +33,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--forward", action="store_true", help="show instead what the line of --at went on to affect")
     parser.add_argument("--static", action="store_true", help="do not run it: show what may matter on any run")
-
-
-def _write(sliced: Sliced, options: argparse.Namespace, destination: Destination) -> None:
-    with destination.open() as stream:
-        if options.format == "json":
-            stream.write(as_json(sliced))
-        else:
-            write_text(sliced, stream)
 
 
 def _document(sliced: Sliced, traced: Trace | None, options: argparse.Namespace, home: str, main_file: str) -> str:
@@ -66,7 +59,7 @@ def _static(program: Program, options: argparse.Namespace, home: str) -> Sliced:
     import ast
 
     from clew.cli._static import slice_statically
-    from clew.cli._target import read_target
+    from clew.cli.target import read_target
 
     if options.printed is not None or options.hit or options.source:
         raise ClewError("--static does not run the program, so it cannot take --printed, --hit or --source")
@@ -79,13 +72,14 @@ def _static(program: Program, options: argparse.Namespace, home: str) -> Sliced:
 
 
 def run(options: argparse.Namespace) -> int:
-    home, program = os.getcwd(), _running.program_of(options)
+    home, program = os.getcwd(), running.program_of(options)
     _check_format(options)
-    destination, is_document = Destination(options.output, program), options.format in _GRAPH_FORMATS
+    output = running.output_of(options, program, Content.SOURCE if options.format == "py" else Content.OTHER)
+    is_document = options.format in _GRAPH_FORMATS
     main_file = os.path.realpath(_main_file(program)) if options.format == "py" else ""
     traced = None
     if not options.static:
-        criterion = _running.criterion_of(options, options.forward)
+        criterion = running.criterion_of(options, options.forward)
         mode = {"data_only": options.data_only, "forward": options.forward}
         keep_whole = is_document and not options.forward
         traced = trace(program, criterion, options.source, memory=options.memory, keep_whole=keep_whole, **mode)
@@ -93,8 +87,6 @@ def run(options: argparse.Namespace) -> int:
         sliced = from_dynamic(traced.slice, traced.tracer.texts, home) if traced else _static(program, options, home)
         document = _document(sliced, traced, options, home, main_file) if is_document else None
     if document is None:
-        _write(sliced, options, destination)
-    else:
-        with destination.open() as stream:  # Graphviz and Python read UTF-8, whatever the terminal does
-            stream.buffer.write(document.encode(errors="backslashreplace"))
-    return _running.finish(traced) if traced else 0
+        document = as_json(sliced) if options.format == "json" else as_text(sliced, output.has_colour)
+    output.write(document, is_document=is_document, inputs=traced.tracer.texts if traced else ())
+    return running.finish(traced) if traced else 0

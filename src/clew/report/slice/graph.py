@@ -1,7 +1,7 @@
 """A slice's dependence graph as a diagram: a box for each line, and an arrow from each cause to its effect."""
 
 from clew.report.diagram import Cluster, Diagram, Edge, Node
-from clew.report.sliced import Sliced, shown_path
+from clew.report.slice.sliced import Sliced, shown_path
 from clew.slicing.dependences import Dependences
 
 __all__ = ["diagram_of"]

@@ -4,16 +4,16 @@ import argparse
 import os
 from typing import TYPE_CHECKING
 
-from clew.cli import _running
-from clew.cli._running import Destination, split
+from clew.cli import running
+from clew.cli.running import split
 from clew.errors import ClewError
 from clew.report.progress import working
-from clew.report.terminal import harmless, wants_colour
+from clew.report.terminal import harmless
 from clew.slicing.criteria import Line
 from clew.slicing.trace import Trace, trace
 
 if TYPE_CHECKING:
-    from clew.report.why import Row
+    from clew.report.why.chain import Row
 
 __all__ = ["configure", "run", "split"]
 
@@ -26,14 +26,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "examples:\n  clew why --var total report.py orders.csv\n  clew why --var total --line rates.py:12 report.py"
     )
-    _running.add_arguments(parser)
+    running.add_arguments(parser)
     view = parser.add_mutually_exclusive_group()
     view.add_argument("--line", metavar="FILE:LINE", type=_line, help="show how this line reaches the value")
     view.add_argument("--steps", metavar="N", type=_steps, help="show up to N steps (default: 20)")
 
 
 def _line(text: str) -> Line:
-    file, line, name = _running.place(text)
+    file, line, name = running.place(text)
     if name:
         raise argparse.ArgumentTypeError(f"expected FILE:LINE, not {text!r}")
     return Line(file, line)
@@ -46,7 +46,7 @@ def _steps(text: str) -> int:
 
 
 def _chain(traced: Trace, steps: int | None, home: str) -> tuple[list["Row"], str]:
-    from clew.report.why import chain_rows
+    from clew.report.why.chain import chain_rows
     from clew.slicing.why import STEPS, explain
 
     chain = explain(traced.mark, traced.tracer, steps or STEPS)
@@ -61,7 +61,7 @@ def _chain(traced: Trace, steps: int | None, home: str) -> tuple[list["Row"], st
 
 
 def _route(traced: Trace, wanted: Line, home: str) -> tuple[list["Row"], str]:
-    from clew.report.why import route_rows
+    from clew.report.why.chain import route_rows
     from clew.slicing.why import route
 
     path = wanted.path_among(traced.slice.executed)
@@ -77,19 +77,15 @@ def _route(traced: Trace, wanted: Line, home: str) -> tuple[list["Row"], str]:
 
 
 def run(options: argparse.Namespace) -> int:
-    home, program = os.getcwd(), _running.program_of(options)
-    destination, criterion = Destination(options.output, program), _running.criterion_of(options)
+    home, program = os.getcwd(), running.program_of(options)
+    output, criterion = running.output_of(options, program), running.criterion_of(options)
     mode = {"data_only": options.data_only, "keep_whole": True, "values": True}
     traced = trace(program, criterion, options.source, memory=options.memory, **mode)
 
-    from clew.report.why import as_plain, write_coloured
+    from clew.report.why.chain import as_coloured, as_plain
 
     with working("following the causes"):
         rows, ending = _route(traced, options.line, home) if options.line else _chain(traced, options.steps, home)
-    with destination.open() as stream:
-        if wants_colour(stream):
-            write_coloured(rows, stream)
-        else:
-            stream.write(as_plain(rows))
-        print("\n" * bool(rows) + ending, file=stream)
-    return _running.finish(traced)
+    chain = as_coloured(rows) if output.has_colour else as_plain(rows)
+    output.write(chain + "\n" * bool(rows) + ending + "\n", inputs=traced.tracer.texts)
+    return running.finish(traced)

@@ -1,13 +1,12 @@
 """`clew cfg`: show the control-flow graphs of a file, without running it."""
 
 import argparse
-import sys
-from pathlib import Path
 
-from clew.cli._target import read_target
+from clew.cli.output import Output
+from clew.cli.target import read_target
 from clew.errors import ClewError
 from clew.flow import Graph, analyze, build
-from clew.report.flow import FORMATS, describe, render
+from clew.report.code.flow import FORMATS, describe, render
 from clew.scopes import resolve
 
 _EXAMPLES = """\
@@ -23,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
     parser.add_argument("target", metavar="FILE[:QUALNAME]", help="a file, and a function, a class or <module> in it")
     parser.add_argument("--format", choices=FORMATS, default="text", help="default: text; svg needs Graphviz")
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write here, not to standard output")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
     parser.add_argument("--live", action="store_true", help="show the variables that are live as each node starts")
     parser.add_argument("--reaching", action="store_true", help="show the definitions that reach each node, by line")
     parser.add_argument("--explicit-only", action="store_true", help="let only `raise` statements raise")
@@ -31,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     target = read_target(options.target)
+    output = Output(options.output, inputs=[target.path])
     implicit = not options.explicit_only
     try:
         analysis = analyze(target.tree, implicit_exceptions=implicit) if options.live or options.reaching else None
@@ -49,14 +49,5 @@ def run(options: argparse.Namespace) -> int:
         for graph in (target.choose(by_name) if target.qualname else graphs)
     ]
 
-    text = render(listings, options.format)
-    if not options.output:
-        sys.stdout.write(text)
-        return 0
-    if options.output.exists() and options.output.samefile(target.path):
-        raise ClewError(f"will not overwrite the source file {target.path}")
-    try:
-        options.output.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise ClewError(f"cannot write {options.output}: {error.strerror}") from None
+    output.write(render(listings, options.format), is_document=options.format != "text")
     return 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from clew.report.pages import Marked, highlighted_lines, render
-from clew.report.sliced import Sliced, SlicedFile, character_range, shown_path
+from clew.report.slice.sliced import Sliced, SlicedFile, character_range, shown_path
 from clew.slicing.dependences import Dependences
 from clew.slicing.instructions import Extent
 

@@ -2,12 +2,11 @@
 
 import argparse
 import os
-import sys
 
 from clew.checked.analysis import analyse
-from clew.checked.results import DEFAULT_FILE, Results
-from clew.report.checked import DESTINATIONS, parse_minimum, parse_requests, shortfall, write_reports
-from clew.report.terminal import harmless
+from clew.checked.results import DEFAULT_FILE, Results, results_file
+from clew.cli.output import Output
+from clew.report.checked.formats import DESTINATIONS, parse_minimum, parse_requests, shortfall, write_reports
 
 __all__ = ["configure", "run"]
 
@@ -15,7 +14,9 @@ __all__ = ["configure", "run"]
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.description = "Report the checked coverage that `pytest --checked` or `clew combine` stored."
     parser.epilog = "example:\n  clew report --format term-missing --format html:build/checked"
-    parser.add_argument("results", nargs="?", default=DEFAULT_FILE, help=f"(default: {DEFAULT_FILE})")
+    parser.add_argument(
+        "results", nargs="?", default=results_file(), help=f"(default: $CLEW_CHECKED_FILE, or {DEFAULT_FILE})"
+    )
     kinds = f"{', '.join(DESTINATIONS)}; may be repeated (default: term)"
     parser.add_argument("--format", action="append", metavar="TYPE[:DEST]", help=kinds)
     parser.add_argument("--fail-under", metavar="N", help="exit with status 1 if less than N percent is checked")
@@ -25,8 +26,8 @@ def run(options: argparse.Namespace) -> int:
     requests, minimum = parse_requests(options.format), parse_minimum(options.fail_under)
     analysis = analyse(Results.load(options.results), os.getcwd())
     for text in write_reports(analysis, requests):
-        print(text)
+        Output().write(text + "\n")
     failure = shortfall(analysis, minimum)
     for message in filter(None, (*analysis.results.caveats, failure)):
-        print(f"clew: {harmless(message)}", file=sys.stderr)
+        options.errors.tell(message)
     return 1 if failure else 0

@@ -11,13 +11,13 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
-from clew.report.sliced import character_range, shown_path
-from clew.report.terminal import MARKED, harmless, highlighted
+from clew.report.slice.sliced import character_range, shown_path
+from clew.report.terminal import MARKED, harmless, highlighted, with_escapes
 from clew.slicing.why import Chain, Step, Value
 
-__all__ = ["Row", "as_plain", "chain_rows", "route_rows", "write_coloured"]
+__all__ = ["Row", "as_coloured", "as_plain", "chain_rows", "route_rows"]
 
 _WIDEST_PATH = 40
 _WIDEST_SOURCE = 120
@@ -135,15 +135,15 @@ def as_plain(rows: Sequence[Row]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def write_coloured(rows: Sequence[Row], stream: TextIO) -> None:
-    from rich.console import Console
+def as_coloured(rows: Sequence[Row]) -> str:
     from rich.text import Text
 
-    console = Console(file=stream, force_terminal=True, soft_wrap=True, highlight=False)
+    lines = []
     for place, role, row in _margins(rows):
         (source,) = highlighted(row.source)
         for start, end in row.marks:
             source.stylize(MARKED, start, end)
         parts = Text("  ").join(filter(None, (source, Text(row.values, "green"), Text(row.note, "dim"))))
         tone = "yellow" if row.role == "control" else "cyan"
-        console.print(Text.assemble((place, "dim"), (role, tone), (row.branch, "dim"), parts))
+        lines.append(Text.assemble((place, "dim"), (role, tone), (row.branch, "dim"), parts))
+    return with_escapes(lines)

@@ -1,4 +1,4 @@
-"""Checked coverage as a table, JSON, Markdown, XML and LCOV. `checked_html` has the pages.
+"""Checked coverage as a table, JSON, Markdown, XML and LCOV. `pages` has the pages.
 
 Requests are parsed before the tests run, so third-party packages are imported only to write a report.
 """
@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from clew.checked.results import write_atomically
+from clew import files
 from clew.errors import ClewError
 from clew.report.terminal import harmless
 
@@ -114,13 +114,13 @@ def as_json(analysis: "Analysis") -> str:
         shares = {name: getattr(counts, name) for name in ("percent_covered", "percent_checked", "gap")}
         return {"statements": counts.statements, **counts._asdict(), **shares}
 
-    files = {
+    verdicts = {
         file.path: {"checked": file.checked, "unchecked": file.unchecked, "missing": file.missing}
         for file in analysis.files
     }
     whole = {
         "version": 1,
-        "files": files,
+        "files": verdicts,
         "totals": totals(analysis.counts),
         "tests_checking_nothing": analysis.idle_tests(),
         "caveats": analysis.results.caveats,
@@ -156,9 +156,9 @@ def write_reports(analysis: "Analysis", requests: Iterable[Request]) -> Iterator
             yield as_table(analysis, kind == "term-missing").rstrip("\n")
             continue
         if kind == "html":
-            from clew.report.checked_html import write_pages
+            from clew.report.checked.pages import write_pages
 
             destination = write_pages(analysis, destination)
         else:
-            write_atomically(destination, _contents(analysis, kind))
+            files.write(destination, _contents(analysis, kind), inputs=analysis.results.files)
         yield f"Wrote the {kind} report to {harmless(destination)}"

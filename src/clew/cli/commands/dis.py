@@ -1,18 +1,18 @@
 """`clew dis`: show the bytecode of a file by block, without running it."""
 
 import argparse
-import sys
 from types import CodeType
 
-from clew.cli._target import read_target
+from clew.cli.output import Output
+from clew.cli.target import read_target
 from clew.errors import ClewError
 from clew.report.diagram import FORMATS
 
 _EXAMPLES = """\
 examples:
-  clew dis shop.py                                    the module and all the code in it
-  clew dis shop.py:Cart.total                         one method
-  clew dis shop.py:checkout --format svg > graph.svg  a picture
+  clew dis shop.py                                     the module and all the code in it
+  clew dis shop.py:Cart.total                          one method
+  clew dis shop.py:checkout --format svg -o graph.svg  a picture
 """
 
 
@@ -25,13 +25,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=("text", *FORMATS), default="text", help="default: text; svg needs Graphviz"
     )
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
 
 
 def run(options: argparse.Namespace) -> int:
     # On a version of Python whose bytecode is unknown this import is a ClewError, which only `run` may raise.
-    from clew.report.listing import render
+    from clew.report.code.listing import render
 
     target = read_target(options.target)
+    output = Output(options.output, inputs=[target.path])
     try:
         module = compile(target.text, target.path, "exec", dont_inherit=True)
     except (SyntaxError, RecursionError, MemoryError) as error:
@@ -44,6 +46,5 @@ def run(options: argparse.Namespace) -> int:
         by_name.setdefault(code.co_qualname, []).append(code)
         unvisited += [constant for constant in reversed(code.co_consts) if isinstance(constant, CodeType)]
     text = render(target.choose(by_name) if target.qualname else codes, target.text, options.format)
-    encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    output.write(text, is_document=options.format != "text")
     return 0
