@@ -11,8 +11,8 @@ from functools import partial
 from types import CodeType, ModuleType
 
 import clew.bytecode
-from benchmarks.bytecode_corpus import library_code
 from benchmarks.harness import cpu_seconds, install
+from tests.bytecode.corpus import library_code
 
 PEER = "bytecode==0.19.3"
 

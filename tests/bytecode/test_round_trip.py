@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.bytecode_corpus import differences, faults, library_code, nested
 from clew.bytecode import UNSET, Bytecode, ConcreteBytecode, ControlFlowGraph, Instr, TryBegin, verify
+from tests.bytecode.corpus import differences, faults, library_code, nested
 
 CASES = sorted(Path(__file__).parent.glob("cases/*.py"))
 

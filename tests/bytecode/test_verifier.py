@@ -7,7 +7,6 @@ from types import CodeType, FunctionType
 
 import pytest
 
-from benchmarks.bytecode_slips import crashes, slips
 from clew.bytecode import (
     Bytecode,
     BytecodeError,
@@ -22,6 +21,7 @@ from clew.bytecode import (
     verify,
 )
 from clew.bytecode.versions import OPS, VERSION, Operand
+from tests.bytecode.slips import crashes, slips
 
 
 def read(source, depth=1):

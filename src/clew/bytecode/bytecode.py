@@ -1,23 +1,27 @@
-"""Code as a list of abstract instructions and labels."""
+"""The two forms of code that are lists, each of which converts to the other.
 
-from collections.abc import Iterable, Iterator
+`Bytecode` holds abstract instructions and labels. `ConcreteBytecode` is code as it is stored: numbers for arguments,
+explicit `CACHE` entries, and the tables beside it. That level is not verified, so it can write code that crashes.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from types import CodeType
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from clew.bytecode import verifier
 from clew.bytecode._errors import BytecodeError
+from clew.bytecode._exceptiontable import Entry, read_exception_table, write_exception_table
 from clew.bytecode._lifting import Item, Tables, lift, lower
+from clew.bytecode._linetable import Position, write_line_table
+from clew.bytecode._units import ConcreteInstr, ExceptionTableEntry, fill, read_units, write_units
 from clew.bytecode.base import BaseBytecode, CheckedList
 from clew.bytecode.depths import settle
-from clew.bytecode.flat import FlatCode, decode, encode
+from clew.bytecode.flat import FlatCode, Handler, assemble, decode, encode
 from clew.bytecode.instr import Instr, SetLineno, TryBegin, TryEnd
-from clew.bytecode.operands import UNSET, Label, Target
+from clew.bytecode.operands import UNSET, Label, Target, const_key
 
-if TYPE_CHECKING:
-    from clew.bytecode.concrete import ConcreteBytecode
-
-__all__ = ["BaseBytecode", "Bytecode"]
+__all__ = ["BaseBytecode", "Bytecode", "ConcreteBytecode"]
 
 
 class AbstractCode(BaseBytecode):
@@ -97,8 +101,6 @@ class Bytecode(AbstractCode, CheckedList[Item]):
         self, compute_jumps_passes: int | None = None, compute_exception_stack_depths: bool = True
     ) -> "ConcreteBytecode":
         """Number the arguments and lay out the jumps. The parameters are those of `to_code`."""
-        from clew.bytecode.concrete import ConcreteBytecode
-
         flat = self._to_flat()
         if flat.handlers():
             settle(flat, None, infer=compute_exception_stack_depths, underflow=False)
@@ -127,6 +129,112 @@ class Bytecode(AbstractCode, CheckedList[Item]):
         if isinstance(other, Bytecode):
             return super().__eq__(other) and shape(other) == shape(self)
         return type(other) is list and shape(other) == shape(self)
+
+
+class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
+    """A list of `ConcreteInstr` and `SetLineno`, with the tables and the attributes of a code object."""
+
+    _ITEM_TYPES = (ConcreteInstr, SetLineno)
+
+    def __init__(
+        self,
+        instructions: Iterable[ConcreteInstr | SetLineno] = (),
+        *,
+        consts: Iterable[Any] = (),
+        names: Iterable[str] = (),
+        varnames: Iterable[str] = (),
+        exception_table: list[ExceptionTableEntry] | None = None,
+    ) -> None:
+        super().__init__()
+        self.consts, self.names, self.varnames = list(consts), list(names), list(varnames)
+        self.exception_table = exception_table or []
+        self.extend(instructions)
+
+    @staticmethod
+    def from_code(code: CodeType, *, extended_arg: bool = False) -> "ConcreteBytecode":
+        """Read a code object. With `extended_arg`, each EXTENDED_ARG is an instruction of its own."""
+        entries = read_exception_table(code.co_exceptiontable)
+        return _read(FlatCode.like(code), code.co_code, list(code.co_positions()), entries, extended_arg)
+
+    @staticmethod
+    def _from_flat(flat: FlatCode, passes: int | None) -> "ConcreteBytecode":
+        bytecode, runs, entries = assemble(flat, passes)
+        return _read(flat, bytecode, [position for position, units in runs for _ in range(units)], entries, False)
+
+    def _write_tables(self) -> FlatCode:
+        flat = self._write_header()
+        flat.consts, flat.names, flat.varnames = list(self.consts), list(self.names), list(self.varnames)
+        return flat
+
+    def _to_flat(self) -> tuple[FlatCode, list[Handler]]:
+        """Return the flat form, and the handler of each entry of the exception table."""
+        flat = self._write_tables()
+        return flat, fill(flat, self, [entry._entry() for entry in self.exception_table])
+
+    def to_bytecode(self, prune_caches: bool = True, conserve_exception_block_stackdepth: bool = False) -> Bytecode:
+        """Convert to abstract instructions. The parameters are those of `Bytecode.from_code`."""
+        bytecode = Bytecode._from_flat(self._to_flat()[0], prune_caches)
+        if self.docstring is not UNSET:
+            bytecode.docstring = self.docstring
+        return bytecode
+
+    def to_code(
+        self,
+        stacksize: int | None = None,
+        *,
+        check_pre_and_post: bool = True,
+        compute_exception_stack_depths: bool = True,
+    ) -> CodeType:
+        """Write a code object without verifying it. The parameters are those of `Bytecode.to_code`."""
+        entries = [entry._entry() for entry in self.exception_table]
+        if stacksize is None or (compute_exception_stack_depths and entries):
+            flat, handlers = self._to_flat()
+            needed = settle(flat, None, infer=compute_exception_stack_depths, underflow=check_pre_and_post)
+            flat.stacksize = max(flat.stacksize, needed)
+            entries = [(*entry[:3], each.depth, entry[4]) for entry, each in zip(entries, handlers, strict=True)]
+        else:
+            flat = self._write_tables()
+        if stacksize is not None:
+            flat.stacksize = stacksize
+        bytecode, runs = write_units(self, self.first_lineno)
+        return flat.to_code(bytecode, write_line_table(runs, flat.firstlineno), write_exception_table(entries))
+
+    def compute_stacksize(self, *, check_pre_and_post: bool = True) -> int:
+        """Return the number of stack slots that the reachable instructions need."""
+        return settle(self._to_flat()[0], None, infer=True, underflow=check_pre_and_post)
+
+    def legalize(self) -> None:
+        """Give every instruction a location, and remove each `SetLineno`."""
+        self._spread_lines(self.first_lineno)
+
+    def _instructions(self) -> Iterator[ConcreteInstr]:
+        return (item for item in self if isinstance(item, ConcreteInstr))
+
+    def _empty_copy(self) -> Self:
+        table = [ExceptionTableEntry._from_entry(entry._entry()) for entry in self.exception_table]
+        twin = type(self)(consts=self.consts, names=self.names, varnames=self.varnames, exception_table=table)
+        twin._adopt(self)
+        return twin
+
+    def _contents(self) -> list[Sequence[Any]]:
+        consts = [each if isinstance(each, CodeType) else const_key(each) for each in self.consts]
+        return [consts, list(self.names), list(self.varnames), list(self.exception_table), list(self)]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ConcreteBytecode) and super().__eq__(other) and other._contents() == self._contents()
+
+    def __repr__(self) -> str:
+        return f"<ConcreteBytecode instr#={len(self)}>"
+
+
+def _read(
+    flat: FlatCode, bytecode: bytes, positions: list[Position], entries: list[Entry], extended_arg: bool
+) -> ConcreteBytecode:
+    table = list(map(ExceptionTableEntry._from_entry, entries))
+    concrete = ConcreteBytecode(consts=flat.consts, names=flat.names, varnames=flat.varnames, exception_table=table)
+    concrete._read_header(flat)
+    list.extend(concrete, read_units(bytecode, positions, extended_arg))
+    return concrete
 
 
 def shape(items: Iterable[Any]) -> list[Any]:

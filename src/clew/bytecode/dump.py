@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from clew.bytecode.bytecode import Bytecode
+from clew.bytecode._units import positioned
+from clew.bytecode.bytecode import Bytecode, ConcreteBytecode
 from clew.bytecode.cfg import ControlFlowGraph
-from clew.bytecode.concrete import ConcreteBytecode
 from clew.bytecode.instr import SetLineno, TryBegin, TryEnd
 from clew.bytecode.operands import UNSET, Label
 
@@ -58,7 +58,7 @@ class _Formatter:
 def _concrete(code: ConcreteBytecode, lineno: bool) -> Iterator[str]:
     formatter = _Formatter(lineno, code.first_lineno, {})
     offset = 0
-    for instr, (line, *_) in code._positioned():
+    for instr, (line, *_) in positioned(code, code.first_lineno):
         text = instr.name if instr.arg is UNSET else f"{instr.name} {instr.arg}"
         yield f"{formatter.line_column(line)}{offset: 3}: {text}" if lineno else f"{offset: 3}    {text}"
         offset += instr.size

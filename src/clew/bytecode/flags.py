@@ -1,13 +1,12 @@
 """The flags of a code object, and inferring them from its instructions."""
 
+from collections.abc import Iterator
 from enum import IntFlag
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from clew.bytecode.instr import BaseInstr
 from clew.bytecode.operands import Variable
 from clew.bytecode.versions import Action, Operand
-
-if TYPE_CHECKING:
-    from clew.bytecode.base import BaseBytecode
 
 __all__ = ["CompilerFlags", "infer_flags"]
 
@@ -52,7 +51,16 @@ _CELLS = {
 _AFTER_AWAIT = 3
 
 
-def infer_flags(bytecode: "BaseBytecode", is_async: bool | None = None) -> CompilerFlags:
+class _Code(Protocol):
+    """Any of the three forms."""
+
+    @property
+    def flags(self) -> CompilerFlags: ...
+
+    def _instructions(self) -> Iterator[BaseInstr]: ...
+
+
+def infer_flags(bytecode: _Code, is_async: bool | None = None) -> CompilerFlags:
     """Return the flags with OPTIMIZED, NOFREE, GENERATOR, COROUTINE and ASYNC_GENERATOR set to suit the instructions.
 
     `is_async` forces the code to be asynchronous or not. With None it is so if its instructions or its flags are.

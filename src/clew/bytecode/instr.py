@@ -20,6 +20,7 @@ from clew.bytecode.operands import (
     Intrinsic2Op,
     Label,
     SpecialMethod,
+    Target,
     Unset,
     const_key,
 )
@@ -27,8 +28,6 @@ from clew.bytecode.versions import INTERNAL_OPS, OPS, Action, Op, Operand
 
 if TYPE_CHECKING:
     import dis
-
-    from clew.bytecode.cfg import BasicBlock
 
 __all__ = [
     "UNSET",
@@ -163,8 +162,8 @@ class TryBegin:
 
     __slots__ = ("push_lasti", "stack_depth", "target")
 
-    def __init__(self, target: "Label | BasicBlock", push_lasti: bool, stack_depth: int | Unset = UNSET) -> None:
-        self.target = target
+    def __init__(self, target: Target, push_lasti: bool, stack_depth: int | Unset = UNSET) -> None:
+        self.target: Any = target
         self.push_lasti = push_lasti
         self.stack_depth = stack_depth
 

@@ -38,7 +38,8 @@ from clew.expr._forms import (
 )
 from clew.expr._node import Expr, Node, Position, TreeError
 from clew.expr._printing import dump
-from clew.expr._traversal import rewrite, visit, walk
+from clew.expr._structure import visit
+from clew.expr._traversal import rewrite, walk
 from clew.expr._values import (
     And,
     Attribute,

@@ -5,11 +5,14 @@ constructor accepts and which fields hold children.
 """
 
 import reprlib
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import MISSING, dataclass, field, fields
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, dataclass_transform, get_args, get_origin
+from collections.abc import Hashable
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, Self, TypeVar, dataclass_transform
 
 from clew.errors import ClewError
+from clew.expr._pickling import flatten, unflatten
+from clew.expr._printing import abbreviate, pieces
+from clew.expr._structure import Field, Structure
 
 
 class Position(NamedTuple):
@@ -33,8 +36,6 @@ class TreeError(ClewError, ValueError):
         self.node = node
 
     def __str__(self) -> str:
-        from clew.expr._printing import abbreviate
-
         position = self.node.position
         place = ""
         if isinstance(position, Position):
@@ -42,44 +43,11 @@ class TreeError(ClewError, ValueError):
         return f"{place}{self.args[0]}, in {abbreviate(self.node)}"
 
 
-class Field(NamedTuple):
-    """One field of a node class."""
-
-    name: str
-    default: object
-    many: bool
-    classes: tuple[type, ...]
-    choices: tuple[str, ...]
-    holds_nodes: bool
-
-    @classmethod
-    def annotated(cls, name: str, annotation: Any, default: object) -> "Field":
-        many = get_origin(annotation) is Sequence
-        if many:
-            (annotation,) = get_args(annotation)
-        if get_origin(annotation) is Literal:
-            return cls(name, default, many, (str,), get_args(annotation), False)
-        classes = (dict,) if get_origin(annotation) is dict else get_args(annotation) or (annotation,)
-        return cls(name, default, many, classes, (), issubclass(classes[0], Node))
-
-    @property
-    def required(self) -> bool:
-        return self.default is MISSING
-
-    def problem_with(self, value: object) -> str | None:
-        """Say why `value` cannot be this field's value, or one of its values."""
-        if isinstance(value, self.classes) and (not self.choices or value in self.choices):
-            return None
-        allowed = map(repr, self.choices) if self.choices else (c.__name__.removesuffix("Type") for c in self.classes)
-        return f"'{self.name}' takes {' or '.join(allowed)}, not {reprlib.repr(value)}"
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Node:
+class Node(Structure):
     """A part of a tree. Nodes are equal when their classes and fields are, whatever their positions."""
 
     position: Position | None = field(default=None, kw_only=True)
-    _fields: ClassVar[tuple[Field, ...]] = ()
 
     def __post_init__(self) -> None:
         state = vars(self)
@@ -108,12 +76,6 @@ class Node:
             for value in [getattr(self, spec.name)]
         )
 
-    def children(self) -> Iterator["Node"]:
-        """Yield the nodes directly below this one, field by field."""
-        for spec in self._fields:
-            if spec.holds_nodes and (value := getattr(self, spec.name)) is not None:
-                yield from value if spec.many else (value,)
-
     def __hash__(self) -> int:
         known: int = vars(self)["_hash"]
         return known
@@ -134,13 +96,9 @@ class Node:
         return True
 
     def __repr__(self) -> str:
-        from clew.expr._printing import pieces
-
         return "".join(pieces(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from clew.expr._pickling import flatten, unflatten
-
         return unflatten, (flatten(self),)
 
     def __copy__(self) -> Self:

@@ -5,7 +5,7 @@ from itertools import islice
 from types import CellType
 from typing import NamedTuple
 
-from clew.expr._node import Node
+from clew.expr._structure import Structure
 
 _MOST_INDENT = 40  # Levels. Without a cap, the text of a deep tree would grow with the square of its depth.
 
@@ -21,7 +21,7 @@ class _Group(NamedTuple):
 def _layout(value: object) -> _Group | str:
     if isinstance(value, _Group):
         return value
-    if not isinstance(value, Node):
+    if not isinstance(value, Structure):
         return repr(value)
     members: list[tuple[str, object]] = []
     for index, spec in enumerate(value._fields):
@@ -59,13 +59,13 @@ def _start(value: object, width: int) -> str:
     return "".join(islice(pieces(value), 2 * max(width, 0) + 2))
 
 
-def abbreviate(node: Node, width: int = 100) -> str:
+def abbreviate(node: Structure, width: int = 100) -> str:
     """Return as much of a node's text as suits a message."""
     text = _start(node, width)
     return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
-def dump(tree: Node, width: int = 88) -> str:
+def dump(tree: Structure, width: int = 88) -> str:
     """Return the text of `tree`, with each node that does not fit in `width` columns spread over several lines."""
     lines = []
     pending: list[tuple[int, str, object, str] | str] = [(0, "", tree, "")]

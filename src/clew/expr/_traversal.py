@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from clew.expr._node import Node
+from clew.expr._structure import distinct_nodes, map_children
 
 
 def walk(tree: Node) -> Iterator[Node]:
@@ -13,38 +13,6 @@ def walk(tree: Node) -> Iterator[Node]:
     while pending:
         yield (node := pending.pop())
         pending += reversed(list(node.children()))
-
-
-def visit(tree: Node, enter: Callable[[Node], bool | None], leave: Callable[[Node], object] | None = None) -> None:
-    """Call `enter` on each node before its children and `leave` after them.
-
-    Where `enter` returns False, the node's children are skipped and it is not left.
-    """
-    pending = [(tree, False)]
-    while pending:
-        node, entered = pending.pop()
-        if entered:
-            if leave:
-                leave(node)
-        elif enter(node) is not False:
-            pending.append((node, True))
-            pending += ((child, False) for child in reversed(list(node.children())))
-
-
-def distinct_nodes(tree: Node) -> list[Node]:
-    """Return each node once, however often it is shared, and after its children."""
-    nodes: dict[int, Node] = {}
-    visit(tree, lambda node: id(node) not in nodes, lambda node: nodes.setdefault(id(node), node))
-    return list(nodes.values())
-
-
-def map_children(node: Node, function: Callable[[Any], object]) -> dict[str, Any]:
-    """Return the fields of `node` that hold children, with `function` applied to each child."""
-    return {
-        spec.name: tuple(map(function, value)) if spec.many else function(value)
-        for spec in node._fields
-        if spec.holds_nodes and (value := getattr(node, spec.name)) is not None
-    }
 
 
 def rewrite(tree: Node, rule: Callable[[Node], Node | None]) -> Node:

@@ -136,6 +136,7 @@ _COUNTS: Mapping[str, Callable[[int], int]] = {
 }
 _FINAL = (Action.JUMP, Action.RETURN, Action.RAISE, Action.RERAISE)
 _Runs = list[tuple[tuple[Slot, ...], int]]
+_INSTANCES: dict[str, "Op"] = {}
 
 
 @cache
@@ -195,6 +196,7 @@ class Op:
         self.arg_mask = (1 << row.flag_bits) - 1 if indexes else -1
         self._row = row
         self._effects: dict[tuple[int, bool], Effect] = {}
+        _INSTANCES.setdefault(name, self)
 
     def __repr__(self) -> str:
         return self.name
@@ -245,6 +247,4 @@ class Op:
 
 
 def _named(name: str) -> Op:
-    from clew.bytecode.versions import OPS
-
-    return OPS[name]
+    return _INSTANCES[name]

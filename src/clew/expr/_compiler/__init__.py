@@ -11,7 +11,7 @@ from clew.expr._compiler.driver import Context, effect, run, value
 from clew.expr._compiler.folding import fold
 from clew.expr._forms import Function
 from clew.expr._node import Expr, Node, TreeError
-from clew.expr._traversal import distinct_nodes
+from clew.expr._structure import distinct_nodes
 from clew.expr._values import Global
 
 _MOST_VERIFIED_DEPTH = 1000
