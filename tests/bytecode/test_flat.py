@@ -22,7 +22,7 @@ def rewritten(code, edit):
     flat = decode(code)
     flat.consts = [rewritten(each, edit) if isinstance(each, CodeType) else each for each in flat.consts]
     edit(flat)
-    flat.stacksize = verifier.check(flat)
+    flat.stacksize = verifier.check(flat).size
     return encode(flat)
 
 
@@ -105,7 +105,7 @@ def test_probing_lasti_is_refused_where_it_is_no_object():
     place = next(n for n, each in enumerate(flat.instructions) if each.op.action is Action.ENTER_HANDLER) + 1
     flat.instructions[place:place] = [Instruction(OPS["COPY"], 3), Instruction(OPS["POP_TOP"])]
     if VERSION.lasti.name == "LASTI":
-        assert verifier.check(flat) >= 5
+        assert verifier.check(flat).size >= 5
     else:
         with pytest.raises(BytecodeError, match="handler's offset"):
             verifier.check(flat)

@@ -58,9 +58,9 @@ def null_on_the_wrong_side():
     return before_body(*call, *[Instr(name, 0) for name in ("PRECALL", "CALL") if name in OPS])
 
 
-def skipping(*items):
+def skipping(*items, first=(), then=()):
     name = "POP_JUMP_IF_NONE" if "POP_JUMP_IF_NONE" in OPS else "POP_JUMP_FORWARD_IF_NONE"
-    return before_body(Instr("LOAD_FAST", "a"), Instr(name, label := Label()), *items, label)
+    return before_body(*first, Instr("LOAD_FAST", "a"), Instr(name, label := Label()), *items, label, *then)
 
 
 def guarded(depth, *items, close=True):
@@ -83,7 +83,11 @@ MISTAKES = {
         "stack-depth",
         lambda: before_body(top := Label(), ONE, Instr("JUMP_BACKWARD", top)),
     ),
-    "depths that differ at a join": ("stack-depth", lambda: skipping(ONE)),
+    "popping what only one path pushed": ("stack-underflow", lambda: skipping(ONE, then=[POP])),
+    "returning what one path left NULL": (
+        "null",
+        lambda: skipping(ONE, first=[Instr("PUSH_NULL")], then=[Instr("RETURN_VALUE")]),
+    ),
     "popping an empty stack": ("stack-underflow", lambda: before_body(POP)),
     "reaching below the stack": ("stack-underflow", lambda: before_body(ONE, Instr("SWAP", 2))),
     "COPY 0": ("operand", lambda: before_body(ONE, Instr("COPY", 0))),
@@ -204,6 +208,21 @@ def test_a_handler_that_keeps_too_much():
     with pytest.raises(BytecodeError, match="keeps 1 slots, but only 0"):
         bytecode.to_code(compute_exception_stack_depths=False)
     assert FunctionType(bytecode.to_code(), {})(5) == 5
+
+
+def test_paths_may_join_with_different_depths():
+    code = skipping(ONE, ONE, first=[Instr("LOAD_CONST", 0)], then=[Instr("RETURN_VALUE")]).to_code()
+    assert (code.co_stacksize, FunctionType(code, {})(None), FunctionType(code, {})("a")) == (3, 0, 1)
+
+
+def test_a_handler_may_leave_slots_behind_and_loop_since_it_cuts_the_stack():
+    again, begin = Label(), TryBegin(Label(), push_lasti=True)
+    attempt = [begin, Instr("LOAD_FAST", "a"), Instr("LOAD_CONST", 0), Instr("DELETE_SUBSCR"), TryEnd(begin)]
+    bytecode = before_body(again, *attempt)
+    bytecode += [begin.target, POP, ONE, ONE, Instr("BUILD_LIST", 2), Instr("STORE_FAST", "a")]
+    bytecode.append(Instr("JUMP_BACKWARD", again))
+    code = bytecode.to_code()
+    assert (code.co_stacksize, FunctionType(code, {})(0)) == (3, [1])
 
 
 def test_kinds_are_followed_through_locals():

@@ -5,19 +5,23 @@ that order, so it may span blocks.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from types import CodeType
 from typing import Any, Self, SupportsIndex
 
 from clew.bytecode._lifting import Item, lower
 from clew.bytecode.base import CheckedList
+from clew.bytecode.blocks import split
 from clew.bytecode.bytecode import AbstractCode, Bytecode, shape
 from clew.bytecode.depths import settle
 from clew.bytecode.instr import Instr, SetLineno, TryBegin, TryEnd
 from clew.bytecode.operands import Label, Target
+from clew.bytecode.versions import OPS
 
 __all__ = ["BasicBlock", "ControlFlowGraph"]
 
 _BlockItem = Instr | SetLineno | TryBegin | TryEnd
+_MARKER = OPS["NOP"]
 
 
 class BasicBlock(CheckedList[_BlockItem], Target):
@@ -102,6 +106,26 @@ def _check_jumps(items: Iterable[object]) -> None:
                 jump = item
 
 
+def _runs(items: list[Item]) -> list[tuple[Label | None, list[Any]]]:
+    """Split into basic blocks, each with the label that starts it. A `TryEnd` stays with the jump before it."""
+    ops = [item._op if isinstance(item, Instr) else _MARKER for item in items]
+    entries = [index for index, item in enumerate(items) if isinstance(item, Label)]
+    # END_ASYNC_FOR does not jump, but its argument is a block, which only a block's last instruction can have.
+    entries += [index for index, op in enumerate(ops, 1) if op.has_target]
+    runs: list[tuple[Label | None, list[Any]]] = []
+    for span in split(ops, entries):
+        run = items[span.start : span.stop]
+        if isinstance(run[0], Label):
+            runs.append((run[0], run[1:]))
+            continue
+        ends = list(takewhile(lambda item: isinstance(item, TryEnd), run)) if runs else []
+        if ends:
+            runs[-1][1].extend(ends)
+        if len(ends) < len(run):
+            runs.append((None, run[len(ends) :]))
+    return runs
+
+
 class _Copier:
     """Copies the items of one form of code into the other, replacing each target and keeping markers paired."""
 
@@ -148,22 +172,12 @@ class ControlFlowGraph(AbstractCode):
         wanted |= {id(item.target) for item in bytecode if isinstance(item, TryBegin)}
         block = graph[0]
         targets = {}
-        ended, falls_through = False, True
-        for item in bytecode:
-            if isinstance(item, Label) and id(item) not in wanted:
-                continue
-            starts_block = bool(block) if isinstance(item, Label) else ended and not isinstance(item, TryEnd)
-            if starts_block:
+        for label, items in _runs([item for item in bytecode if not isinstance(item, Label) or id(item) in wanted]):
+            if block:
                 previous, block = block, graph.add_block()
-                previous.next_block = block if falls_through else None
-                ended, falls_through = False, True
-            if isinstance(item, Label):
-                targets[id(item)] = block
-                continue
-            list.append(block, item)
-            if isinstance(item, Instr):
-                falls_through = item._op.falls_through
-                ended = item._op.has_target or not falls_through
+                previous.next_block = block if previous._falls_through() else None
+            list.extend(block, items)
+            targets[id(label)] = block
         copier = _Copier(targets)
         for block in graph:
             block[:] = map(copier.copy, list.copy(block))

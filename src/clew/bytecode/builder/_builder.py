@@ -247,7 +247,7 @@ class Builder(Calls):
         _locals.borrow(code)
         _jumps.finish(flat, _peephole.pair_up(code))
         flat.flags = int(flat.flags)
-        flat.stacksize = verifier.check(flat) if verify else depths.measure(flat)
+        flat.stacksize = (verifier.check(flat) if verify else depths.measure(flat)).size
         return encode(flat)
 
     def _fill_in(self) -> None:

@@ -3,7 +3,7 @@
 CPython trusts its compiler: it does not check that a slot holds what an instruction takes it for. This proves it, as
 the JVM's verifier does (Leroy, "Java bytecode verification: algorithms and formalizations", 2003), by running the code
 on sets of possible kinds until nothing changes. `_layout` checks what depends only on the order of instructions,
-`_machine` follows the paths, and `_frame` has the rules that say more than the stack pictures in `versions`.
+`_machine` applies the stack pictures in `versions`, and `_frame` has the rules that say more than those.
 
 It does not know what lies inside cells and containers, and it trusts the variables that the compiler keeps for itself.
 """
@@ -12,26 +12,18 @@ from types import CodeType
 
 from clew.bytecode._errors import BytecodeError
 from clew.bytecode.flat import FlatCode, decode
+from clew.bytecode.simulator import Simulator
 from clew.bytecode.verifier._layout import check_entry
 from clew.bytecode.verifier._machine import Machine
 
-__all__ = ["check", "stack_depths", "verify"]
+__all__ = ["check", "verify"]
 
 
-def _run(flat: FlatCode) -> Machine:
+def check(flat: FlatCode) -> Simulator:
+    """Raise `BytecodeError` if flat code breaks a rule. The result has its `size` and `depths`."""
     machine = Machine(flat, check_entry(flat))
     machine.run()
     return machine
-
-
-def check(flat: FlatCode) -> int:
-    """Raise `BytecodeError` if flat code breaks a rule. Return the greatest depth of the stack."""
-    return _run(flat).size
-
-
-def stack_depths(flat: FlatCode) -> list[int | None]:
-    """Check flat code, and return the depth before each instruction, or None for one that cannot be reached."""
-    return _run(flat).depths
 
 
 def verify(code: CodeType) -> dict[int, int]:
@@ -42,7 +34,7 @@ def verify(code: CodeType) -> dict[int, int]:
     if not isinstance(code, CodeType):
         raise TypeError(f"expected a code object, not {type(code).__name__}")
     flat = decode(code)
-    machine = _run(flat)
+    machine = check(flat)
     if machine.size > code.co_stacksize:
         problem = f"{flat.qualname} needs {machine.size} stack slots, but co_stacksize is {code.co_stacksize}"
         raise BytecodeError("stack-size", problem)

@@ -9,6 +9,7 @@ from types import CodeType
 
 from clew.bytecode.flags import RESUMABLE, CompilerFlags
 from clew.bytecode.flat import NUMBERED, FlatCode, Instruction, decode
+from clew.bytecode.simulator import Simulator, Violation
 from clew.bytecode.verifier import _values as v
 from clew.bytecode.versions import VERSION, Action, Effect, Operand
 
@@ -26,20 +27,14 @@ _MAKING_FUNCTIONS = (Action.MAKE_FUNCTION, Action.SET_FUNCTION_ATTRIBUTE)
 _ITERATING = (Action.GET_ITERATOR, Action.NEXT, Action.GET_ASYNC_ITERATOR, Action.GET_ASYNC_NEXT)
 
 
-class Violation(Exception):
-    """The current instruction breaks a rule. The arguments are the rule's name and the problem."""
-
-
-class Frame:
-    """What is known of the stack and the locals just before instruction number `index`."""
+class Frame(Simulator):
+    """A simulator whose slots hold what `_values` describes."""
 
     def __init__(self, flat: FlatCode, entry_length: int) -> None:
-        self.flat = flat
+        super().__init__(flat)
         self.entry_length = entry_length
         self.variables = flat.variables
         self.first_free = len(self.variables) - len(flat.freevars)
-        self.index = 0
-        self.stack: list[int] = []
         self.locals = [_ALL_UNBOUND] * (len(self.variables) // _CHUNK + 1)
         for slot, name in enumerate(flat.varnames[: flat.parameter_count]):
             self._set(slot, _HIDDEN.get(name, _HIDDEN.get(f"{flat.name}({name})", v.OBJECT)))

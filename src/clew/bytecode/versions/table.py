@@ -162,6 +162,7 @@ class Op:
         "arg_is_optional",
         "arg_mask",
         "caches",
+        "ends_block",
         "falls_through",
         "flag_bits",
         "followed_by",
@@ -191,6 +192,7 @@ class Op:
         # Less than `has_target`: END_ASYNC_FOR names an instruction only for the sake of `sys.monitoring`.
         self.jumps = row.taken is not None
         self.falls_through = row.action not in _FINAL
+        self.ends_block = self.jumps or not self.falls_through
         # The bits of the argument on which `effect` depends.
         indexes = self.has_target or row.operand in (Operand.CONSTANT, Operand.NAME)
         self.arg_mask = (1 << row.flag_bits) - 1 if indexes else -1

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from types import CodeType
 
-from clew.bytecode.flat import Handler, Instruction, decode
+from clew.bytecode.blocks import basic_blocks
+from clew.bytecode.flat import Instruction, decode
 from clew.bytecode.printing import describe
-from clew.bytecode.verifier import stack_depths
+from clew.bytecode.verifier import check
 from clew.bytecode.versions import Action
 from clew.report import diagram
 
@@ -39,10 +39,6 @@ class _Block:
         return self.rows[0].depth is None
 
 
-def _route(handler: Handler | None) -> tuple[Instruction, int, bool] | None:
-    return (handler.target, handler.depth, handler.lasti) if handler else None
-
-
 def _reason(jump: Instruction) -> str:
     reasons = {Action.BRANCH: f"if {jump.op.effect().detail}", Action.NEXT: "when exhausted", Action.SEND: "on return"}
     return reasons.get(jump.op.action, "")
@@ -51,13 +47,9 @@ def _reason(jump: Instruction) -> str:
 def _blocks(code: CodeType) -> list[_Block]:
     flat = decode(code)
     instructions = flat.instructions
-    leaders = {instructions[0], *flat.targets()}
-    for before, after in pairwise(instructions):
-        if before.op.jumps or not before.op.falls_through or _route(before.handler) != _route(after.handler):
-            leaders.add(after)
-    blocks = {each: _Block(f"B{number}") for number, each in enumerate(filter(leaders.__contains__, instructions))}
+    blocks = {instructions[each.start]: _Block(f"B{number}") for number, each in enumerate(basic_blocks(flat))}
     block = blocks[instructions[0]]
-    for instruction, following, depth in zip(instructions, [*instructions[1:], None], stack_depths(flat), strict=True):
+    for instruction, following, depth in zip(instructions, [*instructions[1:], None], check(flat).depths, strict=True):
         block = blocks.get(instruction, block)
         text = describe(flat, instruction, lambda target: blocks[target].name)
         block.rows.append(_Row(instruction.offset, depth, text, instruction.position[0]))

@@ -12,6 +12,7 @@ Blocks with the same deciding branches share a *region*. A branch writes its nod
 region holds whichever of its branches ran last.
 """
 
+from clew.bytecode.blocks import basic_blocks
 from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import VERSION, Action, Operand
 from clew.graph import control_dependence, predecessors, reachable
@@ -48,7 +49,7 @@ class Blocks:
         self.starting_at: dict[Instruction, Block] = {}
         self._actions = actions
         self._handlers = {each.handler.target for each in instructions if each.handler}
-        self._split(instructions)
+        self._split(flat)
         self._regions: dict[frozenset[int], int] = {frozenset(): 0}
         self.guards = 0
         """The region of returning rather than raising."""
@@ -56,28 +57,15 @@ class Blocks:
             self._find_regions()
         self.region_count = len(self._regions)
 
-    def _split(self, instructions: list[Instruction]) -> None:
-        leaders = self._handlers | {each.target for each in instructions if each.op.jumps}
-        previous = None
-        covered_by = None
-        for instruction in instructions:
-            handler = instruction.handler and instruction.handler.target
-            if (
-                previous is None
-                or instruction in leaders
-                or previous.op.jumps
-                or not previous.op.falls_through
-                or (handler is not covered_by and not self._is_tied(previous, instruction))
-            ):
-                block = self.starting_at[instruction] = Block(len(self.all))
-                if previous and previous.op.falls_through:
-                    self.all[-1].following = block
-                self.all.append(block)
-                covered_by = handler
-            self.all[-1].instructions.append(instruction)
-            previous = instruction
-        for block in self.all:
+    def _split(self, flat: FlatCode) -> None:
+        for index, span in enumerate(basic_blocks(flat, self._is_tied)):
+            block = self.starting_at[flat.instructions[span.start]] = Block(index)
+            block.instructions = flat.instructions[span.start : span.stop]
+            self.all.append(block)
+        for block, following in zip(self.all, [*self.all[1:], None], strict=True):
             last = block.instructions[-1]
+            if last.op.falls_through:
+                block.following = following
             if last.op.jumps and last.target:
                 block.taken = self.starting_at[last.target]
 
