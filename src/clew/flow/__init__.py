@@ -13,8 +13,21 @@ of what `exec` or `import *` binds.
 """
 
 from clew.flow._analysis import Analysis, analyze
+from clew.flow._building import AstToCfg, GraphBuilder
 from clew.flow._graph import EdgeKind, Graph, Node, build
 from clew.flow._slicer import StaticSlice, static_slice
 from clew.flow._visitor import GraphVisitor
 
-__all__ = ["Analysis", "EdgeKind", "Graph", "GraphVisitor", "Node", "StaticSlice", "analyze", "build", "static_slice"]
+__all__ = [
+    "Analysis",
+    "AstToCfg",
+    "EdgeKind",
+    "Graph",
+    "GraphBuilder",
+    "GraphVisitor",
+    "Node",
+    "StaticSlice",
+    "analyze",
+    "build",
+    "static_slice",
+]

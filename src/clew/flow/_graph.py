@@ -48,7 +48,7 @@ class Node:
         self._ast_node = ast_node
 
     def __repr__(self) -> str:
-        return heading(self._ast_node)
+        return heading(self._ast_node) if isinstance(self._ast_node, ast.AST) else str(self._ast_node)
 
     @property
     def ast_node(self) -> ast.AST:
@@ -78,7 +78,7 @@ class Node:
 
 
 class Graph:
-    """The control flow of one body. It cannot be changed, and `build` is what makes one."""
+    """The control flow of one body. It cannot be changed, and `build` or a `GraphBuilder` makes one."""
 
     ast_node: ast.AST
     """The function, lambda, class or module."""
@@ -187,7 +187,8 @@ class Graph:
                 number, more = widest.get(number) or (number + 1, neighbours[number])
                 found.update(more)
             outside = [other for other in found if other not in span]
-            widest[span.start] = span.stop, outside
+            if span:
+                widest[span.start] = span.stop, outside
             result[statement] = self._ordered(outside)
         return MappingProxyType(result)
 
@@ -198,9 +199,14 @@ def build(tree: ast.AST, *, implicit_exceptions: bool = True) -> dict[ast.AST, G
     Without `implicit_exceptions`, only a `raise` statement raises. A misplaced `break`, `continue` or `return` is a
     SyntaxError.
     """
+    return {root: Graph(root, lower(root, implicit_exceptions)) for root in bodies(tree)}
+
+
+def bodies(tree: ast.AST) -> Iterable[ast.AST]:
+    """Return a tree and every function, lambda and class in it, each before those within it."""
     if not isinstance(tree, ast.Module | ast.Interactive | ast.Expression | ast.ClassDef | Function):
         raise TypeError(f"expected the syntax tree of a module, class, function or lambda, not {type(tree).__name__}")
-    return {root: Graph(root, lower(root, implicit_exceptions)) for root in dict.fromkeys([tree, *definitions(tree)])}
+    return dict.fromkeys([tree, *definitions(tree)])
 
 
 def _project(steps: Steps) -> tuple[list[dict[int, int]], set[int], set[int]]:
@@ -225,7 +231,7 @@ def _project(steps: Steps) -> tuple[list[dict[int, int]], set[int], set[int]]:
                 if (target, kind) not in passed:
                     passed.add((target, kind))
                     pending += [(beyond, followed_by(kind, second)) for beyond, second in edges[target]]
-            elif node != owner:
+            elif node != owner or target == step:
                 kinds[node] = kinds.get(node, 0) | (kind & ~FAULT | EXCEPTION if kind & FAULT else kind)
     return result, exits, live
 

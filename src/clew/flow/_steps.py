@@ -74,10 +74,12 @@ def followed_by(first: int, second: int) -> int:
 
 def lower(root: Any, implicit_exceptions: bool) -> Steps:
     """Return the steps of a function, lambda, class or module."""
-    return _Builder(root, implicit_exceptions).build()
+    return Lowering(root, implicit_exceptions).build()
 
 
-class _Builder:
+class Lowering:
+    """Adds the steps of one body."""
+
     def __init__(self, root: Any, implicit_exceptions: bool) -> None:
         self.root = root
         self.implicit_exceptions = implicit_exceptions
@@ -94,21 +96,27 @@ class _Builder:
 
     def build(self) -> Steps:
         root = self.root
-        frontier = [(self.step(Role.START, root, None, [], False), NEXT)]
+        frontier = self.start()
         if hasattr(root, "args"):
             frontier = [(self.run(root.args, frontier, False), NEXT)]
         if isinstance(root.body, list):
             frontier = self.block(root.body, frontier)
         else:
             frontier = [(self.run(root.body, frontier, True), RETURN)]
+        return self.finish(frontier)
+
+    def start(self) -> Edges:
+        return [(self.step(Role.START, self.root, None, [], False), NEXT)]
+
+    def finish(self, frontier: Edges) -> Steps:
         if not self.steps.numbers:
-            frontier = [(self.step(Role.START, root, root, frontier, False), NEXT)]
+            frontier = [(self.step(Role.START, self.root, self.root or "<empty>", frontier, False), NEXT)]
         self.steps.ends = frontier + self.jumps[RETURN] + self.jumps[RAISE] + self.jumps[EXCEPTION]
         return self.steps
 
     # Steps and edges
 
-    def step(self, role: Role, syntax: ast.AST, node: ast.AST | None, frontier: Edges, fallible: bool) -> int:
+    def step(self, role: Role, syntax: object, node: Any, frontier: Edges, fallible: bool) -> int:
         """Add a step that `frontier` leads to, as part of the node for `node`."""
         steps = self.steps
         edges, numbers = steps.edges, steps.numbers
@@ -374,20 +382,20 @@ def _has_an_item(iterable: ast.expr) -> bool:
 _JUMP_KINDS: dict[type, int] = {ast.Break: BREAK, ast.Continue: CONTINUE, ast.Return: RETURN, ast.Raise: RAISE}
 
 # Any other statement runs, may raise, and goes on to the next.
-_METHODS: dict[type, Callable[[_Builder, Any, Edges], Edges]] = {
-    **dict.fromkeys((ast.Pass, ast.Global, ast.Nonlocal), _Builder._inert),
-    **dict.fromkeys(_JUMP_KINDS, _Builder._jump),
-    ast.Expr: _Builder._expression,
-    ast.Assign: _Builder._assign,
-    ast.AnnAssign: _Builder._annotated_assign,
-    ast.Assert: _Builder._assert,
-    ast.If: _Builder._if,
-    ast.Match: _Builder._match,
-    ast.While: _Builder._while,
-    ast.For: _Builder._for,
-    ast.AsyncFor: _Builder._for,
-    ast.With: _Builder._with,
-    ast.AsyncWith: _Builder._with,
-    ast.Try: _Builder._try,
-    ast.TryStar: _Builder._try,
+_METHODS: dict[type, Callable[[Lowering, Any, Edges], Edges]] = {
+    **dict.fromkeys((ast.Pass, ast.Global, ast.Nonlocal), Lowering._inert),
+    **dict.fromkeys(_JUMP_KINDS, Lowering._jump),
+    ast.Expr: Lowering._expression,
+    ast.Assign: Lowering._assign,
+    ast.AnnAssign: Lowering._annotated_assign,
+    ast.Assert: Lowering._assert,
+    ast.If: Lowering._if,
+    ast.Match: Lowering._match,
+    ast.While: Lowering._while,
+    ast.For: Lowering._for,
+    ast.AsyncFor: Lowering._for,
+    ast.With: Lowering._with,
+    ast.AsyncWith: Lowering._with,
+    ast.Try: Lowering._try,
+    ast.TryStar: Lowering._try,
 }
