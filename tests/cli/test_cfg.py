@@ -90,7 +90,7 @@ def test_output_to_a_file(cfg, tmp_path):
         (["shop.py"], "x = 1\ndef (", "shop.py:2: syntax error: invalid syntax"),
         (["shop.py"], "def f():\n    break", "shop.py:2: syntax error: 'break' outside loop"),
         (["shop.py:g"], "def f(): pass", "shop.py has no function or class named 'g'; it has: <module>, f"),
-        (["shop.py", "-o", "./shop.py"], "", "will not write over shop.py: it is source that this command reads"),
+        (["shop.py", "-o", "./shop.py"], "", "will not write over ./shop.py: it is source that this command reads"),
         (["shop.py", "-o", "no/graph.txt"], "", "cannot write no/graph.txt: its directory is missing or read-only"),
     ],
 )
