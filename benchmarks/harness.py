@@ -15,12 +15,14 @@ from typing import Any
 _DOWNLOADS = Path(__file__).resolve().parent.parent / "build" / "benchmarks"
 
 
-def _pip(directory: Path, command: Sequence[str]) -> Path:
+def _pip(directory: Path, command: Sequence[str], **variables: str) -> Path:
     """Fill `directory` by a pip command that ends in its destination flag, unless an earlier run did."""
     if not directory.exists():
         directory.parent.mkdir(parents=True, exist_ok=True)
         unfinished = tempfile.mkdtemp(dir=directory.parent)
-        subprocess.run([sys.executable, "-m", "pip", "--quiet", *command, unfinished], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "pip", "--quiet", *command, unfinished], check=True, env=os.environ | variables
+        )
         os.rename(unfinished, directory)
     return directory
 
@@ -31,11 +33,15 @@ def install(*requirements: str, dependencies: bool = True) -> Path:
     return _pip(directory, ["install", *requirements, *([] if dependencies else ["--no-deps"]), "--target"])
 
 
-def unpack_sdist(requirement: str, destination: Path) -> Path:
-    """Unpack a fresh copy of a PyPI sdist under `destination`, and return its root."""
+def unpack_sdist(requirement: str, destination: Path, build_needs: Sequence[str] = ()) -> Path:
+    """Unpack a fresh copy of a PyPI sdist under `destination`, and return its root.
+
+    pip runs its build script to read its metadata, with `build_needs` in the place of what the script asks for.
+    """
     name = requirement.partition("==")[0]
-    command = ["download", requirement, "--no-deps", "--no-binary", name, "--dest"]
-    (archive,) = _pip(_DOWNLOADS / "sdists" / requirement, command).iterdir()
+    command = ["download", requirement, "--no-deps", "--no-binary", name, *["--no-build-isolation"] * bool(build_needs)]
+    variables = {"PYTHONPATH": str(install(*build_needs))} if build_needs else {}
+    (archive,) = _pip(_DOWNLOADS / "sdists" / requirement, [*command, "--dest"], **variables).iterdir()
     with tarfile.open(archive) as sdist:
         sdist.extractall(destination, filter="data")
         return destination / sdist.getnames()[0].partition("/")[0]

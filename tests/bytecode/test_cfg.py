@@ -1,8 +1,10 @@
+from itertools import groupby
 from types import FunctionType
 
 import pytest
 
 from clew.bytecode import BasicBlock, Bytecode, ControlFlowGraph, Instr, Label, TryBegin, TryEnd
+from clew.bytecode.versions import OPS
 
 
 def graph_of(function):
@@ -67,6 +69,45 @@ def test_stack_size_sets_the_depths_of_handlers():
     items = [Instr("LOAD_CONST", 1), begin, Instr("RAISE_VARARGS", 0), TryEnd(begin), begin.target, Instr("RERAISE", 1)]
     graph = ControlFlowGraph.from_bytecode(Bytecode(items))
     assert (graph.compute_stacksize(), graph[0][1].stack_depth) == (3, 1)
+
+
+def markers(graph):
+    """Each block's markers and jumps, with a run of other instructions as a dot."""
+    begins = [item for block in graph for item in block if isinstance(item, TryBegin)]
+
+    def word(item):
+        if isinstance(item, Instr):
+            return "jump" if item.has_jump() else "."
+        return f"begin{begins.index(item)}" if item in begins else f"end{begins.index(item.entry)}"
+
+    return [" ".join(key for key, _ in groupby(map(word, block))) for block in graph]
+
+
+def branching():
+    begin, again, out, last = TryBegin(Label(), False, 0), TryBegin(Label(), False, 0), Label(), Label()
+    again.target = begin.target
+    name = next(name for name in ("POP_JUMP_FORWARD_IF_NONE", "POP_JUMP_IF_NONE") if name in OPS)
+    items = [Instr("RESUME", 0), Instr("LOAD_CONST", None), Instr(name, last), begin, Instr("LOAD_CONST", 1)]
+    items += [Instr(name, out), TryEnd(begin), Instr("NOP"), out, again, *returning(1), last, Instr("RAISE_VARARGS", 0)]
+    return Bytecode([*items, TryEnd(again), begin.target, *returning("caught")])
+
+
+def test_markers_stand_where_the_peer_puts_them():
+    """The expected layout is that which PyPI `bytecode` 0.19.3 gives."""
+    graph = ControlFlowGraph.from_bytecode(branching())
+    assert markers(graph) == [". jump", "begin0 . jump", "end0 .", "end0 begin1 . end1", "begin2 . end2", "."]
+    graph.compute_stacksize()
+    assert graph.to_bytecode() == branching()
+    assert run(graph) == "caught"
+
+
+def test_a_repeated_marker_can_be_edited():
+    graph = ControlFlowGraph.from_bytecode(branching())
+    graph[4][0].target = graph.add_block(returning("elsewhere"))
+    assert run(graph) == "elsewhere"
+    graph[4].insert(0, Instr("RAISE_VARARGS", 0))
+    with pytest.raises(RuntimeError, match="No active exception"):
+        run(graph)
 
 
 def test_only_the_last_instruction_jumps():

@@ -235,3 +235,14 @@ def test_formatting():
         "",
     ]
     assert "L.  2   1: LOAD_CONST 'a'" in format_bytecode(bytecode, lineno=True)
+
+
+def test_tables_made_by_hand_are_ordered_by_use():
+    loads = [ConcreteInstr("LOAD_CONST", 2), ConcreteInstr("LOAD_CONST", 0)]
+    concrete = ConcreteBytecode(loads, consts=[1, 2, 3])
+    assert concrete.copy().to_bytecode().to_concrete_bytecode().consts == [3, 1]
+    assert ConcreteBytecode.from_code(concrete.to_code()).copy().to_bytecode().to_concrete_bytecode().consts == [
+        1,
+        2,
+        3,
+    ]

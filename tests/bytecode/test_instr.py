@@ -1,8 +1,25 @@
+import argparse
+import copy
 import dis
+import opcode
+import pickle
 
 import pytest
 
-from clew.bytecode import UNSET, BinaryOp, CellVar, Compare, ConcreteInstr, FreeVar, Instr, InstrLocation, Label
+from clew.bytecode import (
+    UNSET,
+    BinaryOp,
+    Bytecode,
+    CellVar,
+    Compare,
+    ConcreteBytecode,
+    ConcreteInstr,
+    FreeVar,
+    Instr,
+    InstrLocation,
+    Label,
+    instr,
+)
 
 
 @pytest.mark.parametrize(
@@ -76,3 +93,42 @@ def test_concrete_sizes(arg, size):
     instr = ConcreteInstr("BUILD_LIST", arg)
     assert instr.size == len(instr.assemble()) == size
     assert int.from_bytes(instr.assemble()[1::2]) == arg
+
+
+@pytest.mark.parametrize(
+    ("numbers", "method"),
+    [
+        (instr.HAS_JUMP, "has_jump"),
+        (instr.HAS_CONDITIONAL_JUMP, "is_cond_jump"),
+        (instr.HAS_UNCONDITIONAL_JUMP, "is_uncond_jump"),
+        (instr.HAS_FORWARD_RELATIVE_JUMP, "is_forward_rel_jump"),
+        (instr.HAS_BACKWARD_RELATIVE_JUMP, "is_backward_rel_jump"),
+        (instr.IS_INSTR_FINAL, "is_final"),
+    ],
+)
+def test_the_sets_of_opcodes_agree_with_real_instructions(numbers, method):
+    found = ConcreteBytecode.from_code(argparse.ArgumentParser._parse_known_args.__code__)
+    assert {each.opcode for each in found if getattr(each, method)()} == numbers & {each.opcode for each in found}
+    assert numbers & {each.opcode for each in found}
+
+
+def test_the_tables_of_stack_effects_agree_with_real_instructions():
+    for each in Bytecode.from_code(argparse.ArgumentParser._parse_known_args.__code__):
+        if isinstance(each, Instr):
+            varying = instr.DYNAMIC_STACK_EFFECTS.get(each.opcode)
+            pair = varying(each.stack_effect(), each.arg, None) if varying else instr.STATIC_STACK_EFFECTS[each.opcode]
+            assert pair == each.pre_and_post_stack_effect()
+
+
+def test_what_clients_do_with_private_names():
+    assert instr._UNSET() is pickle.loads(pickle.dumps(UNSET)) is copy.deepcopy(UNSET) is UNSET
+    assert Instr("NOP")._opcode == opcode.opmap["NOP"]
+
+
+def test_every_version_has_the_members_of_every_enumeration():
+    members = instr.Intrinsic1Op.INTRINSIC_TYPEALIAS, instr.Intrinsic2Op(4), instr.CommonConstant.BUILTIN_ANY
+    assert [(each.name, each.value) for each in members] == [
+        ("INTRINSIC_TYPEALIAS", 11),
+        ("INTRINSIC_SET_FUNCTION_TYPE_PARAMS", 4),
+        ("BUILTIN_ANY", 4),
+    ]

@@ -3,7 +3,7 @@
 import contextlib
 import random
 import sys
-from types import CodeType, FunctionType
+from types import FunctionType
 
 import pytest
 
@@ -21,30 +21,8 @@ from clew.bytecode import (
     verify,
 )
 from clew.bytecode.versions import OPS, VERSION, Operand
+from tests.bytecode.edits import ONE, POP, before_body, edited, read, skipping
 from tests.bytecode.slips import crashes, slips
-
-
-def read(source, depth=1):
-    code = compile(source, "<test>", "exec")
-    for _ in range(depth):
-        code = next(each for each in code.co_consts if isinstance(each, CodeType))
-    return Bytecode.from_code(code)
-
-
-def find(bytecode, prefix):
-    return next(n for n, item in enumerate(bytecode) if isinstance(item, Instr) and item.name.startswith(prefix))
-
-
-def edited(source, prefix, replacement, depth=1):
-    """Replace the first instruction whose name starts with `prefix`; `...` stands for that instruction."""
-    bytecode = read(source, depth)
-    place = find(bytecode, prefix)
-    bytecode[place : place + 1] = [bytecode[place] if item is ... else item for item in replacement]
-    return bytecode
-
-
-def before_body(*items):
-    return edited("def f(a): return a", "RESUME", [..., *items])
 
 
 def flagged(source, flags):
@@ -58,27 +36,16 @@ def null_on_the_wrong_side():
     return before_body(*call, *[Instr(name, 0) for name in ("PRECALL", "CALL") if name in OPS])
 
 
-def skipping(*items, first=(), then=()):
-    name = "POP_JUMP_IF_NONE" if "POP_JUMP_IF_NONE" in OPS else "POP_JUMP_FORWARD_IF_NONE"
-    return before_body(*first, Instr("LOAD_FAST", "a"), Instr(name, label := Label()), *items, label, *then)
-
-
 def guarded(depth, *items, close=True):
     bytecode = before_body(begin := TryBegin(Label(), False, depth), *items, *[TryEnd(begin)] * close)
     bytecode += [begin.target, Instr("RERAISE", 0)]
     return bytecode
 
 
-ONE, POP = Instr("LOAD_CONST", 1), Instr("POP_TOP")
 CLOSURE = "def f(a):\n def g(): return a\n return g"
 GENERATOR = "def f(a): yield a"
 
 MISTAKES = {
-    "falling off the end": ("falls-off-end", lambda: edited("def f(a): return a", "RETURN_VALUE", [])),
-    "jumping off the end": (
-        "falls-off-end",
-        lambda: Bytecode([Instr("RESUME", 0), Instr("JUMP_FORWARD", end := Label()), end]),
-    ),
     "a loop that grows the stack": (
         "stack-depth",
         lambda: before_body(top := Label(), ONE, Instr("JUMP_BACKWARD", top)),
@@ -120,7 +87,15 @@ MISTAKES = {
     "two generator flags": ("generator", lambda: flagged(GENERATOR, CompilerFlags.COROUTINE)),
     "a second generator": ("generator", lambda: edited(GENERATOR, "LOAD_FAST", [Instr("RETURN_GENERATOR")])),
     "a yield without RESUME": ("sequence", lambda: edited(GENERATOR, "YIELD_VALUE", [..., Instr("NOP")])),
-    "no RESUME": ("resume", lambda: edited("def f(a): return a", "RESUME", [])),
+    "a return before the generator": (
+        "generator",
+        lambda: edited(GENERATOR, "RETURN_GEN", [ONE, Instr("RETURN_VALUE"), ...]),
+    ),
+    "a loop around RETURN_GENERATOR": (
+        "generator",
+        lambda: edited(GENERATOR, "RETURN_GEN", [top := Label(), ..., POP, Instr("JUMP_BACKWARD", top)]),
+    ),
+    "copying NULL": ("null", lambda: before_body(Instr("PUSH_NULL"), Instr("COPY", 1))),
     "TryBegin without TryEnd": ("try-markers", lambda: guarded(0, Instr("NOP"), close=False)),
     "nested TryBegin": ("try-markers", lambda: guarded(0, TryBegin(Label(), False))),
     "a label that is not there": ("label", lambda: before_body(Instr("JUMP_FORWARD", Label()))),
@@ -130,7 +105,6 @@ MISTAKES = {
 if not VERSION.load_local_checks_binding:
     MISTAKES |= {
         "an unbound local": ("unbound-local", lambda: before_body(Instr("LOAD_FAST", "b"))),
-        "a deleted local": ("unbound-local", lambda: skipping(Instr("DELETE_FAST", "a"))),
         "a probe before END_FOR": (
             "sequence",
             lambda: edited("def f(a):\n for b in a: pass", "END_FOR", [Instr("NOP"), ...]),
@@ -144,7 +118,6 @@ if not VERSION.load_local_checks_binding:
     }
 if VERSION.branches_need_bool:
     MISTAKES |= {
-        "no TO_BOOL": ("kind", lambda: edited("def f(a):\n if a: a()", "TO_BOOL", [])),
         "no closure": ("closure", lambda: edited(CLOSURE, "SET_FUNCTION_ATTRIBUTE", [])),
     }
 if "LOAD_FAST_BORROW" in OPS:
@@ -273,7 +246,7 @@ def test_no_slip_that_assembles_crashes():
         try:
             program = slip.assemble(verify=True)
         except BytecodeError as error:
-            if error.rule in ("null", "kind", "falls-off-end"):
+            if error.rule in ("null", "kind"):
                 with contextlib.suppress(BytecodeError):
                     crashed_unverified = crashed_unverified or crashes(slip.assemble(verify=False))
         else:

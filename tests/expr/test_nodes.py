@@ -1,3 +1,4 @@
+import base64
 import copy
 import dataclasses
 import pickle
@@ -129,3 +130,14 @@ def test_every_operation_takes_a_deep_tree():
     assert pickle.loads(pickle.dumps(tree)) == tree
     assert sum(isinstance(node, e.Binary) for node in e.walk(tree)) == repr(tree).count("Binary") == 10_001
     assert e.to_function(e.rewrite(tree, {e.Constant(7): ONE}.get))() == 1
+
+
+def test_a_pickle_from_the_first_release_opens():
+    stored = (
+        "gASVBAEAAAAAAACME2NsZXcuZXhwci5fcGlja2xpbmeUjAl1bmZsYXR0ZW6Uk5RdlCiMEWNsZXcuZXhwci5fdmFsdWVzlIwEQ2VsbJSTlH2U"
+        "KIwEY2VsbJRoAIwIbmV3X2NlbGyUk5RLAYWUUpSMBG5hbWWUaAiMCHBvc2l0aW9ulE51hpRoBIwIQ29uc3RhbnSUk5R9lCiMBXZhbHVllEsC"
+        "aA5OdYaUaASMBkJpbmFyeZSTlH2UKIwIb3BlcmF0b3KUjAErlIwEbGVmdJRLAIwFcmlnaHSUSwFoDowPY2xldy5leHByLl9ub2RllIwIUG9z"
+        "aXRpb26Uk5QoSwdOTk5OdJSBlHWGlGWFlFKULg=="
+    )
+    tree = pickle.loads(base64.b64decode(stored))
+    assert (e.to_function(tree)(), tree.position.line) == (3, 7)

@@ -107,9 +107,10 @@ class ExceptionTableEntry:
         return isinstance(other, ExceptionTableEntry) and other._entry() == self._entry()
 
     def __repr__(self) -> str:
+        # This is PyPI `bytecode`'s text to the letter, and that has no closing parenthesis.
         return (
             f"ExceptionTableEntry(start_offset={self.start_offset}, stop_offset={self.stop_offset}, "
-            f"target={self.target}, stack_depth={self.stack_depth}, push_lasti={self.push_lasti})"
+            f"target={self.target}, stack_depth={self.stack_depth}, push_lasti={self.push_lasti}"
         )
 
 

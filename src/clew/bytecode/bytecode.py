@@ -87,7 +87,7 @@ class Bytecode(AbstractCode, CheckedList[Item]):
         With `compute_exception_stack_depths`, a `stack_depth` that is unset or no longer fits is inferred.
         """
         flat = self._to_flat()
-        check = verifier.check if verify and check_pre_and_post else None
+        check = verifier.mend if verify and check_pre_and_post else None
         if check or stacksize is None or (compute_exception_stack_depths and flat.handlers()):
             needed = settle(flat, check, infer=compute_exception_stack_depths, underflow=check_pre_and_post)
             flat.stacksize = max(flat.stacksize, needed)
@@ -135,6 +135,8 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
     """A list of `ConcreteInstr` and `SetLineno`, with the tables and the attributes of a code object."""
 
     _ITEM_TYPES = (ConcreteInstr, SetLineno)
+    # Tables that came with no code object have no order worth keeping.
+    _made_by_hand = False
 
     def __init__(
         self,
@@ -148,6 +150,7 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
         super().__init__()
         self.consts, self.names, self.varnames = list(consts), list(names), list(varnames)
         self.exception_table = exception_table or []
+        self._made_by_hand = True
         self.extend(instructions)
 
     @staticmethod
@@ -176,6 +179,8 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
         bytecode = Bytecode._from_flat(self._to_flat()[0], prune_caches)
         if self.docstring is not UNSET:
             bytecode.docstring = self.docstring
+        if self._made_by_hand:
+            bytecode._tables = Tables()
         return bytecode
 
     def to_code(
@@ -214,6 +219,7 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
         table = [ExceptionTableEntry._from_entry(entry._entry()) for entry in self.exception_table]
         twin = type(self)(consts=self.consts, names=self.names, varnames=self.varnames, exception_table=table)
         twin._adopt(self)
+        twin._made_by_hand = self._made_by_hand
         return twin
 
     def _contents(self) -> list[Sequence[Any]]:
@@ -233,6 +239,7 @@ def _read(
     table = list(map(ExceptionTableEntry._from_entry, entries))
     concrete = ConcreteBytecode(consts=flat.consts, names=flat.names, varnames=flat.varnames, exception_table=table)
     concrete._read_header(flat)
+    concrete._made_by_hand = False
     list.extend(concrete, read_units(bytecode, positions, extended_arg))
     return concrete
 

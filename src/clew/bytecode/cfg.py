@@ -10,6 +10,7 @@ from types import CodeType
 from typing import Any, Self, SupportsIndex
 
 from clew.bytecode._lifting import Item, lower
+from clew.bytecode._regions import repeat_markers, without_repeats
 from clew.bytecode.base import CheckedList
 from clew.bytecode.blocks import split
 from clew.bytecode.bytecode import AbstractCode, Bytecode, shape
@@ -107,7 +108,7 @@ def _check_jumps(items: Iterable[object]) -> None:
 
 
 def _runs(items: list[Item]) -> list[tuple[Label | None, list[Any]]]:
-    """Split into basic blocks, each with the label that starts it. A `TryEnd` stays with the jump before it."""
+    """Split into basic blocks, each with the label that starts it. No `TryEnd` follows a conditional jump."""
     ops = [item._op if isinstance(item, Instr) else _MARKER for item in items]
     entries = [index for index, item in enumerate(items) if isinstance(item, Label)]
     # END_ASYNC_FOR does not jump, but its argument is a block, which only a block's last instruction can have.
@@ -118,7 +119,8 @@ def _runs(items: list[Item]) -> list[tuple[Label | None, list[Any]]]:
         if isinstance(run[0], Label):
             runs.append((run[0], run[1:]))
             continue
-        ends = list(takewhile(lambda item: isinstance(item, TryEnd), run)) if runs else []
+        follows_end = span.start and not ops[span.start - 1].falls_through
+        ends = list(takewhile(lambda item: isinstance(item, TryEnd), run)) if follows_end else []
         if ends:
             runs[-1][1].extend(ends)
         if len(ends) < len(run):
@@ -131,7 +133,7 @@ class _Copier:
 
     def __init__(self, targets: dict[int, Any]) -> None:
         self._targets = targets
-        self._entries: dict[TryBegin, TryBegin] = {}
+        self.entries: dict[TryBegin, TryBegin] = {}
 
     def target(self, old: object) -> Any:
         if id(old) not in self._targets:
@@ -139,9 +141,9 @@ class _Copier:
         return self._targets[id(old)]
 
     def entry(self, old: TryBegin) -> TryBegin:
-        if old not in self._entries:
-            self._entries[old] = TryBegin(self.target(old.target), old.push_lasti, old.stack_depth)
-        return self._entries[old]
+        if old not in self.entries:
+            self.entries[old] = TryBegin(self.target(old.target), old.push_lasti, old.stack_depth)
+        return self.entries[old]
 
     def copy(self, item: _BlockItem) -> _BlockItem:
         if isinstance(item, Instr):
@@ -173,7 +175,7 @@ class ControlFlowGraph(AbstractCode):
         block = graph[0]
         targets = {}
         for label, items in _runs([item for item in bytecode if not isinstance(item, Label) or id(item) in wanted]):
-            if block:
+            if any(not isinstance(item, TryEnd) for item in list.copy(block)):
                 previous, block = block, graph.add_block()
                 previous.next_block = block if previous._falls_through() else None
             list.extend(block, items)
@@ -181,6 +183,8 @@ class ControlFlowGraph(AbstractCode):
         copier = _Copier(targets)
         for block in graph:
             block[:] = map(copier.copy, list.copy(block))
+        if copier.entries:
+            repeat_markers(graph._blocks)
         return graph
 
     def _flatten(self) -> tuple[Bytecode, _Copier]:
@@ -188,17 +192,15 @@ class ControlFlowGraph(AbstractCode):
         bytecode._adopt(self)
         labels = {id(block): Label() for block in self}
         copier = _Copier(labels)
-        items: list[Item] = []
+        items: list[Any] = []
         for index, block in enumerate(self):
             _check_jumps(block)
-            items.append(labels[id(block)])
-            items += map(copier.copy, block)
+            items += labels[id(block)], *block
             if block.next_block is not None and id(block.next_block) in labels and block._falls_through():
                 distance = self.get_block_index(block.next_block) - index
                 if distance != 1:
-                    items.append(
-                        Instr("JUMP_FORWARD" if distance > 0 else "JUMP_BACKWARD", labels[id(block.next_block)])
-                    )
+                    items.append(Instr("JUMP_FORWARD" if distance > 0 else "JUMP_BACKWARD", block.next_block))
+        items = list(map(copier.copy, without_repeats(items)))
         wanted = {item.arg for item in items if isinstance(item, Instr) and item.has_jump()}
         wanted |= {item.target for item in items if isinstance(item, TryBegin)}
         list.extend(bytecode, (item for item in items if not isinstance(item, Label) or item in wanted))
@@ -230,10 +232,13 @@ class ControlFlowGraph(AbstractCode):
         flat = self._write_header()
         handlers = lower(bytecode, flat, self._tables, self.argnames, self.docstring)
         size = settle(flat, None, infer=compute_exception_stack_depths, underflow=check_pre_and_post)
+        depth = 0
         for block in self:
             for item in block:
                 if isinstance(item, TryBegin):
-                    item.stack_depth = max(0, handlers[copier.entry(item)].depth)
+                    # A marker that was not copied continues the one before it.
+                    depth = handlers[copier.entries[item]].depth if item in copier.entries else depth
+                    item.stack_depth = max(0, depth)
         return size
 
     def legalize(self) -> None:

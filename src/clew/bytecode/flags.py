@@ -4,11 +4,19 @@ from collections.abc import Iterator
 from enum import IntFlag
 from typing import Protocol
 
+from clew.bytecode._opcode_sets import ASYNC_OPCODES, GENERATOR_LIKE_OPCODES, UNOPTIMIZED_OPCODES, YIELD_VALUE_OPCODE
 from clew.bytecode.instr import BaseInstr
 from clew.bytecode.operands import Variable
 from clew.bytecode.versions import Action, Operand
 
-__all__ = ["CompilerFlags", "infer_flags"]
+__all__ = [
+    "ASYNC_OPCODES",
+    "GENERATOR_LIKE_OPCODES",
+    "UNOPTIMIZED_OPCODES",
+    "YIELD_VALUE_OPCODE",
+    "CompilerFlags",
+    "infer_flags",
+]
 
 
 class CompilerFlags(IntFlag):
@@ -31,14 +39,6 @@ class CompilerFlags(IntFlag):
 RESUMABLE = CompilerFlags.GENERATOR | CompilerFlags.COROUTINE | CompilerFlags.ASYNC_GENERATOR
 """With any of these, a call returns an object that runs the code later."""
 
-_BY_NAME = {Action.LOAD_NAME, Action.STORE_NAME, Action.DELETE_NAME}
-_ASYNC = {
-    Action.GET_AWAITABLE,
-    Action.GET_ASYNC_ITERATOR,
-    Action.GET_ASYNC_NEXT,
-    Action.END_ASYNC_LOOP,
-    Action.WRAP_ASYNC_YIELD,
-}
 _CELLS = {
     Action.MAKE_CELL,
     Action.COPY_FREE_VARIABLES,
@@ -69,7 +69,7 @@ def infer_flags(bytecode: _Code, is_async: bool | None = None) -> CompilerFlags:
         raise ValueError(f"expected a Bytecode, ConcreteBytecode or ControlFlowGraph, not {type(bytecode).__name__}")
     actions = set()
     yields = awaits = 0
-    needs_async = False
+    needs_async = by_name = False
     for instr in bytecode._instructions():
         action = instr._op.action
         if instr._op.operand is Operand.INTRINSIC_1 and instr.arg:
@@ -80,15 +80,16 @@ def infer_flags(bytecode: _Code, is_async: bool | None = None) -> CompilerFlags:
             actions.update(Action.LOAD_CLOSURE for each in variables if isinstance(each, Variable))
         yields += action is Action.YIELD
         awaits += action is Action.RESUME and instr.arg & 3 == _AFTER_AWAIT
-        needs_async |= action is Action.ENTER_WITH and instr._op.effect().detail == "__aenter__"
+        needs_async |= instr.opcode in ASYNC_OPCODES
+        by_name |= instr.opcode in UNOPTIMIZED_OPCODES
     is_generator = yields > awaits or Action.WRAP_ASYNC_YIELD in actions
-    needs_async |= bool(awaits or actions & _ASYNC)
+    needs_async |= bool(awaits) or Action.WRAP_ASYNC_YIELD in actions
     if is_async is False and needs_async:
         raise ValueError("is_async is False, but the code has instructions that only asynchronous code can have")
 
     old = bytecode.flags
     flags = CompilerFlags(int(old) & ~int(RESUMABLE | CompilerFlags.OPTIMIZED | CompilerFlags.NOFREE))
-    if not actions & _BY_NAME:
+    if not by_name:
         flags |= CompilerFlags.OPTIMIZED
     if not actions & _CELLS:
         flags |= CompilerFlags.NOFREE

@@ -3,11 +3,40 @@
 import opcode
 from collections import namedtuple
 from contextlib import suppress
+from functools import partial
 from types import CodeType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from clew.bytecode._arguments import NUMBERS, check_argument
 from clew.bytecode._linetable import Position
+from clew.bytecode._opcode_sets import (
+    BINARY_OPS,
+    BITFLAG2_OPCODES,
+    BITFLAG_OPCODES,
+    CACHE_ONLY_ARG_OPCODES,
+    CACHE_OPCODE,
+    COMMON_CONSTANT_OPS,
+    DUAL_ARG_OPCODES,
+    DUAL_ARG_OPCODES_SINGLE_OPS,
+    EXTENDEDARG_OPCODE,
+    FORMAT_VALUE_OPS,
+    HAS_ABSOLUTE_JUMP,
+    HAS_BACKWARD_RELATIVE_JUMP,
+    HAS_CONDITIONAL_JUMP,
+    HAS_FORWARD_RELATIVE_JUMP,
+    HAS_JUMP,
+    HAS_UNCONDITIONAL_JUMP,
+    INTRINSIC,
+    INTRINSIC_1OP,
+    INTRINSIC_2OP,
+    IS_INSTR_FINAL,
+    MIN_INSTRUMENTED_OPCODE,
+    MONITORING_ONLY_JUMP_OPS,
+    NOP_OPCODE,
+    RESUME_OPCODE,
+    SMALL_INT_OPS,
+    SPECIAL_OPS,
+)
 from clew.bytecode.operands import (
     UNSET,
     BinaryOp,
@@ -30,6 +59,35 @@ if TYPE_CHECKING:
     import dis
 
 __all__ = [
+    "BINARY_OPS",
+    "BITFLAG2_OPCODES",
+    "BITFLAG_OPCODES",
+    "CACHE_ONLY_ARG_OPCODES",
+    "CACHE_OPCODE",
+    "COMMON_CONSTANT_OPS",
+    "DUAL_ARG_OPCODES",
+    "DUAL_ARG_OPCODES_SINGLE_OPS",
+    "DYNAMIC_STACK_EFFECTS",
+    "EXTENDEDARG_OPCODE",
+    "FORMAT_VALUE_OPS",
+    "HAS_ABSOLUTE_JUMP",
+    "HAS_BACKWARD_RELATIVE_JUMP",
+    "HAS_CONDITIONAL_JUMP",
+    "HAS_FORWARD_RELATIVE_JUMP",
+    "HAS_JUMP",
+    "HAS_UNCONDITIONAL_JUMP",
+    "INTRINSIC",
+    "INTRINSIC_1OP",
+    "INTRINSIC_2OP",
+    "IS_INSTR_FINAL",
+    "MIN_INSTRUMENTED_OPCODE",
+    "MONITORING_ONLY_JUMP_OPS",
+    "NOP_OPCODE",
+    "PLACEHOLDER_LABEL",
+    "RESUME_OPCODE",
+    "SMALL_INT_OPS",
+    "SPECIAL_OPS",
+    "STATIC_STACK_EFFECTS",
     "UNSET",
     "BaseInstr",
     "BinaryOp",
@@ -39,6 +97,7 @@ __all__ = [
     "FormatValue",
     "FreeVar",
     "Instr",
+    "InstrArg",
     "InstrLocation",
     "Intrinsic1Op",
     "Intrinsic2Op",
@@ -52,21 +111,11 @@ __all__ = [
 ]
 
 
-def _opcodes(*operands: Operand, flag_bits: int = 0) -> frozenset[int]:
-    return frozenset(op.number for op in OPS.values() if op.operand in operands and op.flag_bits == flag_bits)
-
-
-# The opcodes that share a form of argument, under the names that PyPI `bytecode` gives them.
-BITFLAG_OPCODES = _opcodes(Operand.NAME, flag_bits=1) | _opcodes(Operand.INTERPOLATION)
-BITFLAG2_OPCODES = _opcodes(Operand.NAME, flag_bits=2)
-DUAL_ARG_OPCODES = _opcodes(Operand.LOCAL_PAIR)
-BINARY_OPS = _opcodes(Operand.BINARY_OPERATOR)
-INTRINSIC_1OP = _opcodes(Operand.INTRINSIC_1)
-INTRINSIC_2OP = _opcodes(Operand.INTRINSIC_2)
-FORMAT_VALUE_OPS = _opcodes(Operand.CONVERSION, Operand.INTERPOLATION)
-SPECIAL_OPS = _opcodes(Operand.SPECIAL_METHOD)
-COMMON_CONSTANT_OPS = _opcodes(Operand.COMMON_CONSTANT)
-SMALL_INT_OPS = _opcodes(Operand.INTEGER) & {op.number for op in OPS.values() if op.action is Action.LOAD_CONSTANT}
+_UNSET = Unset
+PLACEHOLDER_LABEL = Label()
+"""A target for a jump whose real one is not known yet."""
+InstrArg: TypeAlias = int | str | Target | CellVar | FreeVar | tuple[Any, ...]
+"""The types of arguments, apart from constants."""
 
 
 def opcode_has_argument(number: int) -> bool:
@@ -94,6 +143,37 @@ def _find(name: str) -> Op:
     raise ValueError(f"invalid operation name for this version of Python: {name}")
 
 
+def _pre_and_post(op: Op, change: int, arg: int, jump: bool | None) -> tuple[int, int]:
+    needed = max(0, -change)
+    with suppress(ValueError):  # `dis` has an answer even for an argument that cannot run
+        peeks, pops, _ = op.counts(arg, bool(jump))
+        needed = max(needed, peeks + pops)
+    return -needed, needed + change
+
+
+def _raw(op: Op, arg: Any) -> int:
+    """Return a raw argument with the same effect on the stack as an abstract one."""
+    if op.operand in NUMBERS:
+        return NUMBERS[op.operand][arg]
+    if op.flag_bits:
+        return int(arg[0])
+    return int(arg) if op.operand is Operand.INTEGER else 0
+
+
+def _varying(op: Op, change: int, arg: Any, jump: bool | None) -> tuple[int, int]:
+    return _pre_and_post(op, change, _raw(op, arg), jump)
+
+
+STATIC_STACK_EFFECTS = {
+    op.number: _pre_and_post(op, opcode.stack_effect(op.number), 0, None)
+    for op in OPS.values()
+    if op.operand is Operand.NONE
+}
+"""`pre_and_post_stack_effect` of each opcode that takes no argument."""
+DYNAMIC_STACK_EFFECTS = {op.number: partial(_varying, op) for op in OPS.values() if op.operand is not Operand.NONE}
+"""For each other opcode, a function of its `stack_effect`, its argument and `jump` that gives the same."""
+
+
 def _check_number(what: str, value: object, least: int) -> None:
     if not isinstance(value, int):
         raise TypeError(f"{what} must be an int, not {type(value).__name__}")
@@ -113,18 +193,20 @@ class InstrLocation(namedtuple("InstrLocation", "lineno end_lineno col_offset en
         for field, value in zip(cls._fields, location, strict=True):
             if value is not None:
                 _check_number(field, value, 0)
-        if end_lineno is not None:
-            if lineno is None:
-                raise ValueError("there is an end_lineno but no lineno")
-            if end_lineno < lineno:
-                raise ValueError(f"end_lineno {end_lineno} cannot be smaller than lineno {lineno}")
-        if col_offset is not None and end_col_offset is not None:
-            if end_lineno is None:
-                raise ValueError("column offsets need both lineno and end_lineno")
-            if lineno == end_lineno and end_col_offset < col_offset:
-                raise ValueError(f"end_col_offset {end_col_offset} cannot be smaller than col_offset {col_offset}")
-        elif col_offset != end_col_offset:
-            raise ValueError("give both col_offset and end_col_offset, or neither")
+        # Clients of PyPI `bytecode` tell these faults apart by phrases in the messages.
+        has_columns = col_offset is not None or end_col_offset is not None
+        if end_lineno is not None and lineno is None:
+            raise ValueError("End lineno specified with no lineno: give both")
+        if lineno is not None and end_lineno is not None and end_lineno < lineno:
+            raise ValueError(f"end_lineno {end_lineno} cannot be smaller than lineno {lineno}")
+        if has_columns and end_lineno is None:
+            raise ValueError("columns need both lines, so those and the lineno information are incomplete")
+        if has_columns and col_offset is None:
+            raise ValueError("there is an end_col_offset with no column offset to start from")
+        if has_columns and end_col_offset is None:
+            raise ValueError("No end column offset was given to go with col_offset")
+        if lineno == end_lineno and (end_col_offset or 0) < (col_offset or 0):
+            raise ValueError(f"end_col_offset {end_col_offset} cannot be smaller than column offset {col_offset}")
         return location
 
     @classmethod
@@ -270,6 +352,8 @@ class BaseInstr:
             raise RuntimeError("this instruction has a detailed location: set `location`, not `lineno`")
         self._position = None if lineno is UNSET else InstrLocation(lineno, None, None, None)
 
+    _name, _opcode, _location = name, opcode, location  # what subclasses read in PyPI `bytecode`
+
     def copy(self) -> Self:
         """Return an equal instruction."""
         twin = object.__new__(type(self))
@@ -289,12 +373,7 @@ class BaseInstr:
 
         The two add up to `stack_effect`, even where `dis` counts differently from the interpreter.
         """
-        change = self.stack_effect(jump)
-        needed = max(0, -change)
-        with suppress(ValueError):  # `dis` has an answer even for an argument that cannot run
-            peeks, pops, _ = self._op.counts(self._stack_arg(), bool(jump))
-            needed = max(needed, peeks + pops)
-        return -needed, needed + change
+        return _pre_and_post(self._op, self.stack_effect(jump), self._stack_arg(), jump)
 
     def has_jump(self) -> bool:
         """Whether the argument is a place in the code."""
@@ -346,12 +425,7 @@ class Instr(BaseInstr):
         check_argument(op, arg)
 
     def _stack_arg(self) -> int:
-        op = self._op
-        if op.operand in NUMBERS:
-            return NUMBERS[op.operand][self._arg]
-        if op.flag_bits:
-            return int(self._arg[0])
-        return int(self._arg) if op.operand is Operand.INTEGER else 0
+        return _raw(self._op, self._arg)
 
     def _key(self) -> tuple[Any, ...]:
         arg = self._arg

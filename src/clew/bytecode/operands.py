@@ -7,17 +7,29 @@ from typing import TYPE_CHECKING, Any, Final
 
 from clew.bytecode.versions import VERSION
 
+if TYPE_CHECKING:
 
-class Unset(Enum):
-    """The type of `UNSET`."""
+    class Unset(Enum):
+        UNSET = "UNSET"
 
-    UNSET = "UNSET"
+else:
 
-    def __repr__(self) -> str:
-        return "UNSET"
+    class Unset:
+        """The type of `UNSET`, which calling it returns. It is no `Enum`, since clients unwrap those."""
 
-    def __bool__(self) -> bool:
-        return False
+        def __new__(cls, *_):
+            return cls.UNSET
+
+        def __reduce__(self):
+            return Unset, ()
+
+        def __repr__(self):
+            return "UNSET"
+
+        def __bool__(self):
+            return False
+
+    Unset.UNSET = object.__new__(Unset)
 
 
 UNSET: Final = Unset.UNSET
@@ -95,6 +107,13 @@ def _numbered(name: str, members: list[str], doc: str) -> Any:
     return numbered
 
 
+_FIRST_INTRINSICS = {
+    1: "1_INVALID PRINT IMPORT_STAR STOPITERATION_ERROR ASYNC_GEN_WRAP UNARY_POSITIVE LIST_TO_TUPLE TYPEVAR PARAMSPEC "
+    "TYPEVARTUPLE SUBSCRIPT_GENERIC TYPEALIAS",
+    2: "2_INVALID PREP_RERAISE_STAR TYPEVAR_WITH_BOUND TYPEVAR_WITH_CONSTRAINTS SET_FUNCTION_TYPE_PARAMS",
+}
+_FIRST_COMMON_CONSTANTS = ("ASSERTION_ERROR", "NOT_IMPLEMENTED_ERROR", "BUILTIN_TUPLE", "BUILTIN_ALL", "BUILTIN_ANY")
+
 if TYPE_CHECKING:
 
     class _OfThisVersion(type):
@@ -110,13 +129,20 @@ if TYPE_CHECKING:
 
 else:
     BinaryOp = _numbered("BinaryOp", [name[3:] for name, _ in opcode._nb_ops], "The operand of BINARY_OP.")
+    # A version that lacks one of these opcodes gets the members of the first that has it, for clients to name.
     Intrinsic1Op, Intrinsic2Op = (
         _numbered(
-            f"Intrinsic{n}Op", getattr(opcode, f"_intrinsic_{n}_descs", []), f"The operand of CALL_INTRINSIC_{n}."
+            f"Intrinsic{n}Op",
+            getattr(opcode, f"_intrinsic_{n}_descs", [f"INTRINSIC_{name}" for name in names.split()]),
+            f"The operand of CALL_INTRINSIC_{n}.",
         )
-        for n in (1, 2)
+        for n, names in _FIRST_INTRINSICS.items()
     )
-    CommonConstant = _numbered("CommonConstant", list(VERSION.common_constants), "The operand of LOAD_COMMON_CONSTANT.")
+    CommonConstant = _numbered(
+        "CommonConstant",
+        list(VERSION.common_constants or _FIRST_COMMON_CONSTANTS),
+        "The operand of LOAD_COMMON_CONSTANT.",
+    )
 
 
 def const_key(value: Any) -> object:

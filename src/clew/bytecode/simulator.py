@@ -68,8 +68,9 @@ class Simulator:
         """The depth before each instruction that was reached. Where paths differ, it is that of one of them."""
         self.oddities = 0
         """How often the code does what the compiler's never does with the stack, such as joining unequal depths."""
-        self._joins = flat.joins()
-        blocks = split([each.op for each in flat.instructions], self._joins.values())
+        self.joins = flat.joins()
+        """The index of each instruction that a jump or a handler leads to."""
+        blocks = split([each.op for each in flat.instructions], self.joins.values())
         self._blocks = {block.start: block for block in blocks}
         self._states: dict[int, dict[int, State]] = {}
         """For each join that has been reached, its state at each depth."""
@@ -115,7 +116,7 @@ class Simulator:
 
     def run(self) -> None:
         """Follow every path from the start. A broken rule is a `BytecodeError`."""
-        if self._joins:
+        if self.joins:
             self._states[0] = {0: ([], self.locals.copy())}
         try:
             self._follow(0)
@@ -158,7 +159,7 @@ class Simulator:
             if not op.falls_through:
                 break
             start = block.stop
-            if start < end and instructions[start] in self._joins:
+            if start < end and instructions[start] in self.joins:
                 self._reach(instructions[start], stack, self.locals)
                 break
         else:
@@ -167,9 +168,9 @@ class Simulator:
 
     def _reach(self, target: Instruction | None, stack: list[int], locals_: list[int]) -> None:
         """Merge a state into the one at a join, and queue the join if that adds anything."""
-        if target is None or target not in self._joins:
+        if target is None or target not in self.joins:
             raise Violation("jump", "a jump or a handler leads to an instruction that is not in the code")
-        index, depth = self._joins[target], len(stack)
+        index, depth = self.joins[target], len(stack)
         states = self._states.get(index)
         if states is None:
             self._states[index] = {depth: (stack.copy(), locals_.copy())}

@@ -2,14 +2,13 @@
 
 import opcode
 from collections.abc import Hashable, Mapping
-from functools import cache
 from types import NoneType
 from typing import TypeVar
 
 from clew.bytecode._errors import BytecodeError
 from clew.bytecode._linetable import NO_POSITION
 from clew.bytecode.flat import FlatCode, Handler, Instruction, Position
-from clew.bytecode.versions import OPS, VERSION, Op
+from clew.bytecode.versions import VERSION, spell
 from clew.bytecode.versions.py311 import BINARY_OPERATORS
 
 T = TypeVar("T")
@@ -46,16 +45,6 @@ def checked_name(name: object) -> str:
     return str.__str__(name)
 
 
-@cache
-def _steps(idiom: str) -> list[tuple[Op, bool, int]]:
-    """Parse one of `Version.idioms`, or an opcode's name: each opcode, whether it takes `n`, and its fixed bits."""
-    steps = []
-    for step in filter(None, VERSION.idioms.get(idiom, f"{idiom} n").split("; ")):
-        name, _, argument = step.partition(" ")
-        steps.append((OPS[name], argument.startswith("n"), int(argument.removeprefix("n") or 0)))
-    return steps
-
-
 class Operations:
     """What `Fragment` and `Builder` share. A docstring's picture shows the stack before and after, top last."""
 
@@ -68,8 +57,7 @@ class Operations:
         self._names: dict[str, int] = {}
 
     def _emit(self, idiom: str, n: int = 0, target: Instruction | None = None) -> None:
-        for op, takes_n, bits in _steps(idiom):
-            arg = n << op.flag_bits | bits if takes_n else bits
+        for op, arg in spell(idiom, n):
             self._code.append(Instruction(op, arg, self._position, self._handler, target if op.has_target else None))
 
     def _stack(self, pops: int, pushes: int) -> None:

@@ -5,12 +5,16 @@ picture's pushes are on the stack, and sharpens them.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from types import CodeType
 
 from clew.bytecode.flags import RESUMABLE, CompilerFlags
 from clew.bytecode.flat import NUMBERED, FlatCode, Instruction, decode
 from clew.bytecode.simulator import Simulator, Violation
+from clew.bytecode.verifier import _mending
 from clew.bytecode.verifier import _values as v
+from clew.bytecode.verifier._mending import Remedy
+from clew.bytecode.verifier._neighbours import send_of
 from clew.bytecode.versions import VERSION, Action, Effect, Operand
 
 # Locals are packed into ints, this many in each, so that a store and a join are both cheap however many there are.
@@ -30,14 +34,25 @@ _ITERATING = (Action.GET_ITERATOR, Action.NEXT, Action.GET_ASYNC_ITERATOR, Actio
 class Frame(Simulator):
     """A simulator whose slots hold what `_values` describes."""
 
-    def __init__(self, flat: FlatCode, entry_length: int) -> None:
+    def __init__(self, flat: FlatCode, generator: int, mending: bool) -> None:
         super().__init__(flat)
-        self.entry_length = entry_length
+        self._mending = mending
+        self.repairs: dict[Remedy, dict[Instruction, None]] = {}
+        """If it is `mending`, the instructions that need each remedy."""
+        self.generator = generator
+        """The index of the RETURN_GENERATOR that may run."""
         self.variables = flat.variables
         self.first_free = len(self.variables) - len(flat.freevars)
         self.locals = [_ALL_UNBOUND] * (len(self.variables) // _CHUNK + 1)
         for slot, name in enumerate(flat.varnames[: flat.parameter_count]):
             self._set(slot, _HIDDEN.get(name, _HIDDEN.get(f"{flat.name}({name})", v.OBJECT)))
+
+    def _repair(self, remedy: Remedy, fault: Violation) -> None:
+        """Note that the current instruction needs a remedy, or else refuse it. Go on as if it had had the remedy."""
+        if not self._mending:
+            raise fault
+        instructions = self.flat.instructions
+        self.repairs.setdefault(remedy, {})[instructions[self.index] if instructions else self.flat.end] = None
 
     def _get(self, slot: int) -> int:
         if slot >= len(self.variables):
@@ -56,11 +71,22 @@ class Frame(Simulator):
         if slot >= self.first_free and kinds != v.CELL:
             raise Violation("cell", f"the slot of the free variable {name!r} must keep holding a cell")
 
+    @cached_property
+    def _ever_bound(self) -> set[int]:
+        stores = (each for each in self.flat.instructions if each.op.action in (Action.STORE_LOCAL, Action.LOCAL_PAIR))
+        return {
+            *range(self.flat.parameter_count),
+            *(slot for each in stores for slot in each.op.effect(each.arg).writes),
+        }
+
     def _load(self, slot: int, checked: bool, borrows: bool) -> int:
         value = self._get(slot)
         if value & v.NULL:
             if not checked:
-                raise Violation("unbound-local", f"{self.variables[slot]!r} may be unbound; use LOAD_FAST_CHECK")
+                fault = Violation("unbound-local", f"{self.variables[slot]!r} may be unbound; use LOAD_FAST_CHECK")
+                if slot not in self._ever_bound:
+                    raise fault
+                self._repair(_mending.check_binding, fault)
             self._set(slot, value := value ^ v.NULL)
         return value | 1 << v.BORROW_SHIFT + slot if borrows else value
 
@@ -218,12 +244,20 @@ class Frame(Simulator):
                     raise Violation("kind", "annotations need a tuple in which names and values alternate")
 
     def make_generator(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        if self.index >= self.entry_length:
-            raise Violation("generator", f"{instruction.op.name} must run once, before any label that is jumped to")
+        if self.index != self.generator:
+            raise Violation("generator", f"{instruction.op.name} needs a generator or coroutine flag, and comes once")
 
     def suspend(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
         if not self.flat.flags & _RESUMABLE:
             raise Violation("generator", f"{instruction.op.name} needs a generator or coroutine flag")
+        resume = self.flat.instructions[self.index + 1]
+        if not (VERSION.throw_reads_send and self._step(resume).effect.detail == "delegate"):
+            return
+        if send := send_of(self.flat, self.index):  # if the delegate ends, `throw()` takes its jump
+            self._reach(send.target, [*self.stack[:-2], v.OBJECT], self.locals)
+            return
+        fault = Violation("sequence", "the yield of a `yield from` or `await` must follow a SEND that jumps near")
+        self._repair(_mending.repeat_send, fault)
 
     def advance(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
         """An unboxed index makes the interpreter take the slot below for a sequence; NULL, for an iterator."""

@@ -5,15 +5,17 @@ from operator import or_
 
 from clew.bytecode.flat import FlatCode, Handler, Instruction
 from clew.bytecode.simulator import Run, State, Violation
+from clew.bytecode.verifier import _mending
 from clew.bytecode.verifier import _values as v
 from clew.bytecode.verifier._frame import RULES, Frame
-from clew.bytecode.verifier._layout import check_neighbours
+from clew.bytecode.verifier._neighbours import check_neighbours
 from clew.bytecode.versions import VERSION, Action, Effect, Kind, Op, Operand
 
 # These only pass a function along, or are how a probe looks at it, so it may still lack its closure.
 _PASSIVE = (Action.COPY, Action.SWAP, Action.POP, Action.STORE_ITEM, Action.DELETE_ITEM)
 _BRANCH = Action.BRANCH
 _OPTIONAL = v.EXCEPTION | v.NONE
+_CAN_STORE_NULL = VERSION.inlines_comprehensions
 _LASTI = int(VERSION.lasti)
 
 
@@ -55,12 +57,8 @@ def _mismatch(op: Op, effect: Effect, index: int, value: int) -> Violation:
 class Machine(Frame):
     """The verifier proper."""
 
-    def __init__(self, flat: FlatCode, entry_length: int) -> None:
-        super().__init__(flat, entry_length)
-        if next(iter(self._joins.values()), entry_length) < entry_length:
-            later = [each.target for each in flat.instructions[entry_length:] if each.target]
-            later += [handler.target for handler in flat.handlers()]
-            self.entry_length = min([entry_length, *(self._joins.get(each, entry_length) for each in later)])
+    def __init__(self, flat: FlatCode, generator: int, mending: bool) -> None:
+        super().__init__(flat, generator, mending)
         self._unwound: tuple[Handler, list[int], list[int]] | None = None
         # A trace function can raise anywhere, so even a handler that covers nothing risky is entered once.
         self._idle_handlers: dict[Handler, State] = {}
@@ -76,12 +74,12 @@ class Machine(Frame):
         def run(machine: Machine, stack: list[int], instruction: Instruction) -> None:
             for place, forbidden in demands:
                 if stack[place] & forbidden:
-                    raise _mismatch(op, effect, place, stack[place])
+                    machine._refuse(instruction, effect, place)
             if is_named and instruction.arg >> op.flag_bits >= len(machine.flat.names):
                 raise Violation("operand", f"there is no name number {instruction.arg >> op.flag_bits}")
             if has_neighbours:
                 target = instruction.target
-                check_neighbours(machine.flat, machine.index, machine._joins.get(target) if target else None)
+                check_neighbours(machine.flat, machine.index, machine.joins.get(target) if target else None)
             depth = len(stack)
             inputs = stack[depth - needed :]
             stack[depth - pops :] = pushes
@@ -91,6 +89,18 @@ class Machine(Frame):
                 rule(machine, instruction, effect, inputs)
 
         return run
+
+    def _refuse(self, instruction: Instruction, effect: Effect, place: int) -> None:
+        """See to a slot that may not be of the kind that the instruction needs."""
+        value = self.stack[place]
+        fault, wrong = _mismatch(instruction.op, effect, place, value), value & v.KINDS & ~v.OBJECT
+        if not wrong and (effect.peeks + effect.pops)[place].kind == v.BOOL:
+            self._repair(_mending.convert_to_bool, fault)
+        elif effect.action is Action.COPY and wrong == v.NULL and value & v.OBJECT and _CAN_STORE_NULL:
+            self._repair(_mending.check_presence, fault)
+            self.stack[place] ^= v.NULL
+        else:
+            raise fault
 
     def _jump(self, instruction: Instruction) -> None:
         stack, taken = self.stack, instruction.op.effect(jump=True)
@@ -127,7 +137,7 @@ class Machine(Frame):
 
         In a generator expression, 3.15 has it keep an iterator that END_ASYNC_FOR has already popped.
         """
-        start = self._joins.get(handler.target, len(self.depths))
+        start = self.joins.get(handler.target, len(self.depths))
         actions = [self._step(each).effect.action for each in self.flat.instructions[start : start + 2]]
         return actions == [Action.CONVERT_STOP_ITERATION, Action.RERAISE]
 
@@ -137,12 +147,12 @@ class Machine(Frame):
     def _enter_idle_handlers(self) -> bool:
         idle, self._idle_handlers = self._idle_handlers, {}
         for handler, state in idle.items():
-            if self._joins.get(handler.target) not in self._states:
+            if self.joins.get(handler.target) not in self._states:
                 self._unwind(handler, *state)
         return bool(self._queued)
 
     def _leave(self) -> None:
-        raise Violation("falls-off-end", "the code can run past its last instruction")
+        self._repair(_mending.trap_end, Violation("falls-off-end", "the code can run past its last instruction"))
 
     def _merge(self, known: State, stack: list[int], locals_: list[int]) -> State:
         merged = (

@@ -14,12 +14,26 @@ instrumented and pseudo opcodes never appear in `co_code` and have no row.
 import importlib
 import opcode
 import sys
+from functools import cache
 
 from clew.bytecode.versions.effects import Action, Effect, Kind, Slot
 from clew.bytecode.versions.table import Op, Operand, Row, Version
 from clew.errors import ClewError
 
-__all__ = ["INTERNAL_OPS", "OPS", "VERSION", "Action", "Effect", "Kind", "Op", "Operand", "Slot", "Version", "load"]
+__all__ = [
+    "INTERNAL_OPS",
+    "OPS",
+    "VERSION",
+    "Action",
+    "Effect",
+    "Kind",
+    "Op",
+    "Operand",
+    "Slot",
+    "Version",
+    "load",
+    "spell",
+]
 
 
 def load(implementation: str, major: int, minor: int) -> Version:
@@ -49,3 +63,18 @@ INTERNAL_OPS = {
     if name not in OPS and number < 256 and not name.startswith("INSTRUMENTED_")
 }
 """Opcodes that the interpreter keeps for itself. They can be named, but no argument gives them an effect."""
+
+
+@cache
+def _steps(idiom: str) -> list[tuple[Op, bool, int]]:
+    """Parse one of `Version.idioms`, or an opcode's name: each opcode, whether it takes `n`, and its fixed bits."""
+    steps = []
+    for step in filter(None, VERSION.idioms.get(idiom, f"{idiom} n").split("; ")):
+        name, _, argument = step.partition(" ")
+        steps.append((OPS[name], argument.startswith("n"), int(argument.removeprefix("n") or 0)))
+    return steps
+
+
+def spell(idiom: str, n: int = 0) -> list[tuple[Op, int]]:
+    """Return the opcodes and arguments of one of `Version.idioms`, or of the opcode of that name."""
+    return [(op, n << op.flag_bits | bits if takes_n else bits) for op, takes_n, bits in _steps(idiom)]

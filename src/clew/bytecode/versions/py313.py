@@ -90,6 +90,7 @@ VERSION = py312.VERSION.revise(
     },
     null_goes_before_callable=False,
     branches_need_bool=True,
+    exposes_incomplete_frames=False,
     skipped_after_loop=("END_FOR", "POP_TOP"),
     comparisons=_COMPARISONS,
     idioms={**py312.VERSION.idioms, **_IDIOMS},

@@ -20,6 +20,7 @@ _COMMON_CONSTANTS = {
 
 _IDIOMS = {
     "not_taken": "NOT_TAKEN",
+    "load_assertion_error": "LOAD_COMMON_CONSTANT 0",
     "load_item": "BINARY_OP 26",
     "call_unpacked": "PUSH_NULL; CALL_FUNCTION_EX",
     "call_unpacked_keywords": "CALL_FUNCTION_EX",

@@ -55,6 +55,7 @@ VERSION = py314.VERSION.revise(
         ),
     },
     runs_before_generator=True,
+    raising_needs_resume=True,
     hidden_variables={name: kind for name, kind in py314.VERSION.hidden_variables.items() if name != ".0"},
     common_constants=_COMMON_CONSTANTS,
     generator_expressions_get_iterator=True,

@@ -88,6 +88,10 @@ class Version(NamedTuple):
     """Whether the compiler wraps a generator's body in a handler that converts `StopIteration`."""
     runs_before_generator: bool
     """Whether code may run before RETURN_GENERATOR, as the first `iter` of a generator expression does."""
+    raising_needs_resume: bool
+    """Whether raising an exception before RESUME crashes while a trace function or a monitoring tool is set."""
+    exposes_incomplete_frames: bool
+    """Whether a built-in function, such as `sys._getframe`, can get at its caller's frame before RESUME."""
     hidden_variables: Mapping[str, Kind]
     """What the compiler trusts its own variables to hold, by `NAME` or `FUNCTION(PARAMETER)`. No kind means any."""
     throw_reads_send: bool
