@@ -7,7 +7,7 @@ import pytest
 
 from clew.bytecode import BytecodeError, verifier
 from clew.bytecode.flags import RESUMABLE
-from clew.bytecode.flat import Instruction, decode, encode, retarget, simplify
+from clew.bytecode.flat import Instruction, decode, encode, pack, retarget, simplify
 from clew.bytecode.versions import OPS, VERSION, Action
 
 CONSTRUCTS = compile((Path(__file__).parent / "cases/constructs.py").read_text(), "constructs", "exec")
@@ -22,7 +22,7 @@ def rewritten(code, edit):
     flat = decode(code)
     flat.consts = [rewritten(each, edit) if isinstance(each, CodeType) else each for each in flat.consts]
     edit(flat)
-    flat.stacksize = verifier.check(flat).size
+    flat.stacksize = verifier.check(pack(flat)).size
     return encode(flat)
 
 
@@ -105,10 +105,10 @@ def test_probing_lasti_is_refused_where_it_is_no_object():
     place = next(n for n, each in enumerate(flat.instructions) if each.op.action is Action.ENTER_HANDLER) + 1
     flat.instructions[place:place] = [Instruction(OPS["COPY"], 3), Instruction(OPS["POP_TOP"])]
     if VERSION.lasti.name == "LASTI":
-        assert verifier.check(flat).size >= 5
+        assert verifier.check(pack(flat)).size >= 5
     else:
         with pytest.raises(BytecodeError, match="handler's offset"):
-            verifier.check(flat)
+            verifier.check(pack(flat))
 
 
 def test_a_removed_target_is_an_error():

@@ -3,6 +3,7 @@
 import contextlib
 import random
 import sys
+from itertools import islice
 from types import FunctionType
 
 import pytest
@@ -20,7 +21,11 @@ from clew.bytecode import (
     TryEnd,
     verify,
 )
+from clew.bytecode.flat import decode, pack
+from clew.bytecode.verifier._entry import generator_index
+from clew.bytecode.verifier._machine import Machine, general
 from clew.bytecode.versions import OPS, VERSION, Operand
+from tests.bytecode.corpus import library_code
 from tests.bytecode.edits import ONE, POP, before_body, edited, read, skipping
 from tests.bytecode.slips import crashes, slips
 
@@ -254,3 +259,40 @@ def test_no_slip_that_assembles_crashes():
             assert not crashes(program), str(slip)
     assert assembled > 30
     assert crashed_unverified
+
+
+class WithoutShortcuts(Machine):
+    @classmethod
+    def _prepare(cls, op, effect, arg):
+        return general(op, effect)
+
+
+def verdict(kind, code):
+    machine = kind(code, generator_index(code), mending=True)
+    try:
+        machine.run()
+    except BytecodeError as error:
+        return str(error)
+    return machine.size, machine.depths, machine.joins, machine.repairs, machine.stack, machine.locals
+
+
+def test_shortcuts_decide_as_the_general_rules_do():
+    generator, refused = random.Random(0), []
+    for original in islice(library_code(every=29), 400):
+        for _ in range(5):
+            flat = decode(original)
+            here, other = (generator.choice(flat.instructions) for _ in range(2))
+            if not (here.op.has_target or other.op.has_target):
+                here.op, here.arg = other.op, other.arg
+            outcome = verdict(Machine, pack(flat))
+            assert outcome == verdict(WithoutShortcuts, pack(flat))
+            refused.append(isinstance(outcome, str))
+    assert min(refused.count(True), refused.count(False)) > 200
+
+
+def test_a_stray_cache_entry_is_refused():
+    concrete = ConcreteBytecode.from_code(compile("a", "", "exec"))
+    concrete.insert(1, ConcreteInstr("CACHE", 0))
+    with pytest.raises(BytecodeError, match="a CACHE entry stands"):
+        verify(concrete.to_code())
+    verify(concrete.to_bytecode().to_code(verify=False))

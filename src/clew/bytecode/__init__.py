@@ -5,7 +5,7 @@
     function.__code__ = code.to_code()      # raises BytecodeError rather than let the interpreter crash
 
 Code has three public forms: `Bytecode` (labels), `ControlFlowGraph` (blocks) and `ConcreteBytecode` (numbers). They
-convert through the private one in `flat`. Whatever depends on the version of CPython is in `versions`.
+convert through the private one in `columns`. Whatever depends on the version of CPython is in `versions`.
 """
 
 from typing import TYPE_CHECKING

@@ -36,8 +36,8 @@ def write_exception_table(entries: Iterable[Entry]) -> bytes:
         for value in (start, end - start, target, depth << 1 | lasti):
             if not 0 <= value < 1 << 30:
                 raise BytecodeError("exception-table", f"the entry that starts at {start} has a field out of range")
-            if value >= 64:
-                table.extend(64 | value >> shift & 63 for shift in (24, 18, 12, 6) if value >> shift)
+            for shift in range((value.bit_length() - 1) // 6 * 6, 0, -6) if value >= 64 else ():
+                table.append(64 | value >> shift & 63)
             table.append(value & 63)
         table[first] |= 128
     return bytes(table)

@@ -1,13 +1,13 @@
 """Writing `co_linetable`, in the format of CPython's `InternalDocs/locations.md`. Reading is `co_positions()`."""
 
-from collections.abc import Iterable
-
 Position = tuple[int | None, int | None, int | None, int | None]
 """The line, end line, column and end column, as `co_positions()` gives them."""
 
 NO_POSITION: Position = (None, None, None, None)
 
 _SHORT, _ONE_LINE, _NO_COLUMNS, _LONG, _NONE = (0x80 | form << 3 for form in (0, 10, 13, 14, 15))
+_SHORT_HEADS = [_SHORT | column & 0x78 for column in range(80)]
+_SHORT_TAILS = [(column & 7) << 4 for column in range(80)]
 
 
 def _varints(*values: int) -> list[int]:
@@ -24,11 +24,18 @@ def _signed(value: int) -> int:
     return -value << 1 | 1 if value < 0 else value << 1
 
 
-def write_line_table(runs: Iterable[tuple[Position, int]], first_line: int) -> bytes:
-    """Encode runs of code units, each with one position, choosing the form of each entry as the compiler does."""
+def write_line_table(positions: list[Position], sizes: list[int], first_line: int, merge: bool) -> bytes:
+    """Encode runs of code units, each with a position and a size, choosing each entry's form as the compiler does.
+
+    With `merge`, neighbours that have the same position share their entries.
+    """
     table: list[int] = []
-    previous = first_line
-    for (line, end_line, column, end_column), units in runs:
+    previous, units = first_line, 0
+    for position, following, size in zip(positions, [*positions[1:], None], sizes):  # noqa: B905
+        units += size
+        if merge and position == following:
+            continue
+        line, end_line, column, end_column = position
         while units:
             length = 7 if units > 8 else units - 1
             units -= length + 1
@@ -42,17 +49,20 @@ def write_line_table(runs: Iterable[tuple[Position, int]], first_line: int) -> b
                     table += (_NO_COLUMNS | length, *_varints(_signed(delta)))
                     continue
             elif end_line == line:
-                if not delta and column < 80 and 0 <= end_column - column < 16:
-                    table += (_SHORT | column & 0x78 | length, (column & 7) << 4 | end_column - column)
+                width = end_column - column
+                if delta == 0 and column < 80 and 0 <= width < 16:
+                    table.append(_SHORT_HEADS[column] + length)
+                    table.append(_SHORT_TAILS[column] + width)
                     continue
                 if 0 <= delta < 3 and column < 128 and end_column < 128:
-                    table += (_ONE_LINE + (delta << 3) | length, column, end_column)
+                    table += (_ONE_LINE + 8 * delta + length, column, end_column)
                     continue
-            table.append(_LONG | length)
-            table += _varints(
-                _signed(delta),
+            table.append(_LONG + length)
+            fields = (
+                2 * delta if delta >= 0 else 1 - 2 * delta,
                 0 if end_line is None else end_line - line,
                 0 if column is None else column + 1,
                 0 if end_column is None else end_column + 1,
             )
+            table += fields if fields[0] | fields[1] | fields[2] | fields[3] < 64 else _varints(*fields)
     return bytes(table)

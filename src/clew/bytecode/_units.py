@@ -1,4 +1,4 @@
-"""The parts of a `ConcreteBytecode`, and their conversions to and from bytes and flat code."""
+"""The parts of a `ConcreteBytecode`, and their conversions to and from bytes."""
 
 import opcode
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from clew.bytecode._arguments import check_integer, check_presence
 from clew.bytecode._errors import BytecodeError
 from clew.bytecode._exceptiontable import Entry
 from clew.bytecode._linetable import NO_POSITION, Position
-from clew.bytecode.flat import NUMBERED, FlatCode, Handler, Instruction, resolve
+from clew.bytecode.columns import NUMBERED
 from clew.bytecode.instr import BaseInstr, InstrLocation, SetLineno
 from clew.bytecode.operands import UNSET, Unset
 from clew.bytecode.versions import OPS, VERSION, Op, Operand
@@ -143,32 +143,8 @@ def _with_caches(items: Iterable[ConcreteItem], line: int) -> Iterator[tuple[Con
     yield from repeat((_BLANK, last), owed)
 
 
-def fill(flat: FlatCode, items: Iterable[ConcreteItem], entries: list[Entry]) -> list[Handler]:
-    """Give `flat` its instructions. Return the handler of each entry of the exception table."""
-    starting_at: list[Instruction | None] = []
-    jumps = []
-    start = high = 0
-    for instr, position in _with_caches(items, flat.firstlineno):
-        op, units = instr._op, instr.size // 2
-        starting_at += [None] * units
-        arg, end = high << 8 * units | (instr._arg or 0), len(starting_at)
-        if arg >> 31:
-            raise BytecodeError("operand", f"the argument at offset {2 * start} has more than 31 bits")
-        if op is _EXTENDED_ARG:
-            high = arg
-            continue
-        if op is not _CACHE:
-            instruction = Instruction(op, arg, position, offset=2 * end - 2, prefixes=min(3, end - start - 1))
-            starting_at[start] = instruction
-            flat.instructions.append(instruction)
-            if op.has_target:
-                jumps.append((instruction, end + op.caches + (arg if op.operand is Operand.FORWARD else -arg)))
-        start, high = end, 0
-    return resolve(flat, starting_at, jumps, entries)
-
-
-def write_units(items: Iterable[ConcreteItem], line: int) -> tuple[bytes, list[tuple[Position, int]]]:
-    """Return the bytecode, and the runs of code units that share a position."""
+def write_units(items: Iterable[ConcreteItem], line: int) -> tuple[bytes, list[Position], list[int]]:
+    """Return the bytecode, and the position and the size of each run of code units that share a position."""
     bytecode = bytearray()
     runs: list[tuple[Position, int]] = []
     prefixed = False
@@ -180,7 +156,12 @@ def write_units(items: Iterable[ConcreteItem], line: int) -> tuple[bytes, list[t
         units = runs.pop()[1] if continues and runs and runs[-1][0] == position else 0
         runs.append((position, units + len(encoded) // 2))
         prefixed = instr._op is _EXTENDED_ARG
-    return bytes(bytecode), runs
+    return bytes(bytecode), [position for position, _ in runs], [size for _, size in runs]
+
+
+def spread(positions: list[Position], sizes: list[int]) -> list[Position]:
+    """Return the position of each code unit."""
+    return [position for position, size in zip(positions, sizes, strict=True) for _ in range(size)]
 
 
 def read_units(bytecode: bytes, positions: list[Position], extended_arg: bool) -> list[ConcreteInstr]:

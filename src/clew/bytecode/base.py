@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Self, SupportsIndex, TypeVar, overload
 
+from clew.bytecode.columns import Columns, Header
 from clew.bytecode.flags import CompilerFlags, infer_flags
-from clew.bytecode.flat import FlatCode
 from clew.bytecode.instr import BaseInstr, SetLineno
 from clew.bytecode.operands import UNSET, Unset
 from clew.bytecode.versions import VERSION
@@ -69,26 +69,26 @@ class BaseBytecode:
         vars(self).update(zip(_HEADER, other._header(), strict=True))
         self._least_stacksize = other._least_stacksize
 
-    def _read_header(self, flat: FlatCode) -> None:
-        self.argcount, self.posonlyargcount = flat.argcount, flat.posonlyargcount
-        self.kwonlyargcount, self._flags, self._least_stacksize = flat.kwonlyargcount, flat.flags, flat.stacksize
-        self.name, self.qualname = flat.name, flat.qualname
-        self.filename, self.first_lineno = flat.filename, flat.firstlineno
-        self.cellvars, self.freevars = flat.cellvars, flat.freevars
-        first = flat.consts[0] if flat.consts else UNSET
+    def _read_header(self, code: Header) -> None:
+        self.argcount, self.posonlyargcount = code.argcount, code.posonlyargcount
+        self.kwonlyargcount, self._flags, self._least_stacksize = code.kwonlyargcount, code.flags, code.stacksize
+        self.name, self.qualname = code.name, code.qualname
+        self.filename, self.first_lineno = code.filename, code.firstlineno
+        self.cellvars, self.freevars = code.cellvars, code.freevars
+        first = code.consts[0] if code.consts else UNSET
         if VERSION.docstring_flag:
-            self.docstring = first if flat.flags & VERSION.docstring_flag and isinstance(first, str) else UNSET
+            self.docstring = first if code.flags & VERSION.docstring_flag and isinstance(first, str) else UNSET
         else:
             self.docstring = first if first is None or isinstance(first, str) else UNSET
 
-    def _write_header(self) -> FlatCode:
-        flat = FlatCode()
-        flat.argcount, flat.posonlyargcount = self.argcount, self.posonlyargcount
-        flat.kwonlyargcount, flat.flags, flat.stacksize = self.kwonlyargcount, self._flags, self._least_stacksize
-        flat.name, flat.qualname = self.name, self.qualname
-        flat.filename, flat.firstlineno = self.filename, self.first_lineno
-        flat.cellvars, flat.freevars = list(self.cellvars), list(self.freevars)
-        return flat
+    def _write_header(self) -> Columns:
+        code = Columns()
+        code.argcount, code.posonlyargcount = self.argcount, self.posonlyargcount
+        code.kwonlyargcount, code.flags, code.stacksize = self.kwonlyargcount, self._flags, self._least_stacksize
+        code.name, code.qualname = self.name, self.qualname
+        code.filename, code.firstlineno = self.filename, self.first_lineno
+        code.cellvars, code.freevars = [*self.cellvars], [*self.freevars]
+        return code
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and other._header() == self._header()

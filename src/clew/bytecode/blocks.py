@@ -1,36 +1,42 @@
-"""Splitting code into basic blocks, each given as the range of its instructions' indices. It is not public."""
+"""Splitting code into basic blocks. It is not public."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise, starmap
+from collections.abc import Callable, Iterable
+from itertools import pairwise
 
+from clew.bytecode.columns import by_opcode
 from clew.bytecode.flat import FlatCode, Instruction
-from clew.bytecode.versions import Op
 
-__all__ = ["basic_blocks", "split"]
+__all__ = ["basic_blocks", "boundaries"]
+
+_ENDS_BLOCK = by_opcode(lambda op: op.ends_block)
 
 
-def split(ops: Sequence[Op], entries: Iterable[int]) -> list[range]:
-    """Start a block at each of `entries`, and after each operation that may not go on to the next."""
-    starts = {0, len(ops), *entries, *[index for index, op in enumerate(ops, 1) if op.ends_block]}
-    return list(starmap(range, pairwise(sorted(starts))))
+def boundaries(opcodes: bytes, entries: Iterable[int]) -> list[int]:
+    """Return the index at which each block starts, and that of the end.
+
+    A block starts at each of `entries`, and after each operation that may not go on to the next.
+    """
+    found, ends = {0, len(opcodes), *entries}, opcodes.translate(_ENDS_BLOCK)
+    index = 0
+    while index := ends.find(1, index) + 1:
+        found.add(index)
+    return sorted(found)
 
 
 def basic_blocks(flat: FlatCode, is_tied: Callable[[Instruction, Instruction], bool] | None = None) -> list[range]:
-    """Split flat code so that each block has one way in, and its exceptions go to one place.
+    """Return the indices in each block of flat code. A block has one way in, and its exceptions go to one place.
 
     Neighbours for which `is_tied` is true are not parted merely because their handlers differ.
     """
-    instructions = flat.instructions
-    blocks = split([each.op for each in instructions], flat.joins().values())
+    instructions, targets = flat.instructions, flat.targets()
+    entries = [index for index, each in enumerate(instructions) if each in targets] if targets else []
     goals = [each.handler and each.handler.target for each in instructions]
-    if not any(goals):
-        return blocks
-    parts = []
-    for block in blocks:
-        start = block.start
-        for index in block[1:]:
+    has_handlers = any(goals)
+    blocks = []
+    for start, stop in pairwise(boundaries(bytes([each.op.number for each in instructions]), entries)):
+        for index in range(start + 1, stop) if has_handlers else ():
             if goals[index] is not goals[start] and not (is_tied and is_tied(*instructions[index - 1 : index + 1])):
-                parts.append(range(start, index))
+                blocks.append(range(start, index))
                 start = index
-        parts.append(range(start, block.stop))
-    return parts
+        blocks.append(range(start, stop))
+    return blocks

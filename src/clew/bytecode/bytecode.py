@@ -12,12 +12,13 @@ from typing import Any, Self
 from clew.bytecode import verifier
 from clew.bytecode._errors import BytecodeError
 from clew.bytecode._exceptiontable import Entry, read_exception_table, write_exception_table
-from clew.bytecode._lifting import Item, Tables, lift, lower
+from clew.bytecode._lifting import Item, Tables, lift
 from clew.bytecode._linetable import Position, write_line_table
-from clew.bytecode._units import ConcreteInstr, ExceptionTableEntry, fill, read_units, write_units
+from clew.bytecode._lowering import lower
+from clew.bytecode._units import ConcreteInstr, ExceptionTableEntry, read_units, spread, write_units
 from clew.bytecode.base import BaseBytecode, CheckedList
+from clew.bytecode.columns import Columns, Header, assemble, read, scan, write
 from clew.bytecode.depths import settle
-from clew.bytecode.flat import FlatCode, Handler, assemble, decode, encode
 from clew.bytecode.instr import Instr, SetLineno, TryBegin, TryEnd
 from clew.bytecode.operands import UNSET, Label, Target, const_key
 
@@ -56,21 +57,21 @@ class Bytecode(AbstractCode, CheckedList[Item]):
         code: CodeType, prune_caches: bool = True, conserve_exception_block_stackdepth: bool = False
     ) -> "Bytecode":
         """Read a code object. Each `TryBegin` always gets its `stack_depth`, whatever the last parameter says."""
-        return Bytecode._from_flat(decode(code), prune_caches)
+        return Bytecode._lifted(read(code), prune_caches)
 
     @staticmethod
-    def _from_flat(flat: FlatCode, prune_caches: bool) -> "Bytecode":
-        bytecode = Bytecode()
-        bytecode._read_header(flat)
-        bytecode.argnames = flat.varnames[: flat.parameter_count]
-        items, bytecode._tables = lift(flat, bytecode.docstring is not UNSET, not prune_caches)
+    def _lifted(code: Columns, prune_caches: bool) -> "Bytecode":
+        bytecode = list.__new__(Bytecode)  # every attribute is set here
+        bytecode._read_header(code)
+        bytecode.argnames = parameters = code.varnames[: code.parameter_count]
+        items, bytecode._tables = lift(code, parameters, bytecode.docstring is not UNSET, not prune_caches)
         list.extend(bytecode, items)
         return bytecode
 
-    def _to_flat(self) -> FlatCode:
-        flat = self._write_header()
-        lower(self, flat, self._tables, self.argnames, self.docstring)
-        return flat
+    def _lowered(self) -> Columns:
+        code = self._write_header()
+        lower(self, code, self._tables, self.argnames, self.docstring)
+        return code
 
     def to_code(
         self,
@@ -86,31 +87,34 @@ class Bytecode(AbstractCode, CheckedList[Item]):
         `compute_jumps_passes` limits the rounds spent on sizing jumps, and `stacksize` replaces the computed size.
         With `compute_exception_stack_depths`, a `stack_depth` that is unset or no longer fits is inferred.
         """
-        flat = self._to_flat()
+        code = self._lowered()
         check = verifier.mend if verify and check_pre_and_post else None
-        if check or stacksize is None or (compute_exception_stack_depths and flat.handlers()):
-            needed = settle(flat, check, infer=compute_exception_stack_depths, underflow=check_pre_and_post)
-            flat.stacksize = max(flat.stacksize, needed)
-            if check and stacksize is not None and stacksize < needed:
-                raise BytecodeError("stack-size", f"{self.qualname} needs {needed} stack slots, not {stacksize}")
+        if check or stacksize is None or (compute_exception_stack_depths and code.regions):
+            run = settle(code, check, infer=compute_exception_stack_depths, underflow=check_pre_and_post)
+            code = run.code
+            if run.size > code.stacksize:
+                code.stacksize = run.size
+            if check and stacksize is not None and stacksize < run.size:
+                raise BytecodeError("stack-size", f"{self.qualname} needs {run.size} stack slots, not {stacksize}")
         if stacksize is not None:
-            flat.stacksize = stacksize
-        return encode(flat, compute_jumps_passes)
+            code.stacksize = stacksize
+        return write(code, compute_jumps_passes)
 
     def to_concrete_bytecode(
         self, compute_jumps_passes: int | None = None, compute_exception_stack_depths: bool = True
     ) -> "ConcreteBytecode":
         """Number the arguments and lay out the jumps. The parameters are those of `to_code`."""
-        flat = self._to_flat()
-        if flat.handlers():
-            settle(flat, None, infer=compute_exception_stack_depths, underflow=False)
-        concrete = ConcreteBytecode._from_flat(flat, compute_jumps_passes)
+        code = self._lowered()
+        if code.regions:
+            settle(code, None, infer=compute_exception_stack_depths, underflow=False)
+        bytecode, sizes, entries = assemble(code, compute_jumps_passes)
+        concrete = _concrete(code, bytecode, spread(code.positions, sizes), entries, False)
         concrete.docstring = self.docstring
         return concrete
 
     def compute_stacksize(self, *, check_pre_and_post: bool = True) -> int:
         """Return the number of stack slots that the reachable instructions need."""
-        return settle(self._to_flat(), None, infer=True, underflow=check_pre_and_post)
+        return settle(self._lowered(), None, infer=True, underflow=check_pre_and_post).size
 
     def legalize(self) -> None:
         """Give every instruction a location, and remove each `SetLineno`."""
@@ -157,26 +161,21 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
     def from_code(code: CodeType, *, extended_arg: bool = False) -> "ConcreteBytecode":
         """Read a code object. With `extended_arg`, each EXTENDED_ARG is an instruction of its own."""
         entries = read_exception_table(code.co_exceptiontable)
-        return _read(FlatCode.like(code), code.co_code, list(code.co_positions()), entries, extended_arg)
+        return _concrete(Header.like(code), code.co_code, list(code.co_positions()), entries, extended_arg)
 
-    @staticmethod
-    def _from_flat(flat: FlatCode, passes: int | None) -> "ConcreteBytecode":
-        bytecode, runs, entries = assemble(flat, passes)
-        return _read(flat, bytecode, [position for position, units in runs for _ in range(units)], entries, False)
+    def _encoded(self) -> tuple[Columns, bytes, list[Position], list[int], list[Entry]]:
+        """Return the header, what `write_units` does, and the exception table."""
+        header = self._write_header()
+        header.consts, header.names, header.varnames = [*self.consts], [*self.names], [*self.varnames]
+        return header, *write_units(self, self.first_lineno), [entry._entry() for entry in self.exception_table]
 
-    def _write_tables(self) -> FlatCode:
-        flat = self._write_header()
-        flat.consts, flat.names, flat.varnames = list(self.consts), list(self.names), list(self.varnames)
-        return flat
-
-    def _to_flat(self) -> tuple[FlatCode, list[Handler]]:
-        """Return the flat form, and the handler of each entry of the exception table."""
-        flat = self._write_tables()
-        return flat, fill(flat, self, [entry._entry() for entry in self.exception_table])
+    def _scanned(self) -> Columns:
+        header, bytecode, positions, sizes, entries = self._encoded()
+        return scan(header, bytecode, spread(positions, sizes), entries)
 
     def to_bytecode(self, prune_caches: bool = True, conserve_exception_block_stackdepth: bool = False) -> Bytecode:
         """Convert to abstract instructions. The parameters are those of `Bytecode.from_code`."""
-        bytecode = Bytecode._from_flat(self._to_flat()[0], prune_caches)
+        bytecode = Bytecode._lifted(self._scanned(), prune_caches)
         if self.docstring is not UNSET:
             bytecode.docstring = self.docstring
         if self._made_by_hand:
@@ -191,22 +190,21 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
         compute_exception_stack_depths: bool = True,
     ) -> CodeType:
         """Write a code object without verifying it. The parameters are those of `Bytecode.to_code`."""
-        entries = [entry._entry() for entry in self.exception_table]
+        code, bytecode, positions, sizes, entries = self._encoded()
         if stacksize is None or (compute_exception_stack_depths and entries):
-            flat, handlers = self._to_flat()
-            needed = settle(flat, None, infer=compute_exception_stack_depths, underflow=check_pre_and_post)
-            flat.stacksize = max(flat.stacksize, needed)
-            entries = [(*entry[:3], each.depth, entry[4]) for entry, each in zip(entries, handlers, strict=True)]
-        else:
-            flat = self._write_tables()
+            scan(code, bytecode, spread(positions, sizes), entries)
+            run = settle(code, None, infer=compute_exception_stack_depths, underflow=check_pre_and_post)
+            code.stacksize = max(code.stacksize, run.size)
+            guards = (guard for _, _, guard in code.regions)
+            entries = [(*entry[:3], max(0, each.depth), entry[4]) for entry, each in zip(entries, guards, strict=True)]
         if stacksize is not None:
-            flat.stacksize = stacksize
-        bytecode, runs = write_units(self, self.first_lineno)
-        return flat.to_code(bytecode, write_line_table(runs, flat.firstlineno), write_exception_table(entries))
+            code.stacksize = stacksize
+        line_table = write_line_table(positions, sizes, code.firstlineno, merge=False)
+        return code.to_code(bytecode, line_table, write_exception_table(entries))
 
     def compute_stacksize(self, *, check_pre_and_post: bool = True) -> int:
         """Return the number of stack slots that the reachable instructions need."""
-        return settle(self._to_flat()[0], None, infer=True, underflow=check_pre_and_post)
+        return settle(self._scanned(), None, infer=True, underflow=check_pre_and_post).size
 
     def legalize(self) -> None:
         """Give every instruction a location, and remove each `SetLineno`."""
@@ -233,12 +231,14 @@ class ConcreteBytecode(BaseBytecode, CheckedList[ConcreteInstr | SetLineno]):
         return f"<ConcreteBytecode instr#={len(self)}>"
 
 
-def _read(
-    flat: FlatCode, bytecode: bytes, positions: list[Position], entries: list[Entry], extended_arg: bool
+def _concrete(
+    header: Header, bytecode: bytes, positions: list[Position], entries: list[Entry], extended_arg: bool
 ) -> ConcreteBytecode:
     table = list(map(ExceptionTableEntry._from_entry, entries))
-    concrete = ConcreteBytecode(consts=flat.consts, names=flat.names, varnames=flat.varnames, exception_table=table)
-    concrete._read_header(flat)
+    concrete = ConcreteBytecode(
+        consts=header.consts, names=header.names, varnames=header.varnames, exception_table=table
+    )
+    concrete._read_header(header)
     concrete._made_by_hand = False
     list.extend(concrete, read_units(bytecode, positions, extended_arg))
     return concrete

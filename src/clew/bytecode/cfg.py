@@ -5,14 +5,15 @@ that order, so it may span blocks.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from types import CodeType
 from typing import Any, Self, SupportsIndex
 
-from clew.bytecode._lifting import Item, lower
+from clew.bytecode._lifting import Item
+from clew.bytecode._lowering import lower
 from clew.bytecode._regions import repeat_markers, without_repeats
 from clew.bytecode.base import CheckedList
-from clew.bytecode.blocks import split
+from clew.bytecode.blocks import boundaries
 from clew.bytecode.bytecode import AbstractCode, Bytecode, shape
 from clew.bytecode.depths import settle
 from clew.bytecode.instr import Instr, SetLineno, TryBegin, TryEnd
@@ -114,12 +115,12 @@ def _runs(items: list[Item]) -> list[tuple[Label | None, list[Any]]]:
     # END_ASYNC_FOR does not jump, but its argument is a block, which only a block's last instruction can have.
     entries += [index for index, op in enumerate(ops, 1) if op.has_target]
     runs: list[tuple[Label | None, list[Any]]] = []
-    for span in split(ops, entries):
-        run = items[span.start : span.stop]
+    for start, stop in pairwise(boundaries(bytes([op.number for op in ops]), entries)):
+        run = items[start:stop]
         if isinstance(run[0], Label):
             runs.append((run[0], run[1:]))
             continue
-        follows_end = span.start and not ops[span.start - 1].falls_through
+        follows_end = start and not ops[start - 1].falls_through
         ends = list(takewhile(lambda item: isinstance(item, TryEnd), run)) if follows_end else []
         if ends:
             runs[-1][1].extend(ends)
@@ -229,15 +230,15 @@ class ControlFlowGraph(AbstractCode):
     def compute_stacksize(self, *, check_pre_and_post: bool = True, compute_exception_stack_depths: bool = True) -> int:
         """Return the number of stack slots that the reachable blocks need, and bring each `stack_depth` up to date."""
         bytecode, copier = self._flatten()
-        flat = self._write_header()
-        handlers = lower(bytecode, flat, self._tables, self.argnames, self.docstring)
-        size = settle(flat, None, infer=compute_exception_stack_depths, underflow=check_pre_and_post)
+        code = self._write_header()
+        guards = lower(bytecode, code, self._tables, self.argnames, self.docstring)
+        size = settle(code, None, infer=compute_exception_stack_depths, underflow=check_pre_and_post).size
         depth = 0
         for block in self:
             for item in block:
                 if isinstance(item, TryBegin):
                     # A marker that was not copied continues the one before it.
-                    depth = handlers[copier.entries[item]].depth if item in copier.entries else depth
+                    depth = guards[copier.entries[item]].depth if item in copier.entries else depth
                     item.stack_depth = max(0, depth)
         return size
 

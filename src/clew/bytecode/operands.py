@@ -60,7 +60,7 @@ class Variable:
         return type(other) is type(self) and other.name == self.name
 
     def __hash__(self) -> int:
-        return hash((type(self), self.name))
+        return ~hash(self.name)
 
     def __str__(self) -> str:
         return self.name

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from types import CodeType
 
 from clew.bytecode._errors import BytecodeError
-from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.columns import Columns
+from clew.bytecode.flat import FlatCode, Instruction, unpack
 from clew.bytecode.versions import Action, Operand
 
 __all__ = ["describe", "fault"]
@@ -51,13 +52,14 @@ def _constant(value: object) -> str:
         return f"<{type(value).__name__}>"
 
 
-def fault(flat: FlatCode, culprit: Instruction, rule: str, problem: str) -> BytecodeError:
+def fault(code: Columns, at: int, rule: str, problem: str) -> BytecodeError:
     """Return the error for a broken rule, showing the instructions around the one that breaks it."""
+    flat = unpack(code)
     index_of = {instruction: index for index, instruction in enumerate([*flat.instructions, flat.end])}
-    at = index_of[culprit]
+    culprit = flat.instructions[at] if 0 <= at < len(flat.instructions) else flat.end
     lines = []
     for instruction in flat.instructions[max(0, at - _CONTEXT) : at + _CONTEXT + 1]:
-        text = describe(flat, instruction, lambda target: str(index_of.get(target, "nowhere")))
+        text = describe(flat, instruction, lambda target: str(index_of[target]))
         lines.append(f"{'-->' if instruction is culprit else '':3} {index_of[instruction]:4}  {text}")
     line = culprit.position[0]
     place = flat.qualname + (f", line {line}" if line else "")

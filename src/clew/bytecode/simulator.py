@@ -9,87 +9,80 @@ run once for each depth. A loop that grows the stack would bring new depths for 
 
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush
-from typing import Any, ClassVar, NamedTuple
+from itertools import pairwise
+from typing import Any, ClassVar
 
-from clew.bytecode.blocks import split
-from clew.bytecode.flat import FlatCode, Handler, Instruction
+from clew.bytecode.blocks import boundaries
+from clew.bytecode.columns import Columns, Guard, by_opcode
 from clew.bytecode.printing import fault
 from clew.bytecode.versions import Effect, Op
 
-__all__ = ["MAX_DEPTH", "Run", "Simulator", "State", "Step", "Violation", "effect_of"]
+__all__ = ["MAX_DEPTH", "Run", "Simulator", "State", "Violation"]
 
 MAX_DEPTH = 1 << 20
 MAX_DEPTHS_AT_A_JOIN = 16
+_IS_FINAL = by_opcode(lambda op: not op.falls_through)
 
 State = tuple[list[int], list[int]]
 """The stack and the locals."""
-Run = Callable[[Any, list[int], Instruction], None]
-"""Applies an instruction to a simulator and its stack, which is deep enough."""
+Run = Callable[[Any, list[int], int, int], None]
+"""Applies an instruction, given the simulator, its stack, which is deep enough, the argument and the index."""
+_Step = tuple[int, Run, Effect]
+"""The slots that an instruction needs, what runs it, and its effect."""
 
 
 class Violation(Exception):
     """The current instruction breaks a rule. The arguments are the rule's name and the problem."""
 
 
-class Step(NamedTuple):
-    """An `Effect` made ready to run."""
-
-    needed: int
-    run: Run
-    effect: Effect
-
-
-def effect_of(op: Op, arg: int, jump: bool = False) -> Effect:
-    """Return `op.effect`, if the argument is one that can run."""
-    try:
-        if sum(op.counts(arg, jump)) > MAX_DEPTH:
-            raise Violation("stack-size", f"{op.name} {arg} needs more than {MAX_DEPTH} stack slots")
-        return op.effect(arg, jump)
-    except ValueError as error:
-        raise Violation("operand", str(error)) from None
-
-
 class Simulator:
-    """What is known of the stack and the locals just before instruction number `index`."""
+    """What is known of the stack and the locals at one point of the code."""
 
-    _steps: ClassVar[list[dict[int, Step]]]
+    __slots__ = (
+        *("_ahead", "_behind", "_guards", "_queued", "_start", "_stops"),
+        *("code", "depths", "joins", "locals", "oddities", "size", "stack"),
+    )
+    _steps: ClassVar[list[dict[int, _Step]]]
 
     def __init_subclass__(cls) -> None:
         cls._steps = [{} for _ in range(256)]
 
-    def __init__(self, flat: FlatCode) -> None:
-        self.flat = flat
-        self.index = 0
+    def __init__(self, code: Columns, locals_: list[int]) -> None:
+        self.code = code
         self.stack: list[int] = []
-        self.locals: list[int] = []
+        self.locals = locals_
         self.size = 0
         """The greatest depth of the stack."""
-        self.depths: list[int | None] = [None] * len(flat.instructions)
-        """The depth before each instruction that was reached. Where paths differ, it is that of one of them."""
         self.oddities = 0
         """How often the code does what the compiler's never does with the stack, such as joining unequal depths."""
-        self.joins = flat.joins()
-        """The index of each instruction that a jump or a handler leads to."""
-        blocks = split([each.op for each in flat.instructions], self.joins.values())
-        self._blocks = {block.start: block for block in blocks}
-        self._states: dict[int, dict[int, State]] = {}
-        """For each join that has been reached, its state at each depth."""
+        self.depths: list[int | None] = [None] * len(code.opcodes)
+        """The depth before each instruction that was reached. Where paths differ, it is that of one of them."""
+        self.joins: dict[int, dict[int, State]] = {}
+        """For each place that a jump or a handler leads to, its state at each depth."""
+        self._guards: dict[int, Guard] = {}
+        self._start = 0
         # Joins wait for the next sweep if they lie behind, so that one sweep carries many changes along.
         self._ahead: list[tuple[int, int]] = []
         self._behind: list[tuple[int, int]] = []
         self._queued: set[tuple[int, int]] = set()
 
+        edges: list[int] = []
+        for target in code.targets.values():
+            self.joins[target] = {}
+        for start, stop, guard in code.regions:
+            if start < stop:
+                self.joins[guard.target] = {}
+                self._guards |= dict.fromkeys(range(start, stop), guard)
+                edges += start, stop
+        self._stops = dict(pairwise(boundaries(code.opcodes, [*self.joins, *edges])))
+
     @classmethod
     def _prepare(cls, op: Op, effect: Effect, arg: int) -> Run:
-        """Return what runs an instruction that does not jump. It is kept for all with the same `op.arg_mask` bits."""
+        """Return what runs an instruction and `_reach`es its target. It serves all with these `op.arg_mask` bits."""
         raise NotImplementedError
 
-    def _jump(self, instruction: Instruction) -> None:
-        """`_reach` the target of an instruction that has not run yet."""
-        raise NotImplementedError
-
-    def _cover(self, handler: Handler, effect: Effect) -> None:
-        """See to the exceptions of the current instruction, which has not run yet."""
+    def _cover(self, guard: Guard, effect: Effect, index: int) -> None:
+        """See to the exceptions of an instruction that has not run yet."""
         raise NotImplementedError
 
     def _enter_idle_handlers(self) -> bool:
@@ -103,98 +96,106 @@ class Simulator:
         """Return what holds on both of two paths with the same depth: `known` itself if nothing is new."""
         return known
 
-    def _underflow(self, instruction: Instruction, needed: int) -> None:
-        raise Violation("stack-underflow", f"{instruction.op.name} needs {needed} slots but has {len(self.stack)}")
+    def _wants(self, depth: int, states: dict[int, State]) -> bool:
+        """Whether to follow a join with one more depth."""
+        return True
 
-    def _step(self, instruction: Instruction) -> Step:
-        op = instruction.op
-        steps, arg = self._steps[op.number], instruction.arg & op.arg_mask
-        if arg not in steps:
-            effect = effect_of(op, arg)
-            steps[arg] = Step(len(effect.peeks) + len(effect.pops), self._prepare(op, effect, arg), effect)
-        return steps[arg]
+    def _underflow(self, index: int, needed: int) -> None:
+        name = self.code.op(index).name
+        raise Violation("stack-underflow", f"{name} needs {needed} slots but has {len(self.stack)}")
+
+    def _step(self, index: int) -> _Step:
+        op, arg = self.code.op(index), self.code.args[index]
+        steps, masked = self._steps[op.number], arg & op.arg_mask
+        if masked not in steps:
+            try:
+                if sum(op.counts(masked)) > MAX_DEPTH:
+                    raise Violation("stack-size", f"{op.name} {arg} needs more than {MAX_DEPTH} stack slots")
+                effect = op.effect(masked)
+            except ValueError as error:
+                raise Violation("operand", str(error)) from None
+            steps[masked] = len(effect.peeks) + len(effect.pops), self._prepare(op, effect, masked), effect
+        return steps.setdefault(arg, steps[masked])
+
+    def effect(self, index: int) -> Effect:
+        """Return what an instruction does if it does not jump."""
+        return self._step(index)[2]
 
     def run(self) -> None:
         """Follow every path from the start. A broken rule is a `BytecodeError`."""
-        if self.joins:
-            self._states[0] = {0: ([], self.locals.copy())}
-        try:
-            self._follow(0)
-            while self._queued or self._enter_idle_handlers():
-                if not self._ahead:
-                    self._ahead, self._behind = self._behind, []
-                    heapify(self._ahead)
-                start, minus_depth = place = heappop(self._ahead)
-                self._queued.remove(place)
-                stack, locals_ = self._states[start][-minus_depth]
-                self.stack, self.locals = stack.copy(), locals_.copy()
-                self._follow(start)
-        except Violation as violation:
-            culprit = self.flat.instructions[self.index] if self.flat.instructions else self.flat.end
-            raise fault(self.flat, culprit, *violation.args) from None
+        joins = self.joins
+        if 0 in joins:
+            joins[0][0] = [], self.locals.copy()
+        self._follow(0)
+        while self._queued or (self._guards and self._enter_idle_handlers()):
+            if not self._ahead:
+                self._ahead, self._behind = self._behind, []
+                heapify(self._ahead)
+            start, minus_depth = place = heappop(self._ahead)
+            self._queued.remove(place)
+            stack, locals_ = joins[start][-minus_depth]
+            self.stack, self.locals, self._start = stack.copy(), locals_.copy(), start
+            self._follow(start)
 
     def _follow(self, start: int) -> None:
         """Run from `start` to the next join or the end of the path. This loop is where simulating takes its time."""
-        instructions, stack, depths, steps = self.flat.instructions, self.stack, self.depths, self._steps
-        size, end = self.size, len(instructions)
-        while start < end:
-            block = self._blocks[start]
-            for index in block:
-                instruction = instructions[index]
-                self.index = index
-                depths[index] = depth = len(stack)
-                if depth > size:
-                    size = depth
-                    if size > MAX_DEPTH:
-                        raise Violation("stack-size", f"the stack grows past the limit of {MAX_DEPTH} slots")
-                op = instruction.op
-                needed, run, effect = steps[op.number].get(instruction.arg & op.arg_mask) or self._step(instruction)
-                if depth < needed:
-                    self._underflow(instruction, needed)
-                if instruction.handler:
-                    self._cover(instruction.handler, effect)
-                if op.jumps:
-                    self._jump(instruction)
-                run(self, stack, instruction)
-            if not op.falls_through:
-                break
-            start = block.stop
-            if start < end and instructions[start] in self.joins:
-                self._reach(instructions[start], stack, self.locals)
-                break
-        else:
-            self._leave()
-        self.size = max(size, len(stack))
+        opcodes, args, stack, depths, steps = self.code.opcodes, self.code.args, self.stack, self.depths, self._steps
+        size, index = self.size, start - 1
+        try:
+            while start < len(opcodes):
+                stop, guard = self._stops[start], self._guards.get(start)
+                for index in range(start, stop):
+                    arg = args[index]
+                    try:
+                        needed, run, effect = steps[opcodes[index]][arg]
+                    except KeyError:
+                        needed, run, effect = self._step(index)
+                    depths[index] = depth = len(stack)
+                    if depth > size:
+                        size = depth
+                        if size > MAX_DEPTH:
+                            raise Violation("stack-size", f"the stack grows past the limit of {MAX_DEPTH} slots")
+                    if depth < needed:
+                        self._underflow(index, needed)
+                    if guard is not None:
+                        self._cover(guard, effect, index)
+                    run(self, stack, arg, index)
+                if _IS_FINAL[opcodes[index]]:
+                    break
+                start = stop
+                if start in self.joins:
+                    self._reach(start, stack)
+                    break
+            else:
+                self._leave()
+        except Violation as violation:
+            raise fault(self.code, index, *violation.args) from None
+        self.size = size if size > len(stack) else len(stack)
 
-    def _reach(self, target: Instruction | None, stack: list[int], locals_: list[int]) -> None:
+    def _reach(self, index: int, stack: list[int], locals_: list[int] | None = None) -> None:
         """Merge a state into the one at a join, and queue the join if that adds anything."""
-        if target is None or target not in self.joins:
-            raise Violation("jump", "a jump or a handler leads to an instruction that is not in the code")
-        index, depth = self.joins[target], len(stack)
-        states = self._states.get(index)
-        if states is None:
-            self._states[index] = {depth: (stack.copy(), locals_.copy())}
-        elif known := states.get(depth):
-            states[depth] = self._merge(known, stack, locals_)
-            if states[depth] is known:
+        states, depth = self.joins[index], len(stack)
+        if locals_ is None:
+            locals_ = self.locals
+        if depth in states:
+            known = states[depth]
+            states[depth] = merged = self._merge(known, stack, locals_)
+            if merged is known:
                 return
         else:
-            self.oddities += target is not self.flat.end
-            if not self._wants(depth, states):
-                return
-            if len(states) == MAX_DEPTHS_AT_A_JOIN:
-                depths = ", ".join(map(str, sorted(states)[:3]))
-                problem = f"paths join with stack depths {depths} and over {len(states) - 3} more; does a loop grow it?"
-                raise fault(self.flat, target, "stack-depth", problem)
+            if states:
+                self.oddities += index < len(self.depths)
+                if not self._wants(depth, states):
+                    return
+                if len(states) == MAX_DEPTHS_AT_A_JOIN:
+                    some = ", ".join(map(str, sorted(states)[:3]))
+                    problem = f"paths join with stack depths {some} and many more; does a loop grow the stack?"
+                    raise fault(self.code, index, "stack-depth", problem)
             states[depth] = stack.copy(), locals_.copy()
         place = index, -depth
         if place not in self._queued:
             self._queued.add(place)
-            if index > self.index:
+            if index > self._start:
                 heappush(self._ahead, place)
             else:
                 self._behind.append(place)
-
-    def _wants(self, depth: int, states: dict[int, State]) -> bool:
-        """Whether to follow a join with one more depth."""
-        return True

@@ -14,7 +14,7 @@ from clew.bytecode.builder._control import new_handler
 from clew.bytecode.builder._fragment import checked_name, misuse
 from clew.bytecode.builder._signature import Signature
 from clew.bytecode.flags import CompilerFlags
-from clew.bytecode.flat import FlatCode, Handler, encode
+from clew.bytecode.flat import FlatCode, Handler, encode, pack
 from clew.bytecode.versions import VERSION
 
 _DEFAULTS, _KEYWORD_DEFAULTS, _CLOSURE = 1, 2, 8
@@ -247,7 +247,7 @@ class Builder(Calls):
         _locals.borrow(code)
         _jumps.finish(flat, _peephole.pair_up(code))
         flat.flags = int(flat.flags)
-        flat.stacksize = (verifier.check(flat) if verify else depths.measure(flat)).size
+        flat.stacksize = (verifier.check if verify else depths.measure)(pack(flat)).size
         return encode(flat)
 
     def _fill_in(self) -> None:

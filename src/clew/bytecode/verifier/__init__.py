@@ -8,45 +8,53 @@ on sets of possible kinds until nothing changes. `_entry` and `_neighbours` chec
 It does not know what lies inside cells and containers, and it trusts the variables that the compiler keeps for itself.
 """
 
+from itertools import compress, count
 from types import CodeType
 
 from clew.bytecode._errors import BytecodeError
-from clew.bytecode.flat import FlatCode, decode
+from clew.bytecode.columns import Columns, by_opcode, read
+from clew.bytecode.printing import fault
 from clew.bytecode.simulator import Simulator
 from clew.bytecode.verifier import _mending
-from clew.bytecode.verifier._entry import check_early_calls, check_entry, generator_index
+from clew.bytecode.verifier._entry import check_early_calls, check_entry, generator_index, is_plain
 from clew.bytecode.verifier._machine import Machine
-from clew.bytecode.versions import VERSION
+from clew.bytecode.versions import OPS, VERSION, Operand
 
 __all__ = ["check", "mend", "verify"]
 
+_IS_NAMED = by_opcode(lambda op: op.operand is Operand.NAME)
 
-def _run(flat: FlatCode, mending: bool) -> Machine:
-    generator = generator_index(flat)
-    check_entry(flat, generator)
-    machine = Machine(flat, generator, mending)
+
+def _run(code: Columns, mending: bool) -> Machine:
+    generator = -1
+    if not is_plain(code):
+        code = _mending.mend_entry(code) if mending else code
+        generator = generator_index(code)
+        check_entry(code, generator)
+    machine = Machine(code, generator, mending)
     machine.run()
     if generator > 0 and VERSION.exposes_incomplete_frames:
         check_early_calls(machine, generator)
     return machine
 
 
-def check(flat: FlatCode) -> Simulator:
-    """Raise `BytecodeError` if flat code breaks a rule. The result has its `size` and `depths`."""
-    return _run(flat, mending=False)
+def check(code: Columns) -> Simulator:
+    """Raise `BytecodeError` if code breaks a rule. The result has its `size` and `depths`."""
+    if (index := code.opcodes.find(OPS["CACHE"].number)) >= 0:
+        raise fault(code, index, "opcode", "a CACHE entry stands where an instruction should")
+    for index in compress(count(), code.opcodes.translate(_IS_NAMED)):
+        if (number := code.args[index] >> code.op(index).flag_bits) >= len(code.names):
+            raise fault(code, index, "operand", f"there is no name number {number}")
+    return _run(code, mending=False)
 
 
-def mend(flat: FlatCode) -> Simulator:
-    """Do as `check` does, but first add to the code where that is enough to make it safe."""
-    _mending.mend_entry(flat)
-    machine = _run(flat, mending=True)
-    if not machine.repairs:
-        return machine
-    for remedy in _mending.REMEDIES:
-        if remedy in machine.repairs:
-            remedy(flat, machine.repairs[remedy])
-    _mending.mend_entry(flat)
-    return check(flat)
+def mend(code: Columns) -> Simulator:
+    """Check code that was lowered from abstract instructions, adding to it where that is enough to make it safe.
+
+    The result has the `code` to write.
+    """
+    machine = _run(code, mending=True)
+    return check(_mending.mend_entry(_mending.apply(machine.code, machine.repairs))) if machine.repairs else machine
 
 
 def verify(code: CodeType) -> dict[int, int]:
@@ -56,10 +64,10 @@ def verify(code: CodeType) -> dict[int, int]:
     """
     if not isinstance(code, CodeType):
         raise TypeError(f"expected a code object, not {type(code).__name__}")
-    flat = decode(code)
-    machine = check(flat)
+    columns = read(code)
+    machine = check(columns)
     if machine.size > code.co_stacksize:
-        problem = f"{flat.qualname} needs {machine.size} stack slots, but co_stacksize is {code.co_stacksize}"
+        problem = f"{code.co_qualname} needs {machine.size} stack slots, but co_stacksize is {code.co_stacksize}"
         raise BytecodeError("stack-size", problem)
-    reached = zip(flat.instructions, machine.depths, strict=True)
-    return {instruction.offset: depth for instruction, depth in reached if depth is not None}
+    reached = ((index, depth) for index, depth in enumerate(machine.depths) if depth is not None)
+    return {2 * (columns.starts[index] + columns.prefixes.get(index, 0)): depth for index, depth in reached}

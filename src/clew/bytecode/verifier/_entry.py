@@ -7,92 +7,99 @@ there all the same, and instrumenters put probes there. These are the exceptions
 from collections.abc import Container
 from types import FunctionType, MethodType
 
+from clew.bytecode.columns import Columns
 from clew.bytecode.flags import RESUMABLE
-from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.printing import fault
 from clew.bytecode.simulator import Simulator
-from clew.bytecode.versions import VERSION, Action, Operand
+from clew.bytecode.versions import OPS, VERSION, Action, Op, Operand
 
+RESUME, COPY_FREE_VARS, _RETURN_GENERATOR = OPS["RESUME"], OPS["COPY_FREE_VARS"], OPS["RETURN_GENERATOR"]
+_JUST_RESUME = bytes([RESUME.number])
 _RESUMABLE = int(RESUMABLE)
 # A tracer makes its state with these before RESUME, and is trusted not to raise there.
 _OPERATORS = (Action.TRUTH, Action.UNARY, Action.BUILD_DICT, Action.STORE_ITEM, Action.DELETE_ITEM)
 
 
-def _may_raise(instruction: Instruction) -> bool:
+def _may_raise(code: Columns, index: int) -> bool:
     try:
-        return instruction.op.effect(min(instruction.arg, 255)).can_raise
+        return code.op(index).effect(min(code.args[index], 255)).can_raise
     except ValueError:
         return False  # the bad argument is reported when the instruction is reached
 
 
-def first(flat: FlatCode, action: Action) -> int:
-    """Return the index of the first instruction with this action, or the length of the code."""
-    for index, instruction in enumerate(flat.instructions):
-        if instruction.op.action is action:
-            return index
-    return len(flat.instructions)
+def _covered(code: Columns, stop: int) -> set[int]:
+    """Return the instructions before `stop` that have a handler."""
+    return {index for start, end, _ in code.regions for index in range(start, min(end, stop))}
 
 
-def generator_index(flat: FlatCode) -> int:
+def first(code: Columns, op: Op) -> int:
+    """Return the index of the first instruction with this operation, or that of the end."""
+    index = code.opcodes.find(op.number)
+    return len(code.opcodes) if index < 0 else index
+
+
+def is_plain(code: Columns) -> bool:
+    """Whether the code has nothing to set up and starts with RESUME, so that none of these rules applies."""
+    return code.opcodes[:1] == _JUST_RESUME and not (code.freevars or code.flags & _RESUMABLE)
+
+
+def generator_index(code: Columns) -> int:
     """Return the index of RETURN_GENERATOR, or -1 if the flags call for none."""
-    return first(flat, Action.MAKE_GENERATOR) if flat.flags & _RESUMABLE else -1
+    return first(code, _RETURN_GENERATOR) if code.flags & _RESUMABLE else -1
 
 
-def before_closure(flat: FlatCode) -> Instruction | None:
+def before_closure(code: Columns) -> int | None:
     """Return an instruction that could let something read the free variables' slots while they are empty."""
-    if not flat.freevars:
-        return None
-    for each in flat.instructions[: first(flat, Action.COPY_FREE_VARIABLES)]:
-        if each.op.ends_block or _may_raise(each):
-            return each
+    for index in range(first(code, COPY_FREE_VARS) if code.freevars else 0):
+        if code.op(index).ends_block or _may_raise(code, index):
+            return index
     return None
 
 
-def before_resume(flat: FlatCode, trusted: Container[Action] = ()) -> Instruction | None:
+def before_resume(code: Columns, trusted: Container[Action] = ()) -> int | None:
     """Return an instruction that needs a complete frame and may not have one.
 
     An exception gets no traceback there, which handlers take for granted, and a jump could skip RESUME.
     """
-    resume = first(flat, Action.RESUME)
-    if not resume:
-        return None
-    allowed = {*flat.instructions[: resume + 1], flat.end}
-    for each in flat.instructions[:resume]:
-        if each.op.jumps and each.target not in allowed:
-            return each
-        is_risky = each.handler or (VERSION.raising_needs_resume and each.op.action not in trusted)
-        if is_risky and each.op.action is not Action.MAKE_GENERATOR and _may_raise(each):
-            return each
+    resume = first(code, RESUME)
+    covered = _covered(code, resume)
+    for index in range(resume):
+        op = code.op(index)
+        if op.jumps and code.targets[index] > resume:
+            return index
+        is_risky = index in covered or (VERSION.raising_needs_resume and op.action not in trusted)
+        if is_risky and op is not _RETURN_GENERATOR and _may_raise(code, index):
+            return index
     return None
 
 
-def check_entry(flat: FlatCode, generator: int) -> None:
+def check_entry(code: Columns, generator: int) -> None:
     """Check the order in which the frame is set up, given its `generator_index`."""
-    if culprit := before_closure(flat):
-        raise fault(flat, culprit, "closure", "COPY_FREE_VARS must come before anything that can raise, jump or return")
+    if (culprit := before_closure(code)) is not None:
+        raise fault(code, culprit, "closure", "COPY_FREE_VARS must come before anything that can raise, jump or return")
     if generator >= 0:
-        _check_generator(flat, generator)
-    if culprit := before_resume(flat, _OPERATORS):
-        raise fault(flat, culprit, "resume", f"RESUME must come before this {culprit.op.name}")
+        _check_generator(code, generator)
+    if (culprit := before_resume(code, _OPERATORS)) is not None:
+        raise fault(code, culprit, "resume", f"RESUME must come before this {code.op(culprit).name}")
 
 
-def _check_generator(flat: FlatCode, generator: int) -> None:
+def _check_generator(code: Columns, generator: int) -> None:
     """Check that RETURN_GENERATOR runs once, before the frame is complete, on every path that does not raise."""
-    if (flat.flags & _RESUMABLE).bit_count() > 1:
-        raise fault(flat, flat.end, "generator", "only one of GENERATOR, COROUTINE and ASYNC_GENERATOR may be set")
-    start = set(flat.instructions[: generator + 1])
-    for each in flat.instructions[:generator]:
-        action = each.op.action
+    if (code.flags & _RESUMABLE).bit_count() > 1:
+        raise fault(code, generator, "generator", "only one of GENERATOR, COROUTINE and ASYNC_GENERATOR may be set")
+    covered = _covered(code, generator)
+    for index in range(generator):
+        op = code.op(index)
         if (
-            action in (Action.RETURN, Action.YIELD)
-            or (action is Action.RESUME and not VERSION.runs_before_generator)
-            or (each.op.jumps and each.target not in start)
-            or (each.handler and _may_raise(each))
+            op.action in (Action.RETURN, Action.YIELD)
+            or (op is RESUME and not VERSION.runs_before_generator)
+            or (op.jumps and code.targets[index] > generator)
+            or (index in covered and _may_raise(code, index))
         ):
-            raise fault(flat, each, "generator", "the flags make this a generator, but RETURN_GENERATOR has not run")
-    for each in flat.instructions[generator:]:
-        if (each.op.jumps and each.target in start) or (each.handler and each.handler.target in start):
-            raise fault(flat, each, "generator", "RETURN_GENERATOR must run once, so nothing may lead back to it")
+            raise fault(code, index, "generator", "the flags make this a generator, but RETURN_GENERATOR has not run")
+    for index, target in [*code.targets.items(), *[(stop - 1, guard.target) for _, stop, guard in code.regions]]:
+        if target <= generator <= index:
+            raise fault(code, index, "generator", "RETURN_GENERATOR must run once, so nothing may lead back to it")
 
 
 def check_early_calls(run: Simulator, generator: int) -> None:
@@ -100,31 +107,32 @@ def check_early_calls(run: Simulator, generator: int) -> None:
 
     `sys._getframe` does that, and so does a call of any built-in function while a profiler runs.
     """
-    for index, each in enumerate(run.flat.instructions[:generator]):
-        is_call = each.op.action in (Action.CALL, Action.CALL_UNPACKED) and run.depths[index] is not None
+    code = run.code
+    for index in range(generator):
+        is_call = code.op(index).action in (Action.CALL, Action.CALL_UNPACKED) and run.depths[index] is not None
         if is_call and not isinstance(_constant_callee(run, index), FunctionType):
             problem = "a call before RETURN_GENERATOR must be of a constant that is, or has, a Python function"
-            raise fault(run.flat, each, "generator", problem)
+            raise fault(code, index, "generator", problem)
 
 
 def _constant_callee(run: Simulator, call: int) -> object:
     """Return the function that a call is sure to make, if the straight code before it loads that from a constant."""
     from inspect import getattr_static  # it is slow to import, and rarely needed
 
-    flat = run.flat
-    base = (run.depths[call] or 0) - flat.instructions[call].op.counts(flat.instructions[call].arg)[1]
+    code = run.code
+    base = (run.depths[call] or 0) - len(run.effect(call).pops)
     start = next((index for index in reversed(range(call)) if run.depths[index] == base), call)
     callee = None
-    for index, each in enumerate(flat.instructions[start:call], start):
-        action, depth = each.op.action, run.depths[index] or 0
-        if each.op.ends_block or flat.instructions[index + 1] in run.joins:
+    for index in range(start, call):
+        op, arg = code.op(index), code.args[index]
+        if op.ends_block or index + 1 in run.joins:
             return None
-        if depth - sum(each.op.counts(each.arg)[:2]) >= base + 2:
+        if (run.depths[index] or 0) - sum(op.counts(arg)[:2]) >= base + 2:
             continue  # it makes an argument
-        if callee is None and action is Action.LOAD_CONSTANT and each.op.operand is Operand.CONSTANT:
-            callee = flat.operand(each)
-        elif action in (Action.LOAD_ATTRIBUTE, Action.LOAD_METHOD):
-            callee = getattr_static(callee, flat.operand(each), NotImplemented)
-        elif action not in (Action.PUSH_NULL, Action.PREPARE_CALL, Action.NOTHING):
+        if callee is None and op.action is Action.LOAD_CONSTANT and op.operand is Operand.CONSTANT:
+            callee = code.consts[arg]
+        elif op.action in (Action.LOAD_ATTRIBUTE, Action.LOAD_METHOD):
+            callee = getattr_static(callee, code.names[arg >> op.flag_bits], NotImplemented)
+        elif op.action not in (Action.PUSH_NULL, Action.PREPARE_CALL, Action.NOTHING):
             return None
     return callee.__func__ if isinstance(callee, MethodType | staticmethod | classmethod) else callee

@@ -5,63 +5,77 @@ picture's pushes are on the stack, and sharpens them.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from itertools import accumulate
+from operator import xor
 from types import CodeType
 
+from clew.bytecode.columns import NUMBERED, Columns
 from clew.bytecode.flags import RESUMABLE, CompilerFlags
-from clew.bytecode.flat import NUMBERED, FlatCode, Instruction, decode
+from clew.bytecode.flat import decode
 from clew.bytecode.simulator import Simulator, Violation
 from clew.bytecode.verifier import _mending
 from clew.bytecode.verifier import _values as v
 from clew.bytecode.verifier._mending import Remedy
-from clew.bytecode.verifier._neighbours import send_of
-from clew.bytecode.versions import VERSION, Action, Effect, Operand
+from clew.bytecode.verifier._neighbours import send_target
+from clew.bytecode.versions import VERSION, Action, Effect, Op, Operand
 
 # Locals are packed into ints, this many in each, so that a store and a join are both cheap however many there are.
-_CHUNK = 32
+CHUNK = 32
 _UNBOUND = v.NULL | v.OBJECT
-_ALL_UNBOUND = sum(_UNBOUND << v.KIND_BITS * place for place in range(_CHUNK))
+_ALL_UNBOUND = sum(_UNBOUND << v.KIND_BITS * place for place in range(CHUNK))
 # Remembering that a local holds one of these would only make loops take a second pass.
-_FORGOTTEN = v.NONE | v.INT | v.OTHER
+FORGOTTEN = v.NONE | v.INT | v.OTHER
 _ONLY_EXCEPTIONS = v.noted(v.LIST, 0)
 _GENERATOR, _OPTIMIZED, _RESUMABLE = map(int, (CompilerFlags.GENERATOR, CompilerFlags.OPTIMIZED, RESUMABLE))
-_HIDDEN = {name: int(kind) for name, kind in VERSION.hidden_variables.items()}
+HIDDEN = {name: int(kind) for name, kind in VERSION.hidden_variables.items()}
+_TRUSTING = {name.rpartition("(")[2].rstrip(")") for name in HIDDEN}
+_FIRST_BOUND = [*accumulate((v.NULL << v.KIND_BITS * place for place in range(CHUNK)), xor, initial=_ALL_UNBOUND)]
 _KEYWORD_DEFAULTS = 0x2
 _MAKING_FUNCTIONS = (Action.MAKE_FUNCTION, Action.SET_FUNCTION_ATTRIBUTE)
+_STORING = (Action.STORE_LOCAL, Action.LOCAL_PAIR)
 _ITERATING = (Action.GET_ITERATOR, Action.NEXT, Action.GET_ASYNC_ITERATOR, Action.GET_ASYNC_NEXT)
 
 
 class Frame(Simulator):
     """A simulator whose slots hold what `_values` describes."""
 
-    def __init__(self, flat: FlatCode, generator: int, mending: bool) -> None:
-        super().__init__(flat)
+    __slots__ = ("_ever_bound", "_mending", "first_free", "generator", "index", "op", "repairs", "variables")
+
+    op: Op
+    """That of the instruction at `index`, to which a rule is being applied."""
+
+    def __init__(self, code: Columns, generator: int, mending: bool) -> None:
+        self.variables = variables = code.variables if code.cellvars or code.freevars else code.varnames
+        super().__init__(code, [_ALL_UNBOUND] * (len(variables) // CHUNK + 1))
+        self.index = 0
         self._mending = mending
-        self.repairs: dict[Remedy, dict[Instruction, None]] = {}
+        self._ever_bound: set[int] | None = None
+        self.repairs: dict[Remedy, set[int]] = {}
         """If it is `mending`, the instructions that need each remedy."""
         self.generator = generator
         """The index of the RETURN_GENERATOR that may run."""
-        self.variables = flat.variables
-        self.first_free = len(self.variables) - len(flat.freevars)
-        self.locals = [_ALL_UNBOUND] * (len(self.variables) // _CHUNK + 1)
-        for slot, name in enumerate(flat.varnames[: flat.parameter_count]):
-            self._set(slot, _HIDDEN.get(name, _HIDDEN.get(f"{flat.name}({name})", v.OBJECT)))
+        self.first_free = len(variables) - len(code.freevars)
+        parameters = code.varnames[: code.parameter_count]
+        if len(parameters) <= CHUNK and _TRUSTING.isdisjoint(parameters):
+            self.locals[0] = _FIRST_BOUND[len(parameters)]
+            return
+        for slot, name in enumerate(parameters):
+            self._set(slot, HIDDEN.get(name, HIDDEN.get(f"{code.name}({name})", v.OBJECT)))
 
     def _repair(self, remedy: Remedy, fault: Violation) -> None:
         """Note that the current instruction needs a remedy, or else refuse it. Go on as if it had had the remedy."""
         if not self._mending:
             raise fault
-        instructions = self.flat.instructions
-        self.repairs.setdefault(remedy, {})[instructions[self.index] if instructions else self.flat.end] = None
+        self.repairs.setdefault(remedy, set()).add(self.index)
 
     def _get(self, slot: int) -> int:
         if slot >= len(self.variables):
             raise Violation("operand", f"there is no variable number {slot}")
-        return self.locals[slot // _CHUNK] >> slot % _CHUNK * v.KIND_BITS & v.KINDS
+        return self.locals[slot // CHUNK] >> slot % CHUNK * v.KIND_BITS & v.KINDS
 
     def _set(self, slot: int, kinds: int) -> None:
         change = self._get(slot) ^ kinds
-        self.locals[slot // _CHUNK] ^= change << slot % _CHUNK * v.KIND_BITS
+        self.locals[slot // CHUNK] ^= change << slot % CHUNK * v.KIND_BITS
 
     def _overwrite(self, slot: int, kinds: int) -> None:
         self._set(slot, kinds)
@@ -71,20 +85,18 @@ class Frame(Simulator):
         if slot >= self.first_free and kinds != v.CELL:
             raise Violation("cell", f"the slot of the free variable {name!r} must keep holding a cell")
 
-    @cached_property
-    def _ever_bound(self) -> set[int]:
-        stores = (each for each in self.flat.instructions if each.op.action in (Action.STORE_LOCAL, Action.LOCAL_PAIR))
-        return {
-            *range(self.flat.parameter_count),
-            *(slot for each in stores for slot in each.op.effect(each.arg).writes),
-        }
+    def _is_ever_bound(self, slot: int) -> bool:
+        if self._ever_bound is None:
+            stores = (index for index in range(len(self.depths)) if self.code.op(index).action in _STORING)
+            self._ever_bound = {written for index in stores for written in self.effect(index).writes}
+        return slot < self.code.parameter_count or slot in self._ever_bound
 
     def _load(self, slot: int, checked: bool, borrows: bool) -> int:
         value = self._get(slot)
         if value & v.NULL:
             if not checked:
                 fault = Violation("unbound-local", f"{self.variables[slot]!r} may be unbound; use LOAD_FAST_CHECK")
-                if slot not in self._ever_bound:
+                if not self._is_ever_bound(slot):
                     raise fault
                 self._repair(_mending.check_binding, fault)
             self._set(slot, value := value ^ v.NULL)
@@ -95,119 +107,120 @@ class Frame(Simulator):
             raise Violation("null", "NULL is stored as if it were a value")
         if value >> v.BORROW_SHIFT:
             raise Violation("borrow", "a borrowed reference is stored in a local; load it with LOAD_FAST")
-        self._overwrite(slot, value & v.KINDS | v.OBJECT if value & _FORGOTTEN else value & v.KINDS)
+        self._overwrite(slot, value & v.KINDS | v.OBJECT if value & FORGOTTEN else value & v.KINDS)
 
     def _use_hidden(self, name: str, effect: Effect, inputs: list[int]) -> None:
         """If this is one of the compiler's own variables, trust what is loaded from it and check what is stored."""
-        if kinds := _HIDDEN.get(name):
+        if kinds := HIDDEN.get(name):
             if effect.pushes:
                 self.stack[-1] = kinds
             elif inputs and inputs[0] & v.KINDS & ~kinds:
                 raise Violation("kind", f"{name} must hold {v.in_words(kinds)}")
 
-    def _constant(self, index: int) -> int:
-        if index >= len(self.flat.consts):
+    def constant(self, index: int) -> int:
+        """Return what is known of a constant."""
+        if index >= len(self.code.consts):
             raise Violation("operand", f"there is no constant number {index}")
-        constant = self.flat.consts[index]
+        constant = self.code.consts[index]
         kind = v.kind_of(constant)
         if kind == v.TUPLE:
-            return v.tuple_of(list(map(v.kind_of, constant)))
+            return v.tuple_of([v.kind_of(each) for each in constant])
         return v.noted(kind, index) if kind == v.CODE else kind
 
     def _code_of(self, value: int) -> CodeType | None:
         """Return the code that a code object is or that a function has, if it is known."""
         note = v.note_of(value) if value & v.KINDS & ~v.UNFINISHED in (v.CODE, v.FUNCTION) else None
-        return None if note is None else self.flat.consts[note]
+        return None if note is None else self.code.consts[note]
 
-    def load_constant(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        in_table = instruction.op.operand is Operand.CONSTANT
-        self.stack[-1] = self._constant(instruction.arg) if in_table else v.kind_of(effect.detail)
+    def load_constant(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        in_table = self.op.operand is Operand.CONSTANT
+        self.stack[-1] = self.constant(arg) if in_table else v.kind_of(effect.detail)
 
-    def return_constant(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        self._constant(instruction.arg)
+    def return_constant(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        self.constant(arg)
 
-    def load_local(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        self.stack[-1] = self._load(instruction.arg, effect.can_raise, instruction.op.owning is not None)
+    def load_local(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        self.stack[-1] = self._load(arg, effect.can_raise, self.op.owning is not None)
 
-    def store_local(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        self._store(instruction.arg, inputs[0])
+    def store_local(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        self._store(arg, inputs[0])
 
-    def local_pair(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def local_pair(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         stack = self.stack
         stack[len(stack) - len(effect.pushes) :] = inputs
         for slot in effect.writes:
             self._store(slot, stack.pop())
         for slot in effect.reads:
-            stack.append(self._load(slot, False, instruction.op.owning is not None))
+            stack.append(self._load(slot, False, self.op.owning is not None))
 
-    def clear_local(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def clear_local(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         if effect.pushes:
-            self.stack[-1] = self._get(instruction.arg)
-        self._overwrite(instruction.arg, _UNBOUND)
+            self.stack[-1] = self._get(arg)
+        self._overwrite(arg, _UNBOUND)
 
-    def make_cell(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        self._overwrite(instruction.arg, v.CELL)
+    def make_cell(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        self._overwrite(arg, v.CELL)
 
-    def copy_free_variables(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        if instruction.arg != len(self.flat.freevars):
-            raise Violation("closure", f"there are {len(self.flat.freevars)} free variables, not {instruction.arg}")
+    def copy_free_variables(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        if arg != len(self.code.freevars):
+            raise Violation("closure", f"there are {len(self.code.freevars)} free variables, not {arg}")
         for slot in range(self.first_free, len(self.variables)):
             self._overwrite(slot, v.CELL)
 
-    def use_cell(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        if self._get(instruction.arg) != v.CELL:
-            raise Violation("cell", f"{self.variables[instruction.arg]!r} may hold no cell; it needs MAKE_CELL")
-        if effect.action is Action.LOAD_NAME_OR_CELL and not inputs and self.flat.flags & _OPTIMIZED:
-            raise Violation("namespace", f"{instruction.op.name} needs a namespace, which OPTIMIZED code lacks")
-        if instruction.op.action is not Action.LOAD_CLOSURE:
-            self._use_hidden(self.variables[instruction.arg], effect, inputs)
+    def use_cell(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        if self._get(arg) != v.CELL:
+            raise Violation("cell", f"{self.variables[arg]!r} may hold no cell; it needs MAKE_CELL")
+        if effect.action is Action.LOAD_NAME_OR_CELL and not inputs and self.code.flags & _OPTIMIZED:
+            raise Violation("namespace", f"{self.op.name} needs a namespace, which OPTIMIZED code lacks")
+        if self.op.action is not Action.LOAD_CLOSURE:
+            self._use_hidden(self.variables[arg], effect, inputs)
 
-    def use_name(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        self._use_hidden(self.flat.names[instruction.arg], effect, inputs)
+    def use_name(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        self._use_hidden(self.code.names[arg], effect, inputs)
 
-    def compare(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def compare(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         if (inputs[0] | inputs[1]) & v.KINDS == v.INT:
             self.stack[-1] = v.BOOL
 
-    def build_tuple(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def build_tuple(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         self.stack[-1] = v.tuple_of(inputs)
 
-    def build_list(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def build_list(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         if not inputs and any(value & v.KINDS == v.EXCEPTION for value in self.stack[-8:]):
             self.stack[-1] = _ONLY_EXCEPTIONS  # it may be about to collect what `except*` raises
 
-    def add_to_container(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def add_to_container(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         if effect.action is Action.EXTEND or inputs[-1] & v.KINDS & ~(v.EXCEPTION | v.NONE):
             self.stack[-len(effect.peeks)] &= ~v.NOTE
 
-    def merge_exception_group(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def merge_exception_group(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         if inputs[-1] != _ONLY_EXCEPTIONS:
             raise Violation("kind", "the list of what `except*` raised may hold things that are not exceptions")
         self.stack[-1] = v.noted(v.EXCEPTION | v.NONE, self.index)
 
-    def build_dict(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        if effect.pops and effect.pops[-1].role == "keys" and v.length_if_all(inputs[-1], v.OBJECT) != instruction.arg:
-            raise Violation("kind", f"{instruction.op.name} needs a tuple of {instruction.arg} keys")
+    def build_dict(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        if effect.pops and effect.pops[-1].role == "keys" and v.length_if_all(inputs[-1], v.OBJECT) != arg:
+            raise Violation("kind", f"{self.op.name} needs a tuple of {arg} keys")
 
-    def build_template(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def build_template(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         strings, fields = v.length_if_all(inputs[0], v.STR), v.length_if_all(inputs[1], v.INTERPOLATION)
         if fields is None or strings != fields + 1:
             raise Violation("kind", "a template needs a tuple of interpolations, and one of strings that is one longer")
 
-    def match_class(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def match_class(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         if v.length_if_all(inputs[-1], v.STR) is None:
-            raise Violation("kind", f"{instruction.op.name} needs a tuple of attribute names")
+            raise Violation("kind", f"{self.op.name} needs a tuple of attribute names")
 
-    def make_type_object(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def make_type_object(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         if effect.detail == "TypeAliasType" and not v.is_tuple_of(inputs[0], v.STR, v.TUPLE | v.NONE, v.FUNCTION):
             raise Violation("kind", "a type alias needs a tuple of its name, its parameters and a function")
 
-    def keyword_names(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        _check_keywords(self._constant(instruction.arg), self.flat.instructions[self.index + 1].arg)
+    def keyword_names(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        _check_keywords(self.constant(arg), self.code.args[self.index + 1])
 
-    def call(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def call(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         if effect.pops[-1].role == "keyword_names":
-            _check_keywords(inputs.pop(), instruction.arg)
+            _check_keywords(inputs.pop(), arg)
         if not (inputs[0] | inputs[1]) & v.NOTE:
             return
         callee, *arguments = (value for value in inputs if value != v.NULL)
@@ -220,16 +233,16 @@ class Frame(Simulator):
         if code.co_flags & _GENERATOR:
             self.stack[-1] = v.ITERATOR
 
-    def make_function(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def make_function(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         code = self._code_of(inputs[-1])
         if code is None:
-            raise Violation("closure", f"{instruction.op.name} needs one constant as its code, to check the closure")
+            raise Violation("closure", f"{self.op.name} needs one constant as its code, to check the closure")
         self.stack[-1] = inputs[-1] & v.NOTE | v.FUNCTION | (v.UNFINISHED if code.co_freevars else 0)
-        self.set_function_attribute(instruction, effect, inputs)
-        if self.stack[-1] & v.UNFINISHED and instruction.op.operand is not Operand.NONE:
+        self.set_function_attribute(arg, effect, inputs)
+        if self.stack[-1] & v.UNFINISHED and self.op.operand is not Operand.NONE:
             raise Violation("closure", f"{code.co_name} has free variables but gets no closure")
 
-    def set_function_attribute(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def set_function_attribute(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         for slot, value in zip(effect.pops, inputs, strict=True):
             if slot.role == "closure":
                 code = self._code_of(self.stack[-1])
@@ -243,23 +256,22 @@ class Frame(Simulator):
                 if length is None or length % 2:
                     raise Violation("kind", "annotations need a tuple in which names and values alternate")
 
-    def make_generator(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def make_generator(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         if self.index != self.generator:
-            raise Violation("generator", f"{instruction.op.name} needs a generator or coroutine flag, and comes once")
+            raise Violation("generator", f"{self.op.name} needs a generator or coroutine flag, and comes once")
 
-    def suspend(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
-        if not self.flat.flags & _RESUMABLE:
-            raise Violation("generator", f"{instruction.op.name} needs a generator or coroutine flag")
-        resume = self.flat.instructions[self.index + 1]
-        if not (VERSION.throw_reads_send and self._step(resume).effect.detail == "delegate"):
+    def suspend(self, arg: int, effect: Effect, inputs: list[int]) -> None:
+        if not self.code.flags & _RESUMABLE:
+            raise Violation("generator", f"{self.op.name} needs a generator or coroutine flag")
+        if not (VERSION.throw_reads_send and self.effect(self.index + 1).detail == "delegate"):
             return
-        if send := send_of(self.flat, self.index):  # if the delegate ends, `throw()` takes its jump
-            self._reach(send.target, [*self.stack[:-2], v.OBJECT], self.locals)
+        if target := send_target(self.code, self.index):  # if the delegate ends, `throw()` goes there
+            self._reach(target, [*self.stack[:-2], v.OBJECT])
             return
         fault = Violation("sequence", "the yield of a `yield from` or `await` must follow a SEND that jumps near")
         self._repair(_mending.repeat_send, fault)
 
-    def advance(self, instruction: Instruction, effect: Effect, inputs: list[int]) -> None:
+    def advance(self, arg: int, effect: Effect, inputs: list[int]) -> None:
         """An unboxed index makes the interpreter take the slot below for a sequence; NULL, for an iterator."""
         if len(effect.peeks) == 2:
             iterator, index = inputs[0] & v.KINDS, inputs[1]
@@ -268,12 +280,10 @@ class Frame(Simulator):
             else:
                 paired = iterator == v.ITERATOR or effect.action is Action.SEND
             if not paired:
-                raise Violation(
-                    "kind", f"{instruction.op.name} needs both results of GET_ITER, or an iterator and NULL"
-                )
+                raise Violation("kind", f"{self.op.name} needs both results of GET_ITER, or an iterator and NULL")
 
 
-Rule = Callable[[Frame, Instruction, Effect, list[int]], None]
+Rule = Callable[[Frame, int, Effect, list[int]], None]
 
 RULES: dict[Action, Rule] = {
     Action.LOAD_CONSTANT: Frame.load_constant,

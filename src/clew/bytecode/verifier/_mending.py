@@ -6,8 +6,9 @@ A run that was sound computes what it did before. One that was not raises an exc
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import count
 
-from clew.bytecode.flat import FlatCode, Instruction, retarget, simplify, split
-from clew.bytecode.verifier._entry import before_closure, before_resume, first, generator_index
+from clew.bytecode.columns import Columns
+from clew.bytecode.flat import FlatCode, Instruction, pack, retarget, simplify, split, unpack
+from clew.bytecode.verifier._entry import COPY_FREE_VARS, RESUME, before_closure, before_resume, first, generator_index
 from clew.bytecode.versions import OPS, VERSION, Action, Op, Operand, spell
 
 Remedy = Callable[[FlatCode, Collection[Instruction]], None]
@@ -17,22 +18,35 @@ _SETTING_UP = (Action.COPY_FREE_VARIABLES, Action.MAKE_CELL)
 _BEFORE_GENERATOR = 4  # the argument of a RESUME that comes before RETURN_GENERATOR
 
 
-def mend_entry(flat: FlatCode) -> None:
+def mend_entry(code: Columns) -> Columns:
     """Move COPY_FREE_VARS and RESUME ahead of code that needs them. Add RESUME if it is needed and missing."""
+    if before_closure(code) is not None and (place := first(code, COPY_FREE_VARS)) < len(code.opcodes):
+        flat = unpack(code)
+        _move(flat, flat.instructions[place], 0)
+        code = pack(flat)
+    if before_resume(code) is None:
+        return code
+    flat, generator, resume = unpack(code), generator_index(code), first(code, RESUME)
     instructions = flat.instructions
-    if before_closure(flat) and (place := first(flat, Action.COPY_FREE_VARIABLES)) < len(instructions):
-        _move(flat, instructions[place], 0)
-    if before_resume(flat):
-        generator = generator_index(flat)
-        place = 0 if VERSION.runs_before_generator else min(generator + 1, len(instructions))
-        while place < len(instructions) and instructions[place].op.action in _SETTING_UP:
-            place += 1
-        resume = first(flat, Action.RESUME)
-        if place <= generator or resume == len(instructions) or instructions[resume].arg & 3:
-            arg = _BEFORE_GENERATOR if place <= generator else 0
-            instructions.insert(place, Instruction(OPS["RESUME"], arg, (flat.firstlineno, None, None, None)))
-        elif resume > place:
-            _move(flat, instructions[resume], place)
+    place = 0 if VERSION.runs_before_generator else min(generator + 1, len(instructions))
+    while place < len(instructions) and instructions[place].op.action in _SETTING_UP:
+        place += 1
+    if place <= generator or resume == len(instructions) or instructions[resume].arg & 3:
+        arg = _BEFORE_GENERATOR if place <= generator else 0
+        instructions.insert(place, Instruction(RESUME, arg, (flat.firstlineno, None, None, None)))
+    elif resume > place:
+        _move(flat, instructions[resume], place)
+    return pack(flat)
+
+
+def apply(code: Columns, repairs: Mapping[Remedy, set[int]]) -> Columns:
+    """Apply each remedy to the instructions with these indices."""
+    flat = unpack(code)
+    places = [*flat.instructions, flat.end]
+    for remedy in (trap_end, convert_to_bool, check_binding, check_presence, repeat_send):
+        if remedy in repairs:
+            remedy(flat, {places[index] for index in repairs[remedy]})
+    return pack(flat)
 
 
 def _move(flat: FlatCode, instruction: Instruction, place: int) -> None:
@@ -113,7 +127,3 @@ def repeat_send(flat: FlatCode, yields: Collection[Instruction]) -> None:
             mended.append(Instruction(send.op, 0, each.position, each.handler, send.target))
         mended.append(each)
     flat.instructions = mended
-
-
-REMEDIES: tuple[Remedy, ...] = (trap_end, convert_to_bool, check_binding, check_presence, repeat_send)
-"""In the order in which to apply them."""

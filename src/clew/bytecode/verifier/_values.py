@@ -36,6 +36,9 @@ _BY_TYPE: dict[type, int] = {
     bool: BOOL,
     int: INT,
     str: STR,
+    float: OTHER,
+    bytes: OTHER,
+    frozenset: OTHER,
     tuple: TUPLE,
     list: LIST,
     set: int(Kind.SET),
@@ -73,10 +76,9 @@ def note_of(value: int) -> int | None:
 
 def tuple_of(items: list[int]) -> int:
     """Return the value of a tuple of these values. Its note has its length, all its kinds, and those of a few items."""
-    note = len(items)
-    for kinds in [*items[:_LEADING], *[0] * _LEADING][_LEADING - 1 :: -1]:
-        note = note << KIND_BITS | kinds & KINDS
-    return noted(TUPLE, note << KIND_BITS | reduce(or_, items, 0) & KINDS)
+    first, second, third = [*items[:_LEADING], 0, 0, 0][:_LEADING]
+    leading = ((third & KINDS) << KIND_BITS | second & KINDS) << KIND_BITS | first & KINDS
+    return noted(TUPLE, (len(items) << _LEADING * KIND_BITS | leading) << KIND_BITS | reduce(or_, items, 0) & KINDS)
 
 
 def length_if_all(value: int, kinds: int) -> int | None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from types import CodeType
 
 from clew.bytecode.blocks import basic_blocks
-from clew.bytecode.flat import Instruction, decode
+from clew.bytecode.columns import read
+from clew.bytecode.flat import Instruction, unpack
 from clew.bytecode.printing import describe
 from clew.bytecode.verifier import check
 from clew.bytecode.versions import Action
@@ -45,11 +46,12 @@ def _reason(jump: Instruction) -> str:
 
 
 def _blocks(code: CodeType) -> list[_Block]:
-    flat = decode(code)
+    columns = read(code)
+    flat, depths = unpack(columns), check(columns).depths
     instructions = flat.instructions
     blocks = {instructions[each.start]: _Block(f"B{number}") for number, each in enumerate(basic_blocks(flat))}
     block = blocks[instructions[0]]
-    for instruction, following, depth in zip(instructions, [*instructions[1:], None], check(flat).depths, strict=True):
+    for instruction, following, depth in zip(instructions, [*instructions[1:], None], depths, strict=True):
         block = blocks.get(instruction, block)
         text = describe(flat, instruction, lambda target: blocks[target].name)
         block.rows.append(_Row(instruction.offset, depth, text, instruction.position[0]))
