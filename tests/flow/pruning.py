@@ -4,6 +4,7 @@ import ast
 import contextlib
 import io
 import re
+import textwrap
 import types
 import warnings
 
@@ -20,10 +21,10 @@ def disagreements(source):
     }
     checked, wrong = 0, []
     for name in sorted(assigned & expected.keys()):
-        found = static_slice(ast.parse(source), variable=name)
+        found = static_slice(tree := ast.parse(source), variable=name)
         if any("`__del__`" not in assumption for assumption in found.assumptions):
             continue
-        pruned = ast.fix_missing_locations(_Pruner(set(found.lines)).visit(ast.parse(source)))
+        pruned = ast.fix_missing_locations(_Pruner(found).visit(tree))
         actual = _plain(_run(pruned, tolerating=Exception).get(name, ...))
         checked += 1
         if actual != expected[name]:
@@ -48,11 +49,14 @@ def _plain(value):
 
 
 class _Pruner(ast.NodeTransformer):
-    def __init__(self, lines):
-        self.lines = lines
+    def __init__(self, found):
+        self.lines = set(found.lines)
+        self.unused = found.unused_arguments
 
     def visit(self, node):
         match node:
+            case ast.expr() if node in self.unused:
+                return ast.Constant(None)
             case ast.Global() | ast.Nonlocal() | ast.ImportFrom(module="__future__") | ast.Expr(ast.Constant()):
                 return node
             case ast.stmt() if self.lines.isdisjoint(range(node.lineno, node.end_lineno + 1)):
@@ -66,3 +70,24 @@ class _Pruner(ast.NodeTransformer):
                     [node], [ast.ExceptHandler(ast.Name("NameError", ast.Load()), None, [ast.Pass()])], [], []
                 )
         return self.generic_visit(node)
+
+
+def as_library(source):
+    """Like `disagreements`, with the program as a function that nothing calls, and a slice by what that returns."""
+    text = source.replace("global ", "nonlocal ")
+    function = "def main():\n" + textwrap.indent(text, "    ")
+    checked, wrong = 0, []
+    for name in sorted(name for name, value in _run(ast.parse(source)).items() if _plain(value) and name[0] != "_"):
+        tree = ast.parse(f"{function}\n    return {name}")
+        found = static_slice(tree, line=tree.body[0].end_lineno)
+        if len(found.assumptions) == 1:
+            expected, actual = _returned(tree), _returned(ast.fix_missing_locations(_Pruner(found).visit(tree)))
+            checked += 1
+            if actual != expected:
+                wrong.append(f"{name} is {actual}, not {expected}, from lines {found.lines}")
+    return checked, wrong
+
+
+def _returned(tree):
+    call = ast.parse("result = main()").body
+    return _plain(_run(ast.Module([*tree.body, *call], []), tolerating=Exception).get("result", ...))

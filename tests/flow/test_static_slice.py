@@ -4,6 +4,7 @@ import pytest
 
 from clew.errors import ClewError
 from clew.flow import StaticSlice, static_slice
+from clew.flow._slicer._store import Limits
 from tests.flow import pruning, tangled
 from tests.flow.programs import cases, labelled, sections
 
@@ -41,6 +42,40 @@ def test_a_slice_of_a_random_program_alone_computes_its_value(seed):
     assert wrong == []
 
 
+@pytest.mark.parametrize("title", TRICKY)
+def test_a_slice_of_an_uncalled_function_alone_computes_its_value(title):
+    assert pruning.as_library(TRICKY[title])[1] == []
+
+
+@pytest.mark.parametrize("seed", range(20, 26))
+def test_so_it_does_for_a_random_function(seed):
+    checked, wrong = pruning.as_library(tangled.program(seed))
+    assert checked
+    assert wrong == []
+
+
+@pytest.mark.parametrize("title", list(TRICKY)[::3])
+def test_so_it_does_when_calls_and_objects_are_merged(title, monkeypatch):
+    monkeypatch.setattr("clew.flow._slicer._slice._FINE", Limits(activations=16, crowd=48, effort=0))
+    monkeypatch.setattr("clew.flow._slicer._slice._COARSE", Limits(activations=0, crowd=1, effort=1000))
+    assert pruning.disagreements(TRICKY[title])[1] == []
+
+
+def test_a_program_past_all_effort_is_refused(monkeypatch):
+    for name in ("_FINE", "_COARSE"):
+        monkeypatch.setattr(f"clew.flow._slicer._slice.{name}", Limits(activations=0, crowd=1, effort=0))
+    with pytest.raises(ClewError, match="too tangled"):
+        lines("x = 1\ny = x", variable="y")
+
+
+def test_a_variable_with_many_definitions():
+    updates = "".join(f"if c: x += {n}\n" for n in range(20))
+    source = f"c = x = 0\n{updates}y = x\nx = 1\nif c: x = 2\nz = x\ndef f(): return x\nw = f()"
+    assert lines(source, variable="y") == set(range(1, 23))
+    assert lines(source, variable="z") == {1, 23, 24, 25}
+    assert lines(source, variable="w") >= {23, 24, 26, 27}
+
+
 def test_pruning_notices_a_missing_line(monkeypatch):
     monkeypatch.setattr(pruning, "static_slice", lambda tree, variable: StaticSlice((1,), ()))
     assert pruning.disagreements("x = []\nx.append(1)") == (1, ["x is [], not [1], from lines (1,)"])
@@ -70,7 +105,7 @@ def test_code_made_at_run_time_is_an_assumption(name):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("from m import *\nresult = x", ["`import *`"]),
+        ("from m import *\nresult = x", ["`import *`", "`m` is not followed"]),
         ("import sys\nresult = sys._getframe()", ["`_getframe`"]),
         ("result = vars()", ["`vars`"]),
         ("result = vars(int)", []),

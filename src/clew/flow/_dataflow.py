@@ -149,8 +149,14 @@ class Body:
 
     def reaching(self, atom: Atom, variable: Variable) -> list[Access]:
         """Return the writes and deletions in this body that may be the last before `atom`."""
-        state = self._before[atom.number] & self._masks.get(variable, 0)
-        return [binding for position in bits(state) if (binding := self._facts[position])]
+        return [binding for position in bits(self.reaching_bits(atom, variable)) if (binding := self._facts[position])]
+
+    def reaching_bits(self, atom: Atom, variable: Variable) -> int:
+        """Return the same as a set of positions for `binding_at`."""
+        return self._before[atom.number] & self._masks.get(variable, 0)
+
+    def binding_at(self, position: int) -> Access | None:
+        return self._facts[position]
 
     def may_be_unbound(self, atom: Atom, variable: Variable) -> bool:
         """Say whether a path from the start to `atom` leaves a tracked variable without a value."""

@@ -32,6 +32,17 @@ def children(node: ast.AST) -> list[Any]:
     return [child for child in found if isinstance(child, ast.AST)]
 
 
+def walk(tree: ast.AST) -> Iterator[Any]:
+    """Yield a node and all within it, apart from operators, contexts and the aliases of imports."""
+    stack: list[Any] = [tree]
+    while stack:
+        if isinstance(node := stack.pop(), ast.AST):
+            yield node
+            for name in FIELDS[type(node)]:
+                value = getattr(node, name, None)
+                stack += value[::-1] if type(value) is list else (value,)
+
+
 def definitions(tree: ast.AST) -> Iterator[ast.AST]:
     """Yield every function, lambda and class in `tree`, each before those within it."""
     stack: list[Any] = [tree]

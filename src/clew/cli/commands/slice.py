@@ -8,7 +8,7 @@ from clew.cli.running import split
 from clew.errors import ClewError
 from clew.files import Content
 from clew.report.progress import working
-from clew.report.slice.sliced import Sliced, SlicedFile, as_json, from_dynamic, shown_path
+from clew.report.slice.sliced import Sliced, as_json, from_dynamic
 from clew.report.slice.text import as_text
 from clew.slicing.program import Program, Surroundings
 from clew.slicing.trace import Trace, trace
@@ -56,19 +56,12 @@ def _main_file(program: Program) -> str:
 
 
 def _static(program: Program, options: argparse.Namespace, home: str) -> Sliced:
-    import ast
-
     from clew.cli._static import slice_statically
-    from clew.cli.target import read_target
 
     if options.printed is not None or options.hit or options.source:
         raise ClewError("--static does not run the program, so it cannot take --printed, --hit or --source")
     script = _main_file(program) if program.is_module else program.target
-    found = slice_statically(script, options.var, options.at, options.forward, options.data_only)
-    target = read_target(script)
-    statements = sorted({*found.lines, *(node.lineno for node in ast.walk(target.tree) if isinstance(node, ast.stmt))})
-    file = SlicedFile(shown_path(script, home), target.text, found.lines, statements, {})
-    return Sliced([file], found.assumptions, is_static=True)
+    return slice_statically(script, options.var, options.at, options.forward, options.data_only, home)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -88,5 +81,5 @@ def run(options: argparse.Namespace) -> int:
         document = _document(sliced, traced, options, home, main_file) if is_document else None
     if document is None:
         document = as_json(sliced) if options.format == "json" else as_text(sliced, output.has_colour)
-    output.write(document, is_document=is_document, inputs=traced.tracer.texts if traced else ())
+    output.write(document, is_document=is_document, inputs=traced.tracer.texts if traced else [file.path for file in sliced.files])
     return running.finish(traced) if traced else 0

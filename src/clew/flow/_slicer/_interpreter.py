@@ -1,22 +1,19 @@
 """Interpreting statements, expressions and patterns over abstract objects."""
 
 import ast
-import builtins
 import sys
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
-from clew.flow._atoms import Access
-from clew.flow._chains import Chains
-from clew.flow._slicer._library import Library
-from clew.flow._slicer._objects import Slot, select, union
+from clew.flow._slicer._heap import Slot, select, union
 from clew.flow._slicer._operators import COMPARING, SHOWING
-from clew.flow._slicer._routine import Routine, evaluated
-from clew.flow._slicer._store import NOTHING, WORLD, Arguments, Link, Sort, Task, Thing, Things
+from clew.flow._slicer._project import Project
+from clew.flow._slicer._routine import Activation, Part, Work
+from clew.flow._slicer._store import NOTHING, WORLD, Arguments, Limits, Link, Sort, Task, Thing, Things
+from clew.flow._slicer._variables import Variables
 from clew.flow._steps import Role
 from clew.flow._syntax import Comprehension, children, parameters
-from clew.scopes import Kind
 
 _OPERATORS = {
     ast.Add: "add",
@@ -36,42 +33,33 @@ _OPERATORS = {
     ast.UAdd: "pos",
     ast.Invert: "invert",
 }
-_STAR_IMPORT = "*"
 
 
-class Interpreter(Library):
+class Interpreter(Variables):
     """Runs the module, and each body that turns out to be called."""
 
-    def __init__(self, chains: Chains) -> None:
-        scopes = chains.scopes
-        super().__init__({name for scope in scopes.all if scope.kind is Kind.CLASS for name in scope.bound})
-        self.chains = chains
-        self.routines: dict[ast.AST, Routine] = {}
-        self.values: dict[ast.AST | None, Things] = {None: NOTHING}
-        """What each expression has been found to give."""
-        self.routine: Routine
-        self.captures_output = any(map(_mentions_output, ast.walk(scopes.module.node)))
+    def __init__(self, project: Project, as_library: bool, limits: Limits) -> None:
+        super().__init__(project, as_library, limits)
+        self.functions: dict[Thing, None] = {}
+        """Every function that is made."""
+        self.values: dict[ast.AST | None, Things]
+        """Those of `here`."""
 
-    def enter(self, definition: ast.AST) -> Thing | None:
-        if definition not in self.routines:
-            routine = self.routines[definition] = Routine(self.chains.bodies[definition])
-            for (role, syntax), unit in routine.work.items():
-                expressions = list(evaluated(role, syntax))
-                self.store.schedule([Task(unit, partial(self._run, routine, role, syntax, expressions))])
-        self.unit.callees[self.routines[definition].start] = None
-        return self._generator(self.routines[definition])
+    def schedule(self, activation: Activation) -> None:
+        for part, unit in activation.units.items():
+            self.store.schedule(Task(unit, partial(self._run, activation, work)) for work in part.work)
 
-    def _generator(self, routine: Routine) -> Thing | None:
-        return self.store.thing(Sort.CONTAINER, (routine.root, ""), routine.start) if routine.suspends else None
-
-    def _run(self, routine: Routine, role: Role, syntax: Any, expressions: list[ast.AST]) -> None:
-        self.routine = routine
+    def _run(self, activation: Activation, work: Work) -> None:
+        role, syntax, expressions = work
+        self.here, self.values, routine, unit = activation, activation.values, activation.routine, self.unit
         for self.site in expressions:
+            argument = routine.arguments.get(self.site)
+            self.store.unit = activation.units[argument] if argument else unit
             evaluate = _EXPRESSIONS.get(type(self.site), Interpreter._template)
             self.values[self.site] = evaluate(self, self.site) or NOTHING
-        self.site = syntax
+        self.site, self.store.unit = syntax, unit
         if role is Role.RUN and isinstance(syntax, ast.expr):
-            self.store.write((syntax, Slot.RETURN), self.values[syntax])
+            self.store.write((activation, syntax, Slot.RETURN), self.values[syntax])
             if isinstance(routine.root, ast.Lambda):
                 self._give(self.values[syntax])
             elif syntax in routine.tests:
@@ -79,41 +67,18 @@ class Interpreter(Library):
         elif execute := _STATEMENTS.get((role, type(syntax))):
             execute(self, syntax)
 
-    # Variables
-
-    def read_variable(self, use: Access) -> Things:
-        """Read the definitions that reach a use."""
-        body, (scope, name) = self.chains.bodies[use.atom.root], use.variable
-        things: set[Thing] = set()
-        for binding in self.chains.sources(use):
-            same_call = (
-                binding.atom.root is use.atom.root and scope is body.scope and not (use.closure or binding.closure)
-            )
-            things |= self.store.read(binding.site, Link.LOCAL if same_call else Link.FAR)
-        if name == "__class__" and scope.kind is Kind.CLASS:
-            things.add(self.store.thing(Sort.CLASS, scope.node))
-        elif scope.kind in (Kind.MODULE, Kind.CLASS):
-            things |= self.store.read(_STAR_IMPORT)
-            own = scope is body.scope and use.variable in body.tracked
-            unbound = not own or body.may_be_unbound(use.atom, use.variable)
-            if unbound and hasattr(builtins, name) and name != "__name__":
-                things.add(self.imported(f"builtins.{name}"))
-        return things
+    def _saved(self, syntax: ast.AST) -> Things:
+        """Return what an earlier step of the same statement has evaluated."""
+        return self.store.read((self.here, syntax, Slot.RETURN), Link.LOCAL)
 
     def _name(self, node: ast.Name) -> Things:
-        return union(map(self.read_variable, self.chains.uses.get(node, ())))
-
-    def define(self, site: ast.AST, name: str, things: Things) -> None:
-        self.store.write(site, things)
-        scope = self.routine.body.scope
-        if scope.kind is Kind.CLASS and scope.owner(scope.mangle(name)) is scope:
-            self.put(self.store.thing(Sort.CLASS, scope.node), things, name)
+        return union(map(self.read_variable, self.here.routine.module.chains.uses.get(node, ())))
 
     def store_in(self, target: ast.expr, things: Things) -> None:
         """Assign to a target, or delete it."""
         match target:
-            case ast.Name(id=name):
-                self.define(target, name, things)
+            case ast.Name():
+                self.define(target, things)
             case ast.Attribute(value=owner, attr=name):
                 self.assign(self.values[owner], name, things)
             case ast.Subscript(value=owner, slice=key):
@@ -138,7 +103,10 @@ class Interpreter(Library):
         return union(self.values.get(child, NOTHING) for child in children(node))
 
     def _attribute(self, node: ast.Attribute) -> Things:
-        return self.load(self.values[node.value], node.attr) | self.string_method(node.attr)
+        owners = self.values[node.value]
+        opaque = set(select(owners, Sort.OPAQUE)) if node in self.here.routine.callees else NOTHING
+        methods = {self.store.thing(Sort.METHOD, node.attr, owner) for owner in opaque}
+        return self.load(owners - opaque, node.attr) | methods | self.string_method(node.attr)
 
     def _subscript(self, node: ast.Subscript) -> Things:
         owners, keys = self.values[node.value], self.values[node.slice]
@@ -152,6 +120,8 @@ class Interpreter(Library):
         things = self._operands(node)
         if isinstance(node, ast.Set):
             self.observe(things, COMPARING)
+        if isinstance(node, ast.Tuple) and not things:
+            return NOTHING  # It never changes.
         if not isinstance(node, ast.Tuple) or any(isinstance(element, ast.Starred) for element in node.elts):
             return {self.container(things)}
         made = self.container(part="tuple")
@@ -192,7 +162,8 @@ class Interpreter(Library):
         return self.values[node.body] | self.values[node.orelse]
 
     def _binary(self, node: ast.BinOp) -> Things:
-        return self.operate(_OPERATORS[type(node.op)], self.values[node.left], self.values[node.right])
+        left, right = self.values[node.left], self.values[node.right]
+        return self.operate(_OPERATORS[type(node.op)], left, right, with_literal=_has_literal(node.left, node.right))
 
     def _unary(self, node: ast.UnaryOp) -> Things:
         operand = self.values[node.operand]
@@ -210,7 +181,7 @@ class Interpreter(Library):
                     self.special(instance, "__contains__", Arguments.of(first))
                 if WORLD in second:
                     self.escape(first)
-                self.observe(first | self.iterate(second), COMPARING)
+                self.observe(first | self.members(second), COMPARING)
             elif not isinstance(operator, ast.Is | ast.IsNot):
                 results |= self.observe(first | second, COMPARING)
         return results
@@ -235,14 +206,32 @@ class Interpreter(Library):
 
     def _call_expression(self, node: ast.Call) -> Things:
         callees, arguments = self.values[node.func], self._arguments(node, node.args)
-        scope = self.routine.body.scope
+        routine = self.here.routine
+        scope = routine.body.scope
         if isinstance(node.func, ast.Name) and node.func.id == "super" and not node.args and scope.parameters:
-            receivers = self.store.read(parameters(self.routine.root.args)[0], Link.LOCAL)
-            arguments = Arguments.of({self.store.thing(Sort.CLASS, scope.owner("__class__").node)}, receivers)
-        return self.call(callees, arguments)
+            receivers = self.store.read((self.here, parameters(routine.root.args)[0]), Link.LOCAL)
+            arguments = Arguments.of({self.here.home(scope.owner("__class__")).thing}, receivers)
+        results = self.call(callees, arguments)
+        for place, argument in (*enumerate(node.args), *((keyword.arg, keyword.value) for keyword in node.keywords)):
+            if (part := routine.arguments.get(argument)) and part.syntax is argument:
+                self.here.receivers[part] = {self._parameter(callee, place) for callee in callees}
+        return results
+
+    def _parameter(self, callee: Thing, place: int | str | None) -> Part | None:
+        """Return the parameter that takes an argument, if the callee is a function of the project."""
+        is_bound = callee.sort is Sort.METHOD and isinstance(callee.site, Thing)
+        function = callee.site if is_bound else callee
+        if function.sort is not Sort.FUNCTION or function.site not in self.routines:
+            return None
+        signature = function.site.args
+        if isinstance(place, int):
+            parameter = [*signature.posonlyargs, *signature.args][place + is_bound :][:1] or [signature.vararg]
+        else:
+            parameter = [one for one in signature.args + signature.kwonlyargs if one.arg == place] or [signature.kwarg]
+        return self.routines[function.site].parameters.get(parameter[0])
 
     def _yield(self, node: ast.Yield | ast.YieldFrom | ast.Await) -> Things:
-        things, generator = self.values[node.value], self._generator(self.routine)
+        things, generator = self.values[node.value], self.generator(self.here)
         sent: Things = self.store.read((generator, Slot.SENT))
         if isinstance(node, ast.Yield):
             yielded, result = things, sent
@@ -258,32 +247,36 @@ class Interpreter(Library):
         return result
 
     def _function(self, node: ast.Lambda | ast.FunctionDef | ast.AsyncFunctionDef) -> Things:
-        signature = node.args
+        function, signature = self.store.thing(Sort.FUNCTION, node, self.here), node.args
+        self.functions[function] = None
         ordered = signature.posonlyargs + signature.args
         with_defaults = ordered[len(ordered) - len(signature.defaults) :]
         defaults = [*signature.defaults, *signature.kw_defaults]
         for parameter, default in zip(with_defaults + signature.kwonlyargs, defaults, strict=True):
             if default:
-                self.store.write((parameter, Slot.ARGUMENT), self.values[default])
-        return {self.store.thing(Sort.FUNCTION, node)}
+                self.store.write((function, parameter), self.values[default])
+        return {function}
 
     # Statements
 
     def _signature(self, node: ast.arguments) -> None:
-        for self.site in parameters(node):
-            things: Things = self.store.read((self.site, Slot.ARGUMENT), Link.CALLER)
-            self.store.write(self.site, {self.container(things)} if self.site in (node.vararg, node.kwarg) else things)
+        for parameter, part in self.here.routine.parameters.items():
+            self.site, self.store.unit = parameter, self.here.units[part]
+            things: Things = self.store.read((self.here, self.site, Slot.ARGUMENT), Link.CALLER)
+            self.define(self.site, {self.container(things)} if self.site in (node.vararg, node.kwarg) else things)
 
     def _decorate(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, things: Things) -> None:
         for self.site in reversed(node.decorator_list):
             things = self.call(self.values[self.site], Arguments.of(things))
-        self.define(node, node.name, things)
+        self.define(node, things)
 
     def _class(self, node: ast.ClassDef) -> None:
-        cls, arguments = self.store.thing(Sort.CLASS, node), self._arguments(node, node.bases)
-        self.enter(node)
+        cls, arguments = self.store.thing(Sort.CLASS, node, self.here), self._arguments(node, node.bases)
+        self.enter(cls)
         self.inherit(cls, arguments.unnamed())
-        if any(keyword.arg in ("metaclass", None) for keyword in node.keywords):
+        if (metaclasses := arguments.named("metaclass")) and all(map(self.is_empty, metaclasses)):
+            self.inherit(cls, metaclasses)
+        elif any(keyword.arg in ("metaclass", None) for keyword in node.keywords):
             self.escape({cls, *arguments.all()})
         hooks = union(self.lookup(base, "__init_subclass__") for base in select(arguments.unnamed(), Sort.CLASS))
         self.call(hooks, arguments._replace(positional=()).after(cls))
@@ -293,11 +286,12 @@ class Interpreter(Library):
         self._decorate(node, {cls})
 
     def _give(self, things: Things) -> None:
-        if generator := self._generator(self.routine):
+        if generator := self.generator(self.here):
             self.store.write((generator, Slot.RETURN), things)
-            self.put(self.store.thing(Sort.INSTANCE, StopIteration), things | {self.container(things)})
+            self.keep(stop := self.store.thing(Sort.INSTANCE, generator), Arguments.of(things))
+            self.raise_in(self.here, {stop})
         else:
-            self.store.write((self.routine.root, Slot.RETURN), things)
+            self.store.write((self.here, Slot.RETURN), things)
 
     def _assignment(self, node: ast.Assign) -> None:
         for target in node.targets:
@@ -306,12 +300,13 @@ class Interpreter(Library):
     def _annotated_assignment(self, node: ast.AnnAssign) -> None:
         if node.value:
             self.store_in(node.target, self.values[node.value])
-        if isinstance(self.routine.root, ast.ClassDef):
-            self.put(self.store.thing(Sort.CLASS, self.routine.root), self.values[node.value], "__annotations__")
+        if self.here.thing.sort is Sort.CLASS:
+            self.put(self.here.thing, self.values[node.value], "__annotations__")
 
     def _augmented_assignment(self, node: ast.AugAssign) -> None:
         old = _EXPRESSIONS[type(node.target)](self, node.target) or NOTHING
-        self.store_in(node.target, self.operate(_OPERATORS[type(node.op)], old, self.values[node.value], in_place=True))
+        name, literal = _OPERATORS[type(node.op)], _has_literal(node.value)
+        self.store_in(node.target, self.operate(name, old, self.values[node.value], True, literal))
 
     def _deletion(self, node: ast.Delete) -> None:
         for target in node.targets:
@@ -322,49 +317,79 @@ class Interpreter(Library):
                 self._subscript(target)
             self.store_in(target, NOTHING)
 
-    def _import(self, node: ast.Import | ast.ImportFrom) -> None:
+    def _import(self, node: ast.Import) -> None:
         for alias in node.names:
-            if isinstance(node, ast.Import):
-                name = alias.asname or alias.name.partition(".")[0]
-                dotted = alias.name if alias.asname else name
+            things = self._import_module(alias.name)
+            self.define(alias, things if alias.asname else self._import_module(alias.name.partition(".")[0]))
+
+    def _import_from(self, node: ast.ImportFrom) -> None:
+        source = self.here.routine.module.absolute(node)
+        modules = self._import_module(source)
+        for alias in node.names:
+            if alias.name == "*":
+                self.store.write((self.here.thing, Slot.BASES), set(select(modules, Sort.MODULE)) or {WORLD})
+            elif select(modules, Sort.MODULE):
+                if self.project.find(f"{source}.{alias.name}") or f"{source}.{alias.name}" in self.project.skipped:
+                    self._import_module(f"{source}.{alias.name}")
+                self.define(alias, self.load(modules, alias.name))
             else:
-                name, dotted = alias.asname or alias.name, f"{'.' * node.level}{node.module or ''}.{alias.name}"
-            if dotted.partition(".")[0] not in sys.stdlib_module_names:
-                self.escape(NOTHING)  # Importing it runs code that may change what other modules do.
-            if name == "*":
-                self.store.write(_STAR_IMPORT, {WORLD})
-            else:
-                self.define(alias, name, {self.imported(dotted)})
+                self.define(alias, {WORLD} if WORLD in modules else self.imported(f"{source}.{alias.name}"))
+
+    def _import_module(self, dotted: str) -> Things:
+        """Run a module of the project, and the packages around it. Return any module."""
+        above, _, last = dotted.rpartition(".")
+        package = dotted.partition(".")[0]
+        if package in sys.stdlib_module_names and not self.project.find(package):
+            return self.imported(dotted)
+        parents = select(self._import_module(above), Sort.MODULE) if above.strip(".") else []
+        if module := self.project.find(dotted):
+            thing = self.module(module)
+            if module is not self.project.main:
+                self.enter(thing)
+        else:
+            self.escape(NOTHING)  # Importing it runs code that may change what other modules do.
+            (thing,) = self.imported(dotted) if not parents and package else [WORLD]
+        for parent in parents:
+            self.adopt(parent, last, thing)
+        return {thing}
 
     def _raise(self, node: ast.Raise) -> None:
+        self.unit.throws = True
         for exception in self.throw(self.values[node.exc]):
             if node.cause:
                 self.put(exception, self.throw(self.values[node.cause]), "__cause__")
 
     def _fail(self, node: ast.Assert) -> None:
-        self.throw(self.call({self.imported("builtins.AssertionError")}, Arguments.of(self.values[node.msg])))
+        self.unit.throws = True
+        self.throw(self.call(self.imported("builtins.AssertionError"), Arguments.of(self.values[node.msg])))
 
     def _for_target(self, node: ast.For | ast.AsyncFor) -> None:
-        self.store_in(node.target, self.iterate(self.store.read((node.iter, Slot.RETURN), Link.LOCAL)))
+        self.store_in(node.target, self.iterate(self._saved(node.iter)))
 
     def _manage(self, item: ast.withitem, verb: str, arguments: Arguments) -> Things:
-        managers = self.store.read((item, Slot.RETURN), Link.LOCAL)
+        managers = self._saved(item)
         results = set(self.escape(arguments.all()) if WORLD in managers else NOTHING)
+        for generator in select(managers, Sort.CONTAINER):  # That is what `contextmanager` is modelled to return.
+            if generator.detail:
+                self.raise_in(generator.detail.home, arguments.at(1))
+                results |= self.items(generator)
+        for manager in select(managers, Sort.OPAQUE):
+            results |= self.call({manager}, Arguments())
         for manager in select(managers, Sort.INSTANCE):
             results |= self.special(manager, f"__{verb}__", arguments)
             results |= self.result_of(self.special(manager, f"__a{verb}__", arguments))
         return results
 
     def _enter_context(self, item: ast.withitem) -> None:
-        self.store.write((item, Slot.RETURN), self.values[item.context_expr])
+        self.store.write((self.here, item, Slot.RETURN), self.values[item.context_expr])
         for manager in select(self.values[item.context_expr], Sort.INSTANCE):  # Both methods are looked up first.
             self.lookup(manager.detail, "__exit__")
             self.lookup(manager.detail, "__aexit__")
-        self.store.write(item, self._manage(item, "enter", Arguments()))
+        self.store.write((self.here, item), self._manage(item, "enter", Arguments()))
 
     def _with_target(self, item: ast.withitem) -> None:
         if item.optional_vars:
-            self.store_in(item.optional_vars, self.store.read(item, Link.LOCAL))
+            self.store_in(item.optional_vars, self.store.read((self.here, item), Link.LOCAL))
 
     def _leave_context(self, item: ast.withitem) -> None:
         self.test(self._manage(item, "exit", Arguments.of(self.type_of(self.raised()), self.raised())))
@@ -372,10 +397,17 @@ class Interpreter(Library):
     def _handler(self, node: ast.ExceptHandler) -> None:
         self.observe(self.values[node.type], ())
         if node.name:
-            self.define(node, node.name, self.raised())
+            self.define(node, {one for one in self.raised() if self._may_catch(self.values[node.type], one)})
+
+    def _may_catch(self, classes: Things, exception: Thing) -> bool:
+        """A handler that names only the project's classes catches only their instances."""
+        is_ours = exception.sort is Sort.INSTANCE and all(cls.sort is Sort.CLASS for cls in classes)
+        if not is_ours or self.here.routine.catches_groups:
+            return True
+        return bool(exception.detail) and not classes.isdisjoint(self.ancestors(exception.detail))
 
     def _case(self, node: ast.match_case) -> None:
-        self._match(node.pattern, self.store.read((self.routine.subjects[node], Slot.RETURN), Link.LOCAL))
+        self._match(node.pattern, self._saved(self.here.routine.subjects[node]))
 
     def _match(self, pattern: ast.pattern, subjects: Things) -> None:
         self.site, parts = pattern, subjects
@@ -391,12 +423,12 @@ class Interpreter(Library):
                 self.unit.catches = True
                 for name, inner in zip(names, named, strict=True):
                     self._match(inner, self.load(subjects, name))
-                instances = {one for one in subjects if one.sort in (Sort.INSTANCE, Sort.WORLD)}
+                instances = {one for one in subjects if one.sort in (Sort.INSTANCE, Sort.WORLD, Sort.OPAQUE)}
                 for inner in positional:
                     self._match(inner, subjects | self.load(instances, None))
                 return
-        if capture := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
-            self.define(pattern, capture, parts if isinstance(pattern, ast.MatchAs) else {self.container(parts)})
+        if getattr(pattern, "name", None) or getattr(pattern, "rest", None):
+            self.define(pattern, parts if isinstance(pattern, ast.MatchAs) else {self.container(parts)})
         for inner in children(pattern):
             if isinstance(inner, ast.pattern):
                 self._match(inner, parts)
@@ -412,13 +444,8 @@ def _constant_key(key: ast.expr | None) -> Hashable:
     return None
 
 
-def _mentions_output(node: ast.AST) -> bool:
-    match node:
-        case ast.Attribute(attr="stdout", ctx=ast.Store()) | ast.Constant(value="stdout" | "sys.stdout"):
-            return True
-        case ast.Attribute(attr="redirect_stdout") | ast.alias(name="redirect_stdout"):
-            return True
-    return False
+def _has_literal(*operands: ast.expr) -> bool:
+    return any(isinstance(operand, ast.Constant | ast.JoinedStr) for operand in operands)
 
 
 _EXPRESSIONS: dict[type, Callable[[Interpreter, Any], Things | None]] = {
@@ -456,7 +483,7 @@ _STATEMENTS: dict[tuple[Role, type | None], Callable[[Interpreter, Any], object]
     (Role.RUN, ast.AugAssign): Interpreter._augmented_assignment,
     (Role.RUN, ast.Delete): Interpreter._deletion,
     (Role.RUN, ast.Import): Interpreter._import,
-    (Role.RUN, ast.ImportFrom): Interpreter._import,
+    (Role.RUN, ast.ImportFrom): Interpreter._import_from,
     (Role.RUN, ast.Raise): Interpreter._raise,
     (Role.RUN, ast.Assert): lambda self, node: self.test(self.values[node.test]),
     (Role.FAIL, ast.Assert): Interpreter._fail,

@@ -1,35 +1,27 @@
-"""Python's protocols on abstract objects: fields, attributes and calls.
-
-Code from outside the file is one unit, the library, unless `_library` has a model of it. An object that is handed to
-the library escapes: from then on the library may read it, change it and call it, and `WORLD` may stand for it.
-"""
+"""Python's protocols on abstract objects: classes, attributes and calls."""
 
 import ast
-import enum
-import re
 import types
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable
-from functools import partial, wraps
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import TypeVar, cast
 
-from clew.flow._slicer._store import NOTHING, WORLD, Arguments, Link, Sort, Store, Task, Thing, Things, Unit
+from clew.flow._slicer._heap import Heap, Slot, select, union, unmangled
+from clew.flow._slicer._routine import Activation
+from clew.flow._slicer._store import (
+    INPUT,
+    NOTHING,
+    WORLD,
+    Arguments,
+    Link,
+    Sort,
+    Thing,
+    Things,
+)
 from clew.flow._syntax import parameters
 
 _Method = TypeVar("_Method", bound=Callable[..., Things])
-
-
-class Slot(enum.Enum):
-    """The cells of an object or a function, besides one for each attribute or constant key."""
-
-    ANY = enum.auto()  # what is stored under a name or a key that is not known
-    ALL = enum.auto()  # what is stored under any
-    BASES = enum.auto()
-    RECORD = enum.auto()  # not empty if instances keep their arguments and show them: a dataclass or an exception
-    ARGUMENT = enum.auto()
-    RETURN = enum.auto()
-    SENT = enum.auto()
-    RAISED = enum.auto()  # one cell for every exception
 
 
 _BUILT_IN_TYPES = (type, types.FunctionType, types.MethodType, property, BaseExceptionGroup, list, set)
@@ -38,15 +30,18 @@ _BACK_DOORS = {name for cls in _BUILT_IN_TYPES for name in dir(cls) if name.star
 _BACK_DOORS |= {"mro", "add_note", "with_traceback", "fget", "fset", "fdel"}
 _BACK_DOORS -= {"__class__", "__doc__", "__init__", "__init_subclass__", "__module__", "__name__", "__qualname__"}
 _BACK_DOORS -= {"__add__", "__call__", "__contains__", "__getitem__", "__iter__", "__len__", "__setitem__"}
-_MANGLED = re.compile(r"_[^_]\w*?(?=__\w*[^_]_?$)")
+# What the special methods of a base class from outside are taken to do with its part of an instance.
+_CHANGING = {"__init__", "__setitem__", "__delitem__", "__iadd__", "__ior__", "__next__", "__enter__", "__call__"}
+_ABSTRACT = {"__getitem__", "__setitem__", "__delitem__", "__iter__", "__len__", "__missing__"}
+_INHERITED = _CHANGING | {"__getitem__", "__contains__", "__len__", "__eq__", "__str__", "__int__"}
 
 
-def once(method: _Method) -> _Method:
-    """Do each operation once in a task. That also ends the cycles, such as an object that is its own `__call__`."""
+def once(method: _Method, place: str = "site") -> _Method:
+    """Do each operation once in a task, at each site. That also ends cycles: an object may be its own `__call__`."""
 
     @wraps(method)
     def memoised(self: "Objects", *arguments: Hashable) -> Things:
-        memo, key = self.store.memo, (method, self.site, *arguments)
+        memo, key = self.store.memo, (method, getattr(self, place), *arguments)
         if key not in memo:
             memo[key] = NOTHING
             memo[key] = method(self, *arguments)
@@ -55,122 +50,35 @@ def once(method: _Method) -> _Method:
     return cast(_Method, memoised)
 
 
-def union(groups: Iterable[Things]) -> set[Thing]:
-    return set().union(*groups)
+def once_in_unit(method: _Method) -> _Method:
+    """The same, for an operation that only reads."""
+    return once(method, "unit")
 
 
-def select(things: Things, sort: Sort) -> list[Thing]:
-    return [thing for thing in things if thing.sort is sort]
-
-
-class Objects(ABC):
+class Objects(Heap, ABC):
     """What a statement can do to any object."""
 
-    def __init__(self, hooks: set[str]) -> None:
-        self.store = Store()
-        self.site: Any = None
-        """The syntax that is being evaluated. New objects are named after it."""
-        self.library = Unit(catches=True)
-        self.hooks = set(map(_unmangled, hooks))
-        """The names that the file's classes define: only through these can reading an object run the file's code."""
-        self.escaped: set[Thing] = {WORLD}
-        # What the library gives depends on all that has been done with it.
-        self.store.schedule([Task(self.library, lambda: self.store.write(WORLD, self.store.read(self.library)))])
+    @abstractmethod
+    def enter(self, thing: Thing) -> Activation:
+        """Set the body of a function, class or module running."""
 
     @abstractmethod
-    def enter(self, definition: ast.AST) -> Thing | None:
-        """Set a body running. Return its generator or coroutine, if it makes one."""
+    def unseen_global(self, module: Thing, name: str | None) -> Things:
+        """Read a module's global as other modules may have left it."""
 
     @abstractmethod
     def call_library(self, callee: Thing, arguments: Arguments) -> Things:
-        """Call a modelled function, or a method of a container."""
+        """Call a library's function, a method of a container, or an opaque object."""
 
     @abstractmethod
     def library_attribute(self, owner: Thing, name: str | None) -> Things:
-        """Load an attribute of a container, or of a module or class from outside the file."""
-
-    @property
-    def unit(self) -> Unit:
-        return self.store.task.unit
-
-    # Fields
-
-    def get(self, owner: Thing, name: Hashable = None) -> Things:
-        """Read the field `name`, or all of them."""
-        if name is None:
-            return self.store.read((owner, Slot.ALL))
-        return self.store.read((owner, _unmangled(name))) | self.store.read((owner, Slot.ANY))
-
-    def put(self, owner: Thing, things: Things = NOTHING, name: Hashable = None) -> None:
-        """Write the field `name`, or any of them."""
-        self.store.write((owner, Slot.ANY if name is None else _unmangled(name)), things)
-        self.store.write((owner, Slot.ALL), things)
-
-    def container(self, things: Things = NOTHING, *, lazy: bool = False, part: str = "") -> Thing:
-        """Make a container. A lazy one runs the current unit again whenever it is read."""
-        made = self.store.thing(Sort.CONTAINER, (self.site, part), self.unit if lazy else None)
-        self.put(made, things)
-        return made
-
-    def items(self, container: Thing, key: Hashable = None) -> Things:
-        if container.detail:
-            self.unit.callees[container.detail] = None
-            self.put(container)
-        return self.get(container, key)
-
-    def contents(self, things: Things) -> None:
-        """Read everything that `things` hold, and run none of their code."""
-        seen, stack = set(things), list(things)
-        while stack:
-            thing = stack.pop()
-            if thing is WORLD:
-                self.consult(())
-            held = {thing.detail} if thing.sort is Sort.METHOD else self.get(thing)
-            stack += held - seen
-            seen |= held
-
-    # The library
-
-    def consult(self, hooks: Iterable[str]) -> Things:
-        """Look at an object from outside, by an operation that changes nothing unless it runs one of `hooks`."""
-        if not self.hooks.isdisjoint(hooks):
-            return self.escape(NOTHING)
-        self.store.read(WORLD)
-        return {WORLD}
-
-    def escape(self, things: Things) -> Things:
-        """Run code from outside, and hand it `things`."""
-        if self.unit is not self.library:
-            self.unit.callees[self.library] = None
-            self.store.write(self.library)
-            self.store.write(Slot.RAISED, {WORLD})
-        if new := things - self.escaped:
-            self.escaped.update(new)
-            self.store.absorbed.update(select(new, Sort.INSTANCE))
-            self.store.schedule(Task(self.library, partial(self._exercise, thing)) for thing in new)
-        return self.consult(())
-
-    def _exercise(self, thing: Thing) -> None:
-        """Do everything that the library might do to an object."""
-        self.site = None
-        held = set(self.get(thing))
-        if thing.sort in (Sort.CLASS, Sort.INSTANCE, Sort.CONTAINER, Sort.FUNCTION):
-            self.put(thing, {WORLD})
-        match thing.sort:
-            case Sort.CLASS:
-                held |= self.store.read((thing, Slot.BASES))
-            case Sort.CONTAINER if thing.detail:
-                self.store.write((thing, Slot.SENT), {WORLD})
-                held |= self.items(thing) | self.store.read((thing, Slot.RETURN))
-            case Sort.FUNCTION:
-                held |= self.call({thing}, Arguments.of(spread={WORLD})) | self.store.peek(Slot.RAISED)
-        self.escape(held | {part for part in (thing.site, thing.detail) if isinstance(part, Thing)})
+        """Load an attribute of a container, or of an opaque object, or of a library's module or class."""
 
     # Classes and attributes
 
-    @once
+    @once_in_unit
     def ancestors(self, cls: Thing) -> Things:
-        """Return a class and all its bases from this file. Their order is not modelled: any may supply an attribute."""
+        """Return a class and all its bases from the project, in no order."""
         found, stack = {cls}, [cls]
         while stack:
             bases = set(select(self.store.read((stack.pop(), Slot.BASES)), Sort.CLASS))
@@ -178,9 +86,24 @@ class Objects(ABC):
             found |= bases
         return found
 
-    @once
     def lookup(self, cls: Thing | None, name: str | None) -> Things:
-        return union(self.get(ancestor, name) for ancestor in self.ancestors(cls)) if cls else NOTHING
+        """Find a class attribute. Special methods that no class names can only have been set by a computed name."""
+        is_unnamed = name and name[-2:] == "__" and name not in self.hooks and name not in self.project.assigned
+        return self._lookup(cls, "" if is_unnamed and name != "__annotations__" else name)
+
+    @once_in_unit
+    def _lookup(self, cls: Thing | None, name: str | None) -> Things:
+        """The search goes no further than a class that is sure to have the attribute."""
+        found: set[Thing] = set()
+        stack = [cls] if cls else []
+        seen = set(stack)
+        while stack:
+            found |= self.get(ancestor := stack.pop(), name)
+            if not self.project.is_sure_to_define(ancestor.site, name):
+                bases = set(select(self.store.read((ancestor, Slot.BASES)), Sort.CLASS))
+                stack += bases - seen
+                seen |= bases
+        return found
 
     def is_record(self, cls: Thing | None) -> bool:
         return not cls or bool(union(self.store.read((one, Slot.RECORD)) for one in self.ancestors(cls)))
@@ -192,6 +115,8 @@ class Objects(ABC):
         for member in members:
             if member is WORLD:
                 bound |= self.escape({receiver})
+            elif member.sort is Sort.OPAQUE and self.holds_code(member):
+                bound |= self.lend(member, {receiver})
             elif member.sort is Sort.FUNCTION and receiver is not cls:
                 bound.add(self.store.thing(Sort.METHOD, member, receiver))
             elif member.sort is Sort.INSTANCE:
@@ -206,15 +131,56 @@ class Objects(ABC):
                 bound |= {self.store.thing(Sort.METHOD, function, cls) for function in self.get(member, "getter")}
         return bound
 
+    def holds_code(self, opaque: Thing) -> bool:
+        """Say whether an opaque object may be a decorated method."""
+        return bool(select(self.store.peek((opaque, Slot.LENT)), Sort.FUNCTION))
+
+    def base_part(self, receiver: Thing) -> Things:
+        """Return an opaque object for the state that a base class from outside keeps in the instances of a class."""
+        cls = receiver if receiver.sort is Sort.CLASS else receiver.detail
+        if self.as_library and cls and any(self.store.peek((one, Slot.OUTSIDE)) for one in self.ancestors(cls)):
+            part = self.store.thing(Sort.OPAQUE, cls, INPUT)
+            if receiver is not cls:  # An inherited method may set attributes, or call methods that do.
+                self.store.depend((receiver, Slot.ANY), (part, Slot.DISTURBED))
+                self.store.write((part, Slot.LENT), self._overrides(receiver))
+            else:
+                self.store.depend((part, Slot.ALL), (cls, Slot.ALL))
+            return {part}
+        return NOTHING
+
+    def _overrides(self, instance: Thing) -> Things:
+        """Return the methods that a base class may call: those of a collection, and those that the project does not."""
+        definitions = (node for cls in self.ancestors(instance.detail) for node in cls.site.body)
+        names = (node.name for node in definitions if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+        chosen = (name for name in names if name in _ABSTRACT or (name[0] != "_" and name not in self.project.loaded))
+        functions = select(union(self.lookup(instance.detail, name) for name in chosen), Sort.FUNCTION)
+        return {self.store.thing(Sort.METHOD, function, instance) for function in functions}
+
     @once
     def special(self, receiver: Thing, name: str, arguments: Arguments) -> Things:
-        """Call a special method of an instance or a class, if it has one."""
         if not (members := self.lookup(receiver if receiver.sort is Sort.CLASS else receiver.detail, name)):
-            return NOTHING
+            parts = self.base_part(receiver) if name in _INHERITED else NOTHING
+            for part in parts if name in _CHANGING else ():
+                self.put(part, arguments.all())
+            return union(self.parts(part) if name == "__init__" else self.run_lent(part) for part in parts)
         # Any other callable might set off more special methods, to any depth. The library can follow that.
         others = {member for member in members if member.sort not in (Sort.FUNCTION, Sort.WRAPPER)}
         escaped = self.escape({receiver, *others, *arguments.all()}) if others else NOTHING
         return self.call(self.bind(members - others, receiver), arguments) | escaped
+
+    def special_of_all(self, instances: list[Thing], name: str, arguments: Arguments) -> Things:
+        """Call a special method of some instances, class by class."""
+        by_class: dict[Thing | None, list[Thing]] = {}
+        for instance in instances:
+            by_class.setdefault(instance.detail, []).append(instance)
+        results: set[Thing] = set()
+        for cls, group in by_class.items():
+            members = self.lookup(cls, name)
+            if members and all(member.sort is Sort.FUNCTION for member in members):
+                results |= self.call(members, arguments.after(*group))
+            elif members or (name in _INHERITED and self.base_part(group[0])):
+                results |= union(self.special(instance, name, arguments) for instance in group)
+        return results
 
     def load(self, owners: Things, name: str | None) -> Things:
         """Load an attribute. None stands for a name that is computed."""
@@ -223,19 +189,19 @@ class Objects(ABC):
     @once
     def _load(self, owner: Thing, name: str | None) -> Things:
         if owner is WORLD:
-            hooks = [_unmangled(name), "__get__", "__getattr__", "__getattribute__"]
+            hooks = [unmangled(name), "__get__", "__getattr__", "__getattribute__"]
             return self.consult(hooks if name else self.hooks)
-        if owner.sort in (Sort.LIBRARY, Sort.CONTAINER):
+        if owner.sort in (Sort.LIBRARY, Sort.CONTAINER, Sort.OPAQUE):
             return self.library_attribute(owner, name)
         if name in ("__cause__", "__context__", "exceptions"):
-            return self.raised() | self._load_plainly(owner, name) | {self.container(self.raised())}
+            return self.all_raised() | self._load_plainly(owner, name) | {self.container(self.all_raised())}
         found = self._load_plainly(owner, name)
         from_abc = name == "register" and owner.sort is Sort.CLASS and self._is_abstract(owner)
         return found | (self.escape({owner}) if name in _BACK_DOORS or from_abc else NOTHING)
 
     def _is_abstract(self, cls: Thing) -> bool:
         bases = union(self.store.read((one, Slot.BASES)) for one in self.ancestors(cls))
-        return any(base.site in ("abc.ABC", "typing.Protocol") for base in bases)
+        return any(base.site in ("abc.ABC", "abc.ABCMeta", "typing.Protocol") for base in bases)
 
     def _load_plainly(self, owner: Thing, name: str | None) -> Things:
         match owner.sort:
@@ -244,21 +210,31 @@ class Objects(ABC):
             case Sort.INSTANCE:
                 self.unit.catches |= bool(self.lookup(owner.detail, "__getattr__"))
                 hooked = [self.special(owner, hook, Arguments()) for hook in ("__getattr__", "__getattribute__")]
-                return union([self.get(owner, name), self.bind(self.lookup(owner.detail, name), owner), *hooked])
+                members = self.lookup(owner.detail, name)
+                if not members and name not in self.project.assigned:
+                    hooked.append(self.base_part(owner))
+                    if owner in self.foreign:  # A subclass may supply it.
+                        hooked.append({self.store.thing(Sort.OPAQUE, (owner, name), INPUT)})
+                if name is None and (functions := set(select(members, Sort.FUNCTION))):
+                    members, hooked = members - functions, [*hooked, {self.store.thing(Sort.METHOD, None, owner)}]
+                return union([self.get(owner, name), self.bind(members, owner), *hooked])
+            case Sort.MODULE:
+                hooked = [self.call(self.get(owner, "__getattr__") - {WORLD}, Arguments())]
+                return union([self.get(owner, name), self.unseen_global(owner, name), *hooked])
             case Sort.CLASS:
                 keeps = name == "__init__" and self.is_record(owner)
-                return self.bind(self.lookup(owner, name), owner) | (self.escape({owner}) if keeps else NOTHING)
+                found = self.bind(self.lookup(owner, name), owner) or self.base_part(owner)
+                return found | (self.escape({owner}) if keeps else NOTHING)
             case Sort.SUPER:
                 receiver = owner.detail
                 cls = receiver if receiver.sort is Sort.CLASS else receiver.detail
-                others = (self.ancestors(cls) if cls else NOTHING) - {owner.site}
+                others = [one for one in (self.ancestors(cls) if cls else ()) if owner.site not in self.ancestors(one)]
                 members = union(self.get(ancestor, name) for ancestor in others)
                 if receiver is cls and name == "__init_subclass__":
                     return {self.store.thing(Sort.METHOD, member, cls) for member in members}
                 keeps = name == "__init__" and self.is_record(cls)
-                return self.bind(members, receiver) | (
-                    {self.store.thing(Sort.METHOD, name, receiver)} if keeps else set()
-                )
+                inherited = {self.store.thing(Sort.METHOD, name, receiver)} if keeps else self.base_part(receiver)
+                return self.bind(members, receiver) | inherited
             case Sort.WRAPPER if name in ("getter", "setter", "deleter"):
                 return {self.store.thing(Sort.METHOD, name, owner)}
             case Sort.METHOD if isinstance(owner.site, Thing):
@@ -268,12 +244,10 @@ class Objects(ABC):
     def assign(self, owners: Things, name: str | None, things: Things) -> None:
         """Store or delete an attribute."""
         for owner in owners:
-            if owner.sort in (Sort.WORLD, Sort.LIBRARY, Sort.CONTAINER) or name in (
-                "__class__",
-                "__dict__",
-                "__bases__",
-            ):
+            if owner.sort in (Sort.WORLD, Sort.LIBRARY) or name in ("__class__", "__dict__", "__bases__"):
                 self.escape({owner, *things})
+            elif owner.sort is Sort.MODULE:
+                self.store.write((owner, (Slot.ASSIGNED, name)), things)
             self.put(owner, things, name)
             if owner.sort is not Sort.INSTANCE:
                 continue
@@ -290,29 +264,34 @@ class Objects(ABC):
         classes = {thing.detail for thing in select(things, Sort.INSTANCE) if thing.detail}
         if select(things, Sort.CONTAINER):
             classes.add(self.store.thing(Sort.LIBRARY, "builtins.dict"))
-        return classes | ({WORLD} & things)
-
-    def raised(self) -> Things:
-        """Return every exception that may be raised."""
-        return {self.store.thing(Sort.INSTANCE, StopIteration), *self.store.peek(Slot.RAISED)}
+        return classes | ({WORLD} & things) | set(select(things, Sort.OPAQUE))
 
     # Calls
 
     def call(self, callees: Things, arguments: Arguments) -> Things:
-        return union(self._call(callee, arguments) for callee in callees)
+        results: set[Thing] = set()
+        receivers: dict[Thing, list[Thing]] = {}
+        for callee in callees:
+            if callee.sort is Sort.METHOD and isinstance(callee.site, Thing) and callee.site.sort is Sort.FUNCTION:
+                receivers.setdefault(callee.site, []).append(callee.detail)
+            else:
+                results |= self._call(callee, arguments)
+        return results.union(*(self._call(function, arguments.after(*bound)) for function, bound in receivers.items()))
 
     @once
     def _call(self, callee: Thing, arguments: Arguments) -> Things:
         match callee.sort:
             case Sort.FUNCTION:
-                self._pass(callee.site.args, arguments)
-                generator = self.enter(callee.site)
-                return {generator} if generator else self.store.read((callee.site, Slot.RETURN), Link.CALLEE)
-            case Sort.METHOD if isinstance(callee.site, Thing) and callee.site.sort is Sort.FUNCTION:
-                return self._call(callee.site, arguments.after(callee.detail))
+                self._pass(activation := self.enter(callee), arguments)
+                if generator := self.generator(activation):
+                    return {generator}
+                return self.store.read((activation, Slot.RETURN), Link.CALLEE)
             case Sort.METHOD if isinstance(callee.site, Thing):
                 return self.escape({callee, *arguments.all()})
-            case Sort.METHOD | Sort.LIBRARY:
+            case Sort.METHOD if callee.site is None:
+                functions = set(select(self.lookup(callee.detail.detail, None), Sort.FUNCTION))
+                return self.call(functions, arguments.after(callee.detail))
+            case Sort.METHOD | Sort.LIBRARY | Sort.OPAQUE:
                 return self.call_library(callee, arguments)
             case Sort.CLASS:
                 return self._instantiate(callee, arguments)
@@ -322,11 +301,20 @@ class Objects(ABC):
                 return self.call(self.get(callee, "getter"), arguments)
             case Sort.WORLD:
                 return self.escape(arguments.all())
+            case Sort.CONTAINER if callee.detail and callee.site[1] == "":  # A context manager is a decorator too.
+                return self.escape({callee, *arguments.all()})
         return NOTHING
 
-    def _pass(self, signature: ast.arguments, arguments: Arguments) -> None:
+    def generator(self, activation: Activation) -> Thing | None:
+        """Return the generator or coroutine that an activation is the body of."""
+        suspends = activation.routine.suspends
+        return self.store.thing(Sort.CONTAINER, (activation, ""), activation.start) if suspends else None
+
+    def _pass(self, activation: Activation, arguments: Arguments) -> None:
+        signature: ast.arguments = activation.routine.root.args
         ordered = signature.posonlyargs + signature.args
         nameable = {parameter.arg for parameter in signature.args + signature.kwonlyargs}
+        keywords = nameable.intersection(name for name, _ in arguments.keywords)
         for position, parameter in enumerate(parameters(signature)):
             if parameter is signature.vararg:
                 things = arguments.unnamed(len(ordered))
@@ -338,34 +326,45 @@ class Objects(ABC):
                 things = arguments.positional[position]
             else:
                 things = arguments.named(parameter.arg) | arguments.spread
-            self.store.write((parameter, Slot.ARGUMENT), things)
+            is_given = position < min(len(ordered), len(arguments.positional)) or parameter.arg in keywords
+            if arguments.may_omit or not is_given:
+                things |= self.store.read((activation.thing, parameter))
+            self.store.write((activation, parameter, Slot.ARGUMENT), things)
 
     def _instantiate(self, cls: Thing, arguments: Arguments) -> Things:
-        instance = self.store.thing(Sort.INSTANCE, self.site, cls)
+        instance = self.allocate(cls)
         made = {instance} | self.special(cls, "__new__", arguments.after(cls))
-        self.put(instance, name="__class__")
         self.special(instance, "__init__", arguments)
-        if self.lookup(cls, "__del__"):
-            self.escape({instance})
         if self.is_record(cls):
-            values = Arguments.of(spread=arguments.all() | (defaults := self.lookup(cls, "__annotations__")))
-            self.keep(instance, values)
-            if WORLD in defaults:
-                self.escape({instance})
-            self.special(instance, "__post_init__", values)
+            self.fill_record(instance, arguments)
         return made
+
+    def allocate(self, cls: Thing) -> Thing:
+        instance = self.store.thing(Sort.INSTANCE, (self.site, self.unit.home), cls)
+        self.put(instance, name="__class__")
+        if not self.as_library and self.lookup(cls, "__del__"):
+            self.escape({instance})
+        if not self.unit.home or self.unit.home.thing.sort is not Sort.FUNCTION:
+            for ancestor in self.ancestors(cls):
+                self.store.write((ancestor, Slot.INSTANCES), {instance})
+        return instance
+
+    def fill_record(self, instance: Thing, arguments: Arguments) -> None:
+        defaults = self.lookup(instance.detail, "__annotations__")
+        values = Arguments.of(spread=arguments.all() | defaults)
+        self.keep(instance, values)
+        for factory in select(defaults, Sort.OPAQUE):
+            self.put(instance, self.run_lent(factory))
+        if WORLD in defaults:
+            self.escape({instance})
+        self.special(instance, "__post_init__", values)
 
     def keep(self, instance: Thing, arguments: Arguments) -> None:
         """Store arguments in an instance, as the constructor of a dataclass or an exception does."""
-        self.put(instance, {self.container(arguments.all(), part="args")}, "args")
+        if arguments.all():
+            self.put(instance, {self.container(arguments.all(), part="args")}, "args")
         self.put(instance, arguments.all())
         for cls in self.ancestors(instance.detail) if instance.detail else ():
             for statement in cls.site.body:
                 if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name):
                     self.assign({instance}, statement.target.id, arguments.all())
-
-
-def _unmangled(name: Any) -> Any:
-    """Give `__x` and `_C__x` one field."""
-    prefix = _MANGLED.match(name) if isinstance(name, str) else None
-    return name[prefix.end() :] if prefix else name

@@ -3,13 +3,16 @@
 from abc import ABC
 from collections.abc import Hashable
 
-from clew.flow._slicer._objects import Objects, Slot, once, select, union
-from clew.flow._slicer._store import NOTHING, WORLD, Arguments, Sort, Thing, Things
+from clew.flow._slicer._heap import Slot, select, union
+from clew.flow._slicer._objects import Objects, once
+from clew.flow._slicer._routine import Activation
+from clew.flow._slicer._store import INPUT, NOTHING, WORLD, Arguments, Link, Sort, Thing, Things
 
 COMPARING = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__hash__", "__index__")
 SHOWING = ("__repr__", "__str__", "__format__")
 CONVERTING: tuple[str, ...] = ("__int__", "__float__", "__complex__", "__index__", "__bytes__")
 CONVERTING += ("__abs__", "__ceil__", "__floor__", "__round__", "__trunc__")
+_WHOLES = (Sort.CONTAINER, Sort.OPAQUE)
 
 
 class Operators(Objects, ABC):
@@ -22,10 +25,12 @@ class Operators(Objects, ABC):
     def _iterate(self, thing: Thing) -> Things:
         if thing.sort is Sort.CONTAINER:
             return self.items(thing)
+        if thing.sort is Sort.OPAQUE:
+            return self.iterate_opaque(thing)
         if thing is WORLD or (thing.sort is Sort.CLASS and WORLD in self.lookup(thing, "__iter__")):
             return self.escape(NOTHING)
         if thing.sort is not Sort.INSTANCE:
-            return NOTHING
+            return union(map(self.parts, self.base_part(thing))) if thing.sort is Sort.CLASS else NOTHING
         self.unit.catches = True  # The end is signalled by an exception.
         self.special(thing, "__len__", Arguments())  # `list` and its like ask for it first.
         elements = set(self.special(thing, "__getitem__", Arguments()))
@@ -38,10 +43,23 @@ class Operators(Objects, ABC):
                 elements |= self.result_of(self.special(iterator, "__anext__", Arguments()))
         return elements
 
+    def iterate_opaque(self, opaque: Thing) -> Things:
+        """It may be an iterator. If it is an input, other functions' loops over it are taken not to use it up."""
+        if opaque.detail is not INPUT:
+            return self.lend(opaque, NOTHING)
+        self.store.write((opaque, Slot.POSITION), is_known=False)
+        self.store.write(position := (opaque, (Slot.POSITION, self.unit.home)))
+        self.store.read(position)
+        return self.run_lent(opaque)
+
     def entries(self, things: Things) -> Things:
         """Return the keys and values of mappings."""
         instances = set(select(things, Sort.INSTANCE))
-        return self.iterate(things | self.call(self.load(instances, "keys"), Arguments()))
+        return self.members(things | self.call(self.load(instances, "keys"), Arguments()))
+
+    def members(self, things: Things) -> Things:
+        """Iterate over what is used as a collection, so that an opaque object is no iterator."""
+        return union(self.parts(one) if one.sort is Sort.OPAQUE else self._iterate(one) for one in things)
 
     def result_of(self, things: Things) -> Things:
         """Run generators or awaitables to their end, and return what they return."""
@@ -50,13 +68,13 @@ class Operators(Objects, ABC):
             self.special(one, "__await__", Arguments()) for one in select(things, Sort.INSTANCE)
         ):
             self.iterate({thing})
-            results |= {WORLD} if thing is WORLD else self.store.read((thing, Slot.RETURN))
+            results |= {thing} if thing.sort in (Sort.WORLD, Sort.OPAQUE) else self.store.read((thing, Slot.RETURN))
         return results
 
     def test(self, things: Things) -> None:
         """Take the truth or the length of objects."""
         for thing in things:
-            if thing.sort is Sort.CONTAINER:
+            if thing.sort in _WHOLES:
                 self.get(thing)
             elif thing.sort is Sort.INSTANCE:
                 for name in ("__bool__", "__len__"):
@@ -69,7 +87,7 @@ class Operators(Objects, ABC):
         seen, stack = set(things), list(things)
         while stack:
             thing = stack.pop()
-            if thing.sort is Sort.CONTAINER or (thing.sort is Sort.INSTANCE and self.is_record(thing.detail)):
+            if thing.sort in _WHOLES or (thing.sort is Sort.INSTANCE and self.is_record(thing.detail)):
                 held = self.get(thing)
                 stack += held - seen
                 seen |= held
@@ -80,7 +98,7 @@ class Operators(Objects, ABC):
             if compared and not self.hooks.isdisjoint(methods):
                 self.escape(set(instances))
         others = Arguments.of(compared)
-        results = union(self.special(instance, name, others) for instance in instances for name in methods)
+        results = union(self.special_of_all(instances, name, others) for name in methods) if instances else set()
         return results | ({WORLD} & seen)
 
     def subscript(self, owners: Things, keys: Things, constant: Hashable) -> Things:
@@ -90,7 +108,9 @@ class Operators(Objects, ABC):
             if owner.sort is Sort.CONTAINER:
                 found |= self.items(owner, constant)
                 if owner.detail:
-                    self.put(owner, keys)
+                    self.put(owner, self.as_keys(keys))
+            elif owner.sort is Sort.OPAQUE:
+                found |= self.parts(owner)
             elif owner.sort is Sort.INSTANCE:
                 found |= self.special(owner, "__getitem__", Arguments.of(keys))
             elif owner.sort is Sort.CLASS:
@@ -99,24 +119,36 @@ class Operators(Objects, ABC):
                 found |= self.escape(keys) if owner is WORLD else {owner}
         return found
 
+    def as_keys(self, keys: Things) -> Things:
+        """Return the keys that are worth keeping. An input that can be hashed is taken not to change."""
+        return {key for key in keys if key.detail is not INPUT}
+
     def assign_item(self, owners: Things, keys: Things, constant: Hashable, things: Things) -> None:
         """Store or delete an item."""
         self.observe(keys, COMPARING)
+        kept = self.as_keys(keys)
         for owner in owners:
-            if owner.sort is Sort.CONTAINER:
-                self.put(owner, keys | things, constant)
+            if owner.sort in _WHOLES:
+                self.store.read((owner, Slot.ALL), Link.FAULT)  # An index may be out of range.
+                self.put(owner, kept | things, constant)
             elif owner.sort is Sort.INSTANCE:
                 for name in ("__setitem__", "__delitem__"):
                     self.special(owner, name, Arguments.of(keys, things))
             elif owner is WORLD:
                 self.escape(keys | things)
 
-    def operate(self, name: str, left: Things, right: Things, in_place: bool = False) -> Things:
+    def operate(
+        self, name: str, left: Things, right: Things, in_place: bool = False, with_literal: bool = False
+    ) -> Things:
         """Apply the binary operator whose special method is `__name__`."""
         both, results = left | right, set[Thing]()
         for instances, other, prefixes in ((left, right, ["", "i"][: 1 + in_place]), (right, left, ["r"])):
-            for instance in select(instances, Sort.INSTANCE):
-                results |= union(self.special(instance, f"__{one}{name}__", Arguments.of(other)) for one in prefixes)
+            for prefix in prefixes:
+                results |= self.special_of_all(
+                    select(instances, Sort.INSTANCE), f"__{prefix}{name}__", Arguments.of(other)
+                )
+        for instance in select(both, Sort.INSTANCE) if name == "mul" else ():
+            self.special(instance, "__index__", Arguments())
         if name == "mod":
             self.observe(right, SHOWING + CONVERTING)
         elif containers := select(both, Sort.CONTAINER):
@@ -128,7 +160,22 @@ class Operators(Objects, ABC):
             for container in changed:
                 self.put(container, held)
             results |= {self.container(held), *changed}
+        opaque = select(both, Sort.OPAQUE)
+        if with_literal and name != "mul" and all(thing.detail is INPUT for thing in opaque):
+            self.test(set(opaque))  # An input that goes with a number or a string is taken to be one.
+        elif opaque:
+            results |= self._operate_on_opaque(opaque, select(left, Sort.OPAQUE) if in_place else [], right)
         if WORLD in both:
             changes = (in_place and WORLD in left) or len(both) > 1
             results |= self.escape(both) if changes else self.consult([f"__{name}__", f"__r{name}__"])
         return results
+
+    def _operate_on_opaque(self, operands: list[Thing], changed: list[Thing], right: Things) -> Things:
+        """The result is a new object, for which one stands in each activation."""
+        self.test(set(operands))
+        for target in changed:
+            if containers := set(select(right, Sort.CONTAINER)):
+                self.put(target, containers)
+            elif not isinstance(target.site, Activation):  # Otherwise it is likely to be a number or a string.
+                self.expose(target)
+        return {self.store.thing(Sort.OPAQUE, self.unit.home, INPUT), *changed}

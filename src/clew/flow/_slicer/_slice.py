@@ -2,22 +2,30 @@
 
 import ast
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 from clew.errors import ClewError
 from clew.flow._atoms import Access, Action, Variable
-from clew.flow._chains import Chains
-from clew.flow._graph import build
-from clew.flow._slicer._dependence import Dependence
+from clew.flow._slicer import _walk
+from clew.flow._slicer._assumptions import assumptions
+from clew.flow._slicer._dependence import Dependence, Edge, Time, Vertex, called_from
+from clew.flow._slicer._heap import union
+from clew.flow._slicer._importer import Importer
 from clew.flow._slicer._interpreter import Interpreter
-from clew.flow._slicer._objects import union
-from clew.flow._slicer._reflection import reflection
-from clew.flow._slicer._routine import evaluated
-from clew.flow._slicer._store import WORLD, Arguments, Sort, Task, Things, Unit
-from clew.flow._slicer._walk import walk
+from clew.flow._slicer._project import Module, Project
+from clew.flow._slicer._routine import Activation, Part
+from clew.flow._slicer._store import NOTHING, Limits, Tangled, Task, Things, Unit
 from clew.scopes import Kind
+
+_Path = str | os.PathLike[str]
+_FINE = Limits(activations=16, crowd=48, effort=500)
+_COARSE = Limits(activations=0, crowd=4, effort=5_000)
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,10 @@ class StaticSlice:
     lines: tuple[int, ...]
     assumptions: tuple[str, ...]
     """What the slice takes on trust, a sentence each. Lines may be missing if one is false."""
+    imported: Mapping[Path, tuple[int, ...]] = field(default_factory=dict, repr=False, hash=False)
+    """The lines in the project's other files."""
+    unused_arguments: frozenset[ast.expr] = field(default=frozenset(), repr=False, compare=False)
+    """The arguments on those lines that their callees do not need for this slice."""
 
 
 def static_slice(
@@ -37,151 +49,199 @@ def static_slice(
     name: str | None = None,
     forward: bool = False,
     data_only: bool = False,
+    path: _Path | None = None,
+    file: _Path | None = None,
 ) -> StaticSlice:
     """Slice a module by the final value of a global `variable`, or by a `line`, or by one `name` that is read there.
 
     `forward` gives what the line, or any assignment to the variable, may affect. `data_only` leaves out what only
-    decides whether something runs. A criterion that the module lacks is a ClewError.
+    decides whether something runs. Given the module's `path`, the slice follows imports within its project, and the
+    line may be in another `file` of that. A criterion that the module lacks is a ClewError.
     """
     if (variable is None) == (line is None) or (name is not None and line is None):
         raise TypeError("give either `variable`, or `line` with or without `name`")
-    slicer = _Slicer(Chains(tree, build(tree)))
-    if forward or (line is not None and slicer.is_in_function(line)):
-        slicer.call_the_uncalled()
-    dependence = Dependence(slicer.interpreter, slicer.module, slicer.outside)
-    if line is not None:
-        seeds = slicer.at_line(dependence, line, name, forward)
-    else:
-        seeds = slicer.at_end(dependence, str(variable), forward)
-    if forward:
-        slicer.watch_values(dependence)
-    units = walk(dependence, seeds, forward, data_only)
-    if not forward and not data_only:
-        units |= slicer.jumps(dependence, units)
-    return StaticSlice(tuple(sorted({line for unit in units for line in unit.lines})), slicer.assumptions(units))
+    if file is not None and (line is None or path is None):
+        raise TypeError("`file` needs `line` and `path`")
+    project = Project(tree, None if path is None else Path(path))
+    module = project.main if file is None else _module_in(project, Path(file))
+    function = None if line is None else function_at(module, line)
+    slicer = Slicer(project, module)
+    if function and not slicer.runs(function, through_libraries=forward):
+        slicer = Slicer(project, module, entries=[function], as_main=slicer.runs(function, through_libraries=True))
+    elif forward:
+        slicer = Slicer(project, module, entries=[])
+    seeds = slicer.at_end(str(variable), forward) if line is None else slicer.at_line(line, name, forward)
+    return slicer.result(slicer.forward(seeds, data_only) if forward else slicer.backward(seeds, data_only))
 
 
-class _Slicer:
-    def __init__(self, chains: Chains) -> None:
-        self.chains = chains
-        self.interpreter = Interpreter(chains)
-        self.outside = Unit()
-        """An importer, which runs when the module has."""
-        self.uncalled: list[ast.AST] = []
-        root = chains.scopes.module.node
-        self.run(Unit(), lambda: self.interpreter.enter(root))
-        self.module = self.interpreter.routines[root]
+def _module_in(project: Project, file: Path) -> Module:
+    """Find a file among the project's or, if there is no such file, the one whose path ends so."""
+    ending = (file.resolve() if file.exists() else file).parts
+    modules = {module.path: module for module in project.modules.values() if module and module.path}
+    found = [path for path in modules if ending in (path.parts[-len(ending) :], path.resolve().parts)]
+    if not found:
+        raise ClewError(f"{file} is neither this file nor one of its project that it imports")
+    if len(found) > 1:
+        raise ClewError(f"{file} may be any of: {', '.join(map(str, found))}")
+    return modules[found[0]]
 
-    def run(self, unit: Unit, work: Callable[[], object]) -> None:
-        self.interpreter.store.schedule([Task(unit, work)])
-        self.interpreter.store.settle()
 
-    def is_in_function(self, line: int) -> bool:
-        scopes = (scope for scope in self.chains.scopes.all if scope.kind in (Kind.FUNCTION, Kind.LAMBDA))
-        return any(vars(scope.node)["lineno"] <= line <= vars(scope.node)["end_lineno"] for scope in scopes)
+def function_at(module: Module, line: int) -> ast.AST | None:
+    """Return the innermost function that a line is in. A lambda shares its first line with what makes it."""
+    nodes: list[Any] = [scope.node for scope in module.chains.scopes.all if scope.kind in (Kind.FUNCTION, Kind.LAMBDA)]
+    around = [node for node in nodes if node.lineno + isinstance(node, ast.Lambda) <= line <= node.end_lineno]
+    return around[-1] if around else None
 
-    def call_the_uncalled(self) -> None:
-        """Call from outside each function that the file never calls, outer ones first."""
-        routines = self.interpreter.routines
-        waiting = [body for body in self.chains.bodies.values() if body.is_made and body.scope.kind is not Kind.CLASS]
-        while waiting := [body for body in waiting if body.graph.ast_node not in routines]:
-            ready = [body.graph.ast_node for body in waiting if body.parent and body.parent.graph.ast_node in routines]
-            if not ready:
-                break
-            self.uncalled += ready
-            for definition in ready:
-                self.interpreter.store.schedule([Task(self.outside, partial(self._call_from_outside, definition))])
-            self.interpreter.store.settle()
 
-    def _call_from_outside(self, definition: ast.AST) -> None:
-        interpreter, store = self.interpreter, self.interpreter.store
-        arguments = Arguments.of(spread={WORLD})
-        interpreter.site = definition
-        parent = self.chains.bodies[definition].parent
-        if parent and parent.scope.kind is Kind.CLASS and self.chains.scopes[definition].parameters[:1] == ("self",):
-            interpreter.site = parent.scope.node
-            instances = interpreter.call({store.thing(Sort.CLASS, parent.scope.node)}, arguments)
-            arguments = Arguments.of(instances, spread={WORLD})
-        interpreter.result_of(interpreter.call({store.thing(Sort.FUNCTION, definition)}, arguments))
+class Slicer:
+    """An interpreted program, of which any number of slices can be taken by criteria in one module.
 
-    def at_end(self, dependence: Dependence, name: str, forward: bool) -> list[Unit]:
+    Unless `entries` is None, an importer follows the program. If there are any, the module is taken as a library, and
+    a criterion in one of those functions is about the importer's call of it.
+    """
+
+    def __init__(
+        self, project: Project, module: Module, entries: Collection[ast.AST] | None = None, as_main: bool = True
+    ) -> None:
+        self._project, self._module, self._entries, self._as_main = project, module, entries, as_main
+        try:
+            self._interpret(_FINE)
+        except Tangled:
+            self._interpret(_COARSE)
+
+    def _interpret(self, limits: Limits) -> None:
+        self._interpreter = interpreter = Interpreter(self._project, bool(self._entries), limits)
+        interpreter.runs_as_main = self._as_main
+        self._run(Unit(), lambda: interpreter.enter(interpreter.module(self._project.main)))
+        self._main = interpreter.activations[0]
+        self._importer = Importer(interpreter)
+        if self._entries is not None:
+            for module in dict.fromkeys([self._project.main, self._module]):
+                self._importer.call(module, self._entries)
+        interpreter.store.stop_counting()
+
+    def runs(self, function: ast.AST, through_libraries: bool = False) -> bool:
+        """Say whether running the first module leads to a call of a function."""
+        running = self._interpreter.activations if through_libraries else called_from([self._main])
+        return any(activation.routine.root is function for activation in running)
+
+    @cached_property
+    def _dependence(self) -> Dependence:
+        return Dependence(self._interpreter, self._main, self._importer.unit)
+
+    def _run(self, unit: Unit, work: Callable[[], object]) -> None:
+        self._interpreter.store.schedule([Task(unit, work)])
+        self._interpreter.store.settle()
+
+    # Criteria
+
+    def at_end(self, name: str, forward: bool) -> list[Unit]:
         """Return the units from which to slice by a global."""
-        body = self.module.body
+        main, chains = self._main, self._project.main.chains
+        body = main.routine.body
         variable = Variable(body.scope, name)
-        bindings = self.chains.bindings.get(variable)
+        bindings = chains.bindings.get(variable)
         if not bindings:
-            known = ", ".join(sorted(one.name for one in self.chains.bindings if one.scope is body.scope)) or "none"
+            known = ", ".join(sorted(one.name for one in chains.bindings if one.scope is body.scope)) or "none"
             raise ClewError(f"no global named {name!r} is assigned; there are: {known}")
         if forward:
-            routines = self.interpreter.routines
-            return [routines[one.atom.root].units[one.atom.step] for one in bindings if one.atom.root in routines]
+            routines = self._interpreter.routines
+            parts = {
+                routines[one.atom.root].at_step.get(one.atom.step) for one in bindings if one.atom.root in routines
+            }
+            return [unit for unit in self._dependence.units if unit.part and unit.part in parts]
         # The program may end at its last line or on purpose before it; with no last line, by an exception anywhere.
         endless = not body.is_reachable(body.atoms[-1])
-        early = (atom for atom in body.atoms if endless or self.module.units.get(atom.step) in dependence.throwing)
-        uses = [Access(Action.READ, variable, bindings[0].site, atom, None) for atom in (*early, body.atoms[-1])]
-        return [self._probe(dependence, Unit(), uses, set(), (0, math.inf))]
+        stops = {step for step, part in main.routine.at_step.items() if main.units[part] in self._dependence.throwing}
+        ends = [atom for atom in body.atoms if endless or atom.step in stops or atom is body.atoms[-1]]
+        uses = [Access(Action.READ, variable, bindings[0].site, atom, None) for atom in ends]
+        return [self._probe(main, None, uses, NOTHING, (0, math.inf), [])]
 
-    def at_line(self, dependence: Dependence, line: int, name: str | None, forward: bool) -> list[Unit]:
+    def at_line(self, line: int, name: str | None, forward: bool) -> list[Unit]:
         """Return the units from which to slice by a line."""
-        work = [item for routine in self.interpreter.routines.values() for item in routine.work.items()]
+        uses, dependence = self._module.chains.uses, self._dependence
+        units = [unit for unit in dependence.units if self._is_on(unit.part, line)]
+        if self._entries and not forward:
+            units = [unit for unit in units if unit.home.start in self._importer.unit.callees] or units
+            dependence.focus(home for unit in units for home in unit.home.homes.values())
         seeds, names = [], set()
-        for (role, syntax), unit in work:
-            if line not in unit.lines:
-                continue
-            parts = [*evaluated(role, syntax), getattr(syntax, "target", None)]
-            read = [part for part in parts if isinstance(part, ast.Name) and part in self.chains.uses]
-            read = [part for part in read if part.lineno == line]
-            names |= {part.id for part in read}
-            uses = [use for part in read if part.id == name for use in self.chains.uses[part]]
-            if name is None or (uses and forward):
+        for unit in units:
+            if name is None:
                 seeds.append(unit)
-            if not forward and (name is None or uses):
-                value = syntax if isinstance(syntax, ast.expr) else getattr(syntax, "value", None)
-                things = set() if uses else self.interpreter.values.get(value, set())
-                probe = self._probe(dependence, Unit(frozenset([line])), uses, things, dependence.times[unit])
-                dependence.edges[probe] += [edge for edge in dependence.edges[unit] if edge.is_control]
-                seeds.append(probe)
+            for _, syntax, expressions in unit.part.work:
+                pieces = [*expressions, getattr(syntax, "target", None)]
+                read = [piece for piece in pieces if piece in uses and piece.lineno == line]
+                names |= {piece.id for piece in read}
+                chosen = [use for piece in read if piece.id == name for use in uses[piece]]
+                if forward:
+                    seeds += [unit] if chosen else []
+                elif name is None or chosen:
+                    value = syntax if isinstance(syntax, ast.expr) else getattr(syntax, "value", None)
+                    things = NOTHING if chosen else unit.home.values.get(value, NOTHING)
+                    shown = Part(self._module, syntax)
+                    shown.keyword = line
+                    control = [edge for edge in dependence.local_edges(unit) if edge.is_control]
+                    seeds.append(self._probe(unit.home, shown, chosen, things, dependence.times[unit], control))
         if seeds:
             return seeds
-        if not any(line in unit.lines for _, unit in work):
+        if not units:
             raise ClewError(f"line {line} has no code that can run")
         raise ClewError(f"line {line} does not read {name!r}; it reads: {', '.join(sorted(names)) or 'no name'}")
 
-    def watch_values(self, dependence: Dependence) -> None:
-        """Let a line be affected by a change to anything within the value that it assigns or returns."""
-        for routine in self.interpreter.routines.values():
-            for (_, syntax), unit in routine.work.items():
-                gives = isinstance(syntax, ast.Assign | ast.AnnAssign | ast.Return)
-                if gives and (things := self.interpreter.values[syntax.value]):
-                    self._probe(dependence, Unit(unit.lines), [], things, dependence.times[unit])
+    def _is_on(self, part: Part | None, line: int) -> bool:
+        return part is not None and part.module is self._module and line in (part.within or part).lines
 
     def _probe(
-        self, dependence: Dependence, unit: Unit, uses: list[Access], things: Things, time: tuple[float, float]
+        self, home: Activation, part: Part | None, uses: list[Access], things: Things, time: Time, edges: list[Edge]
     ) -> Unit:
-        """Make `unit` read some variables and objects, with all that they hold."""
-        interpreter = self.interpreter
-        self.run(unit, lambda: interpreter.contents(things | union(map(interpreter.read_variable, uses))))
-        dependence.add_data(unit)
-        dependence.times[unit] = time
+        """Make a unit that reads some variables and objects, with all that they hold."""
+        interpreter, unit = self._interpreter, Unit(part)
+
+        def read() -> None:
+            interpreter.here = home
+            interpreter.contents(things | union(map(interpreter.read_variable, uses)))
+
+        self._run(unit, read)
+        self._dependence.times[unit], self._dependence.probes[unit] = time, edges
         return unit
 
-    def jumps(self, dependence: Dependence, units: set[Unit]) -> set[Unit]:
-        """Return the jumps by which the branches in a slice have their effect."""
-        branches = {branch for unit in units for branch in dependence.controllers[unit]}
-        return {
-            unit
-            for routine in self.interpreter.routines.values()
-            for (_, syntax), unit in routine.work.items()
-            if isinstance(syntax, ast.Break | ast.Continue | ast.Return | ast.Raise)
-            and not branches.isdisjoint(dependence.controllers[unit])
-        }
+    # Slices
 
-    def assumptions(self, units: set[Unit]) -> tuple[str, ...]:
-        routines = self.interpreter.routines
-        found = {note for routine in routines.values() for note in reflection(routine, self.interpreter.values)}
-        for definition in self.uncalled:
-            if not units.isdisjoint(routines[definition].units.values()):
-                name = self.chains.scopes[definition].qualname
-                note = f"{name} is not called when the file runs, and is taken to be called afterwards with anything"
-                found.add((vars(definition)["lineno"], note))
-        return tuple(f"line {line}: {note}" for line, note in sorted(found))
+    def backward(self, seeds: list[Unit], data_only: bool) -> set[Unit]:
+        units = _walk.backward(self._dependence, seeds, data_only)
+        return units if data_only else units | set(self._jumps(units))
+
+    def _jumps(self, units: set[Unit]) -> Iterator[Unit]:
+        """Yield the jumps by which the branches in a slice have their effect."""
+
+        def branches(unit: Unit) -> set[Vertex]:
+            edges = self._dependence.probes.get(unit) or self._dependence.local_edges(unit)
+            found = {edge.target for edge in edges if edge.is_control and not edge.gate}
+            return found - {unit.home and unit.home.start}
+
+        deciding = set().union(*map(branches, units))
+        for activation in {unit.home for unit in units if unit.home}:
+            for part, unit in activation.units.items():
+                is_jump = isinstance(part.syntax, ast.Break | ast.Continue | ast.Return | ast.Raise)
+                if is_jump and not deciding.isdisjoint(branches(unit)):
+                    yield unit
+
+    def forward(self, seeds: list[Unit], data_only: bool) -> set[Unit]:
+        # A line is affected by a change to anything within the value that it assigns or returns.
+        for unit in self._dependence.units:
+            gives = unit.part and isinstance(unit.part.syntax, ast.Assign | ast.AnnAssign | ast.Return)
+            if gives and (things := unit.home.values[unit.part.syntax.value]):
+                self._probe(unit.home, unit.part, [], things, self._dependence.times[unit], [])
+        return _walk.forward(self._dependence, seeds, data_only)
+
+    def result(self, units: set[Unit]) -> StaticSlice:
+        parts: set[Part] = {unit.part for unit in units if unit.part}
+        lines: dict[Module, set[int]] = defaultdict(set)
+        for part in parts:
+            lines[part.module] |= part.lines
+        own = tuple(sorted(lines.pop(self._project.main, ())))
+        imported = {module.path: tuple(sorted(found)) for module, found in lines.items() if module.path and found}
+        arguments = (part for routine in self._interpreter.routines.values() for part in routine.arguments.values())
+        unused = frozenset(part.syntax for part in arguments if part.within in parts and part not in parts)
+        notes = assumptions(self._interpreter, self._importer.unit, units)
+        return StaticSlice(own, notes, dict(sorted(imported.items())), unused)

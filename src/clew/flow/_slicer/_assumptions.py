@@ -1,0 +1,91 @@
+"""What a slice takes on trust: reflection, imports that are not followed, and the callers that are not there."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from clew.flow._slicer._interpreter import Interpreter
+from clew.flow._slicer._project import Module, Project
+from clew.flow._slicer._routine import Routine, Work
+from clew.flow._slicer._store import Unit
+
+_FUNCTIONS = {"eval", "exec", "globals", "locals", "vars", "dir", "breakpoint", "__import__"}
+_ATTRIBUTES = {"_getframe", "currentframe", "f_globals", "f_locals", "__globals__", "__closure__", "__code__"}
+_ATTRIBUTES |= {"__defaults__", "__kwdefaults__", "__wrapped__", "__doc__", "__subclasses__", "__builtins__"}
+_MOST_NAMES = 8
+
+
+def assumptions(interpreter: Interpreter, importer: Unit, units: set[Unit]) -> tuple[str, ...]:
+    """Return a sentence for each. Reflection is listed wherever it runs, since it is why a line would be missing."""
+    project, parts = interpreter.project, {unit.part for unit in units}
+    found: set[tuple[str, int, str]] = set()
+    for routine in interpreter.routines.values():
+        file = _file(project, routine.module)
+        for part in routine.parts:
+            for work in part.work:
+                found.update((file, *note) for note in _reflection(routine, work))
+                if interpreter.as_library and _has_metaclass(work.syntax):
+                    found.add((file, work.syntax.lineno, "the methods of the metaclass are taken not to matter"))
+                found.update((file, *note) for note in _imports(project, routine.module, work.syntax, part in parts))
+    notes = [f"{file}{':' if file else 'line '}{line}: {note}" for file, line, note in sorted(found)]
+    homes = {unit.home for unit in units}
+    called = (callee.home for callee in importer.callees if callee.home in homes and callee.home)
+    if names := list(dict.fromkeys(activation.routine.body.scope.qualname for activation in called)):
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        notes.append(
+            "code outside these files is taken to call, after they have run and with arguments that share nothing: "
+            + ", ".join(names[:_MOST_NAMES])
+            + more
+        )
+    return tuple(notes)
+
+
+def _has_metaclass(node: ast.AST) -> bool:
+    keywords = node.keywords if isinstance(node, ast.ClassDef) else ()
+    return any(keyword.arg == "metaclass" and "ABCMeta" not in ast.unparse(keyword.value) for keyword in keywords)
+
+
+def _file(project: Project, module: Module) -> str:
+    """Name a file after its module. The first file needs no name."""
+    if module is project.main or not module.path:
+        return ""
+    return Path(*module.path.parts[-module.name.count(".") - 1 - bool(module.folder) :]).as_posix()
+
+
+def _imports(project: Project, module: Module, node: ast.AST, is_in_slice: bool) -> Iterator[tuple[int, str]]:
+    if isinstance(node, ast.Import):
+        modules = names = [alias.name for alias in node.names]
+    elif isinstance(node, ast.ImportFrom):
+        modules = [module.absolute(node)]
+        names = [*modules, *(f"{modules[0]}.{alias.name}" for alias in node.names)]
+        if node.names[0].name == "*" and not project.find(modules[0]):
+            yield node.lineno, "`import *` is taken to replace no built-in, and no name that this file binds"
+    else:
+        return
+    for name in project.skipped.keys() & names:
+        yield node.lineno, f"`{name}` is not followed ({project.skipped[name]})"
+    for name in modules if is_in_slice else ():
+        is_standard = name.partition(".")[0] in sys.stdlib_module_names
+        if not (is_standard or project.find(name) or name in project.skipped):
+            yield node.lineno, f"`{name}` is not followed, and is taken to reach only what it is given"
+
+
+def _reflection(routine: Routine, work: Work) -> Iterator[tuple[int, str]]:
+    """Find where a program reaches its own variables or source in ways that no analysis of its text can follow."""
+    if isinstance(work.syntax, ast.FunctionDef) and work.syntax.name == "__del__":
+        yield work.syntax.lineno, "the moment at which `__del__` runs is taken not to matter"
+    of_object = {piece.func for piece in work.expressions if type(piece) is ast.Call and piece.args}
+    chains = routine.module.chains
+    for piece in work.expressions:
+        if type(piece) is ast.Name and piece.id in _FUNCTIONS:
+            is_built_in = not any(map(chains.sources, chains.uses.get(piece, ())))
+            if is_built_in and not (piece.id in ("vars", "dir") and piece in of_object):
+                yield piece.lineno, f"`{piece.id}` is taken to read and change no variable of this file"
+        elif type(piece) is ast.Attribute:
+            if piece.attr == "modules" and getattr(piece.value, "id", None) == "sys":
+                yield piece.lineno, "no variable of this file is taken to be reached through `sys.modules`"
+            elif piece.attr == "import_module":
+                yield piece.lineno, "`import_module` is taken to import none of the project's files"
+            elif piece.attr in _ATTRIBUTES:
+                yield piece.lineno, f"what is reached through `{piece.attr}` is taken not to matter"

@@ -1,0 +1,289 @@
+"""The fields of abstract objects, their exceptions, and what becomes of them outside the project.
+
+Code from outside the project is one unit, the library, unless the catalogue knows it. An object that is handed to
+the library escapes: from then on the library may read it, change it and call it, and `WORLD` may stand for it.
+
+That suits a program, whose whole run is known. A module that is sliced *as a library* is run by callers that may do
+anything in between, so the state of other libraries is one of its inputs. There an object is *lent* instead: only the
+call that is given it, and later uses of that call's result, may touch it.
+"""
+
+import enum
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Any
+
+from clew.flow._slicer._project import Project
+from clew.flow._slicer._routine import Activation
+from clew.flow._slicer._store import (
+    INPUT,
+    NOTHING,
+    SHARED,
+    WORLD,
+    Arguments,
+    Limits,
+    Link,
+    Sort,
+    Store,
+    Task,
+    Thing,
+    Things,
+    Unit,
+)
+
+_MANGLED = re.compile(r"_[^_]\w*?(?=__\w*[^_]_?$)")
+
+
+class Slot(enum.Enum):
+    """The cells of an object or a function, besides one for each attribute or constant key."""
+
+    ANY = enum.auto()  # what is stored under a name or a key that is not known
+    ALL = enum.auto()  # what is stored under any
+    ASSIGNED = enum.auto()  # with a name: a module's global, as other modules assign it
+    BASES = enum.auto()  # of a module: what it imports `*` from
+    INSTANCES = enum.auto()  # of a class: those that an importer can get at
+    POSITION = enum.auto()  # of an opaque object: how far it has been iterated over
+    LENT = enum.auto()  # of an opaque object: the callbacks and iterators that any use of it may run
+    OUTSIDE = enum.auto()  # of a class: not empty if a base is from outside, and has not been given the class
+    DISTURBED = enum.auto()  # of an activation: other libraries' state, as it and its callees change it
+    SEEN = enum.auto()  # the same, with what its callers do
+    RECORD = enum.auto()  # not empty if instances keep their arguments and show them: a dataclass or an exception
+    ARGUMENT = enum.auto()
+    RETURN = enum.auto()
+    SENT = enum.auto()
+    RAISED = enum.auto()  # of an activation: the exceptions from it and its callees
+
+
+def union(groups: Iterable[Things]) -> set[Thing]:
+    return set().union(*groups)
+
+
+def select(things: Things, sort: Sort) -> list[Thing]:
+    return [thing for thing in things if thing.sort is sort]
+
+
+class Heap(ABC):
+    def __init__(self, project: Project, as_library: bool, limits: Limits) -> None:
+        self.project = project
+        self.as_library = as_library
+        self.store = Store(limits, project.statements)
+        self.site: Any = None
+        """The syntax that is being evaluated. New objects are named after it."""
+        self.library = Unit(catches=True)
+        self.hooks = set(map(unmangled, project.members))
+        """The names that the project's classes define: only through these can reading an object run its code."""
+        self.foreign: set[Thing] = set()
+        """The instances that an importer makes."""
+        self._raising: dict[Hashable, None] = {}
+        self._sees_all_raised = False
+        self.escaped: set[Thing] = {WORLD}
+        # What the library gives depends on all that has been done with it.
+        self.store.schedule([Task(self.library, lambda: self.store.write(WORLD, self.store.read(self.library)))])
+        if not as_library:
+            self.store.schedule([Task(self.library, lambda: self.escape(self.store.peek((None, Slot.RAISED))))])
+
+    @abstractmethod
+    def call(self, callees: Things, arguments: Arguments) -> Things:
+        """Call objects."""
+
+    @abstractmethod
+    def special(self, receiver: Thing, name: str, arguments: Arguments) -> Things:
+        """Call a special method of an instance or a class, if it has one."""
+
+    @property
+    def unit(self) -> Unit:
+        return self.store.unit
+
+    def run(self, callee: Unit) -> None:
+        """Note that the current unit sets another running."""
+        unit = self.unit
+        if callee not in unit.callees:
+            unit.callees[callee] = None
+            if callee.home and callee.home is not unit.home and (unit.home or unit is self.library):
+                self.store.include((callee.home, Slot.RAISED), (unit.home, Slot.RAISED))
+                if self.as_library:
+                    self.store.include((callee.home, Slot.DISTURBED), (unit.home, Slot.DISTURBED))
+                    self.store.include((unit.home, Slot.SEEN), (callee.home, Slot.SEEN))
+
+    # Fields
+
+    def get(self, owner: Thing, name: Hashable = None) -> Things:
+        """Read the field `name`, or all of them."""
+        if name is None:
+            return self.store.read((owner, Slot.ALL))
+        return self.store.read((owner, unmangled(name))) | self.store.read((owner, Slot.ANY))
+
+    def put(self, owner: Thing, things: Things = NOTHING, name: Hashable = None) -> None:
+        """Write the field `name`, or any of them."""
+        if owner.sort is Sort.OPAQUE and things:
+            self._hand_over(owner, things)
+            things = things & {WORLD} if not self.as_library else NOTHING
+        self.store.write((owner, Slot.ANY if name is None else unmangled(name)), things)
+        self.store.write((owner, Slot.ALL), things)
+
+    def container(self, things: Things = NOTHING, *, lazy: bool = False, part: str = "") -> Thing:
+        """Make a container. A lazy one runs the current unit again whenever it is read."""
+        made = self.store.thing(Sort.CONTAINER, (self.site, part, self.unit.home), self.unit if lazy else None)
+        self.put(made, things)
+        return made
+
+    def items(self, container: Thing, key: Hashable = None) -> Things:
+        if container.detail:
+            self.run(container.detail)
+            self.put(container)
+        return self.get(container, key)
+
+    def contents(self, things: Things) -> None:
+        """Read everything that `things` hold, and run none of their code."""
+        self.unit.reads.update(dict.fromkeys((thing, Link.FAR) for thing in things))
+
+    # The library
+
+    def consult(self, hooks: Iterable[str]) -> Things:
+        """Look at an object from outside, by an operation that changes nothing unless it runs one of `hooks`."""
+        if self.as_library:
+            self.store.read((self.unit.home, Slot.SEEN))
+        elif not self.hooks.isdisjoint(hooks):
+            return self.escape(NOTHING)
+        else:
+            self.store.read(WORLD)
+        return {WORLD}
+
+    def disturb(self) -> None:
+        """Change the state of libraries."""
+        self.store.write((self.unit.home, Slot.DISTURBED) if self.as_library else self.library, is_known=False)
+
+    def escape(self, things: Things) -> Things:
+        """Run code from outside, and hand it `things`."""
+        if self.as_library:
+            return self.lend(self.shared(), things)
+        if self.unit is not self.library:
+            self.run(self.library)
+            self.disturb()
+            self.raise_in(self.unit.home, {WORLD})
+            for given in things:  # An input is only lent: later calls are taken to leave it alone.
+                if given.detail is INPUT:
+                    self.put(given)
+        if new := things - self.escaped:
+            self.escaped.update(new)
+            self.store.absorbed.update(select(new, Sort.INSTANCE))
+            self.store.schedule(Task(self.library, partial(self._exercise, thing)) for thing in new)
+        return self.consult(())
+
+    def _exercise(self, thing: Thing) -> None:
+        """Do everything that the library might do to an object."""
+        self.site = None
+        held = set(self.get(thing))
+        if thing.sort not in (Sort.METHOD, Sort.WRAPPER, Sort.SUPER, Sort.LIBRARY) and thing.detail is not INPUT:
+            self.put(thing, {WORLD})
+        match thing.sort:
+            case Sort.CLASS:
+                held |= self.store.read((thing, Slot.BASES))
+            case Sort.CONTAINER if thing.detail:
+                self.store.write((thing, Slot.SENT), {WORLD})
+                self.raise_in(thing.detail.home, {WORLD})
+                held |= self.items(thing) | self.store.read((thing, Slot.RETURN))
+            case Sort.FUNCTION:
+                held |= self.call({thing}, Arguments.of(spread={WORLD}))
+        self.escape(held | {part for part in (thing.site, thing.detail) if isinstance(part, Thing)})
+
+    # Opaque objects. One stands for all that is put in it, which therefore spreads no further.
+
+    def shared(self) -> Thing:
+        """Return the one object for all that the current activation gets from unknown code."""
+        return self.store.thing(Sort.OPAQUE, self.unit.home, SHARED)
+
+    def parts(self, opaque: Thing) -> Things:
+        """Return whatever may be got from an opaque object."""
+        return {opaque, *self.get(opaque)}
+
+    def lend(self, opaque: Thing, given: Things, is_receiver: bool = False) -> Things:
+        """Run code that may use and change an opaque object, and what it is given now or has been before."""
+        (self.put if is_receiver else self.expose)(opaque)
+        self.store.read((opaque, Slot.POSITION))
+        if opaque.detail is SHARED:
+            self.disturb()
+            self.consult(())
+        self.store.write((opaque, Slot.DISTURBED), is_known=False)
+        if WORLD in given and not self.as_library:
+            self.escape({opaque})
+        for thing in self._hand_over(opaque, {thing for thing in given if thing.sort is not Sort.OPAQUE}):
+            self.expose(thing, {opaque} if thing in given and thing.sort is Sort.CONTAINER else NOTHING)
+        for instance in select(given, Sort.INSTANCE):
+            for name in ("__call__", "__iter__", "__next__", "__repr__", "__str__"):
+                self.special(instance, name, Arguments.of(spread={opaque}))
+        for thing in select(given, Sort.OPAQUE):  # It is not kept, or all that meet would be one.
+            self.get(thing)
+            self.expose(thing)
+        return self.run_lent(opaque)
+
+    def expose(self, thing: Thing, things: Things = NOTHING) -> None:
+        """Note that unknown code has the chance to change an object."""
+        for slot in (Slot.ANY, Slot.ALL):
+            self.store.write((thing, slot), things, is_known=False)
+
+    def run_lent(self, opaque: Thing) -> Things:
+        """Run the callbacks and iterators that an opaque object holds."""
+        lent = self.store.read((opaque, Slot.LENT))
+        for iterator in select(lent, Sort.CONTAINER):
+            self.items(iterator)
+            self.store.read((iterator, Slot.RETURN))
+        self.unit.catches |= any(thing.site == "swallows" for thing in select(lent, Sort.LIBRARY))
+        callbacks = {thing for thing in lent if thing.sort in (Sort.FUNCTION, Sort.METHOD)}
+        return self.parts(opaque) | self.call(callbacks, Arguments.of(spread={opaque}))
+
+    def _hand_over(self, opaque: Thing, given: Things) -> list[Thing]:
+        """Let an opaque object stand for some others from now on. Return those among them that can be changed."""
+        self.contents(given)
+        seen, stack, changeable = set(given), list(given), []
+        while stack:
+            thing = stack.pop()
+            is_container = thing.sort is Sort.CONTAINER
+            if (
+                thing.sort in (Sort.FUNCTION, Sort.METHOD)
+                or (is_container and thing.detail)
+                or thing.site == "swallows"
+            ):
+                self.store.write((opaque, Slot.LENT), {thing})
+            if is_container:
+                held = self.store.peek((thing, Slot.ALL))
+                stack += held - seen
+                seen |= held
+            elif thing.sort is Sort.SUPER:
+                stack.append(thing.detail)
+            if is_container or thing.sort is Sort.INSTANCE or (thing.sort is Sort.OPAQUE and thing in given):
+                changeable.append(thing)
+                self.store.depend((opaque, Slot.ALL), (thing, Slot.ALL))
+                self.store.depend((thing, Slot.ALL), (opaque, Slot.ALL))
+                self.store.depend((thing, Slot.ANY), (opaque, Slot.ALL))
+        return changeable
+
+    # Exceptions
+
+    def raise_in(self, activation: Activation | None, exceptions: Things) -> None:
+        key = (activation, Slot.RAISED)
+        if activation and key not in self._raising:
+            self._raising[key] = None
+            if self._sees_all_raised:
+                self.store.include(key, Slot.RAISED)
+        self.store.write(key, exceptions)
+
+    def raised(self) -> Things:
+        """Return the exceptions that the current activation may catch, with one for those that Python itself raises."""
+        self.raise_in(self.unit.home, {self.store.thing(Sort.INSTANCE, self.unit.home)})
+        return self.store.peek((self.unit.home, Slot.RAISED))
+
+    def all_raised(self) -> Things:
+        if not self._sees_all_raised:  # Few programs ask, and the crowd in this cell would be merged.
+            self._sees_all_raised = True
+            for key in self._raising:
+                self.store.include(key, Slot.RAISED)
+        return self.store.peek(Slot.RAISED)
+
+
+def unmangled(name: Any) -> Any:
+    """Give `__x` and `_C__x` one field."""
+    prefix = _MANGLED.match(name) if isinstance(name, str) else None
+    return name[prefix.end() :] if prefix else name

@@ -1,0 +1,107 @@
+"""The code that is not there: an importer, which calls a module's functions once the module has run.
+
+It gives each parameter an *input* of its own: an object of which nothing is known, and which is no other input. A
+method is called on an instance that the importer has made from inputs, and on those that the module itself has made.
+"""
+
+import ast
+from collections.abc import Collection, Iterable
+from functools import partial
+
+from clew.flow._slicer._heap import Slot, select
+from clew.flow._slicer._interpreter import Interpreter
+from clew.flow._slicer._project import Module
+from clew.flow._slicer._store import INPUT, Arguments, Sort, Task, Thing, Things, Unit
+from clew.flow._syntax import parameters
+from clew.scopes import Kind, Scope
+
+_TAKE_A_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
+
+
+class Importer:
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.unit = Unit()
+        self._interpreter = interpreter
+        self._done: set[Thing] = set()
+        self._classes: set[Thing] = set()
+
+    def call(self, module: Module, chosen: Collection[ast.AST]) -> None:
+        """Call some chosen functions; the public ones, unless a program has; and then any that have still not run."""
+        scopes = module.chains.scopes
+        for function in chosen:
+            self._interpreter.store.pinned.update(map(self._input, parameters(vars(function)["args"])))
+        functions = self._functions(module) if self._interpreter.as_library else self._uncalled(module)
+        self._call(function for function in functions if function.site in chosen)  # While activations are plenty.
+        self._call(function for function in functions if _is_public(scopes[function.site]))
+        while True:
+            waiting = self._uncalled(module)
+            # A function that another of them mentions is likely to be called by it.
+            mentioned = set().union(*(scopes[function.site].read for function in waiting))
+            waiting = [one for one in waiting if scopes[one.site].name not in mentioned] or waiting
+            # A closure is made anew in each activation of the function around it, but one will do.
+            first = {one.site: one for one in reversed(self._interpreter.functions) if one.site in chosen}
+            waiting += (function for function in first.values() if function not in self._done)
+            if not waiting:
+                break
+            self._call(waiting)
+
+    def _functions(self, module: Module) -> list[Thing]:
+        made = self._interpreter.functions
+        return [one for one in made if one.detail.routine.module is module and one not in self._done]
+
+    def _uncalled(self, module: Module) -> list[Thing]:
+        return [function for function in self._functions(module) if function.site not in self._interpreter.routines]
+
+    def _call(self, functions: Iterable[Thing]) -> None:
+        store = self._interpreter.store
+        for function in dict.fromkeys(functions):
+            self._done.add(function)
+            if (owner := function.detail.thing).sort is Sort.CLASS and owner not in self._classes:
+                self._classes.add(owner)
+                store.schedule([Task(self.unit, partial(self._instantiate, owner))])
+            store.schedule([Task(self.unit, partial(self._call_one, function))])
+        store.settle()
+
+    def _instantiate(self, cls: Thing) -> None:
+        interpreter = self._interpreter
+        interpreter.site = cls.site
+        interpreter.foreign.add(instance := interpreter.allocate(cls))
+        for constructor in select(interpreter.lookup(cls, "__init__"), Sort.FUNCTION):
+            interpreter.call({constructor}, self._inputs(constructor, {instance}))
+        if interpreter.is_record(cls):
+            interpreter.fill_record(instance, Arguments.of(spread={self._input(cls.site)}))
+
+    def _call_one(self, function: Thing) -> None:
+        interpreter, owner = self._interpreter, function.detail.thing
+        name = getattr(function.site, "name", "")
+        decorators = {getattr(one, "id", None) for one in getattr(function.site, "decorator_list", ())}
+        receivers: Things | None = None
+        if owner.sort is Sort.CLASS and name and "staticmethod" not in decorators:
+            if name == "__init__":
+                return
+            takes_class = "classmethod" in decorators or name in _TAKE_A_CLASS
+            receivers = {owner} if takes_class else interpreter.store.peek((owner, Slot.INSTANCES))
+        interpreter.site = function.site
+        interpreter.call({function}, self._inputs(function, receivers))
+
+    def _inputs(self, function: Thing, receivers: Things | None) -> Arguments:
+        signature: ast.arguments = function.site.args
+        ordered = [*signature.posonlyargs, *signature.args, *filter(None, [signature.vararg])]
+        positional: list[Things] = [{self._input(parameter)} for parameter in ordered]
+        if receivers is not None:
+            positional[: bool(signature.posonlyargs or signature.args)] = [receivers]
+        named = [parameter for parameter in parameters(signature) if parameter not in ordered]
+        keywords = tuple((parameter.arg, frozenset([self._input(parameter)])) for parameter in named)
+        return Arguments.of(*positional)._replace(keywords=keywords, may_omit=True)
+
+    def _input(self, site: ast.AST) -> Thing:
+        return self._interpreter.store.thing(Sort.OPAQUE, site, INPUT)
+
+
+def _is_public(scope: Scope) -> bool:
+    while scope.parent:
+        is_private = scope.name[0] in "_<" and not scope.name.endswith("__") and scope.kind is not Kind.TYPE_PARAMETERS
+        if is_private or scope.parent.kind in (Kind.FUNCTION, Kind.LAMBDA):
+            return False
+        scope = scope.parent
+    return True
