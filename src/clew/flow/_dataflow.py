@@ -39,6 +39,9 @@ def propagate(
 
 def bits(mask: int) -> Iterator[int]:
     """Yield the positions of the bits that are set, lowest first."""
+    if mask.bit_count() == 1:
+        yield mask.bit_length() - 1
+        return
     digits = bin(mask)[::-1]
     position = digits.find("1")
     while position >= 0:

@@ -81,5 +81,6 @@ def run(options: argparse.Namespace) -> int:
         document = _document(sliced, traced, options, home, main_file) if is_document else None
     if document is None:
         document = as_json(sliced) if options.format == "json" else as_text(sliced, output.has_colour)
-    output.write(document, is_document=is_document, inputs=traced.tracer.texts if traced else [file.path for file in sliced.files])
+    inputs = traced.tracer.texts if traced else [file.path for file in sliced.files]
+    output.write(document, is_document=is_document, inputs=inputs)
     return running.finish(traced) if traced else 0

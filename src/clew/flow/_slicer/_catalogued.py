@@ -133,7 +133,9 @@ class Catalogued(Operators, ABC):
             return self.escape(
                 arguments.all() | ({self.store.thing(Sort.LIBRARY, kind)} if kind == "swallows" else set())
             )
-        is_exposed = self.project.captures_output or any(one.sort in (Sort.INSTANCE, Sort.WORLD) for one in arguments.all())
+        is_exposed = self.project.captures_output or any(
+            one.sort in (Sort.INSTANCE, Sort.WORLD) for one in arguments.all()
+        )
         if kind == "opaque" and is_exposed:
             return self.escape(arguments.all())
         if kind in ("as", "exits"):

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from clew.collector import collector_paused
 from clew.errors import ClewError
 from clew.flow._atoms import Access, Action, Variable
 from clew.flow._slicer import _walk
@@ -41,6 +42,7 @@ class StaticSlice:
     """The arguments on those lines that their callees do not need for this slice."""
 
 
+@collector_paused()
 def static_slice(
     tree: ast.Module,
     *,
