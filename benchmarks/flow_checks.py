@@ -1,6 +1,6 @@
 """The checks of `clew.flow` that are too long for the tests.
 
-python -m benchmarks.flow_checks [corpus | runs | random | slices]... [--every N]
+python -m benchmarks.flow_checks [corpus | runs | random | slices | unbound]... [--every N]
 """
 
 import argparse
@@ -8,12 +8,16 @@ import ast
 import contextlib
 import importlib.util
 import io
+import os
+import re
+import subprocess
 import sys
 import time
 import types
 import unittest
 from pathlib import Path
 
+from benchmarks.harness import install
 from benchmarks.scopes import valid_sources
 from clew.flow import analyze, static_slice
 from tests.flow import generated, pruning, tangled
@@ -111,8 +115,34 @@ def slices(every: int) -> bool:
     return held == wanted and not wrong
 
 
+def unbound(every: int) -> bool:
+    """Compare `possibly_unbound` with pyflakes and pylint, and print what only they report."""
+    environment = {**os.environ, "PYTHONPATH": str(install("pyflakes", "pylint"))}
+    sources = {str(path): source for path, source in valid_sources(every) if "test" not in path.parts}
+    ours = {
+        (path, use.lineno, use.id)
+        for path, text in sources.items()
+        for use in analyze(ast.parse(text)).possibly_unbound
+    }
+    checks = "undefined-variable,used-before-assignment,possibly-used-before-assignment,undefined-loop-variable"
+    peers = {
+        "pyflakes": ([], r"(?:undefined name|local variable(?=.* referenced before))"),
+        "pylint": (["--disable=all", f"--enable={checks}", "--persistent=n"], r"[EW]06\d+: [^']*"),
+    }
+    for name, (options, message) in peers.items():
+        command = [sys.executable, "-m", name, *options, *sources]
+        output = subprocess.run(command, env=environment, capture_output=True, text=True).stdout
+        found = re.findall(rf"^(.+?):(\d+):\d+: {message} ?'(\w+)'(?! in __all__)", output, flags=re.MULTILINE)
+        theirs = {(os.path.abspath(path), int(line), variable) for path, line, variable in found}
+        for path, line, variable in sorted(theirs - ours):
+            print(f"  only {name}: {path}:{line}: {variable}")
+        print(f"unbound: in {len(sources)} files {name} reports {len(theirs)}, and clew {len(theirs & ours)} of those")
+    print(f"unbound: clew reports {len(ours)} uses of {len({(path, name) for path, _, name in ours})} names")
+    return True
+
+
 def main() -> int:
-    checks = {check.__name__: check for check in (corpus, runs, random, slices)}
+    checks = {check.__name__: check for check in (corpus, runs, random, slices, unbound)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="*", default=list(checks))
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth file or seed")

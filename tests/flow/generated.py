@@ -28,7 +28,7 @@ def chains(seed):
     source, world = function(seed, variables=True), World()
     exec(source, namespace := world.names(source))
     world.run(namespace["main"], 200)
-    analysis = analyze(tree := ast.parse(source))
+    analysis = analyze(tree := ast.parse(f"{source}\nfrom contextlib import suppress"))
     uses = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in ("a", "b")]
     claimed = {(use.lineno, definition.lineno) for use in uses for definition in analysis.definitions(use)}
     return world.chains, claimed | {(use.lineno, None) for use in analysis.possibly_unbound}
@@ -77,7 +77,7 @@ class _Writer:
                 header = self.either([f"while {self.test()}:", "for _ in items():"], ["for @ in items():"])
                 return clause(header, [*jumps, "break", "continue"]) + clause("else:", jumps, 0.4)
             case "with":
-                return clause(f"with manager(){name()}{self.chance.choice(['', ', manager()'])}:")
+                return clause(f"with suppress(){name()}{self.chance.choice(['', ', suppress()'])}:")
             case "match":
                 guard = self.chance.choice(["", " if f()"])
                 cases = clause(f"case Value(part={self.either(['_'], ['@'])}){guard}:") + clause("case _:", jumps, 0.5)
@@ -169,7 +169,7 @@ class World:
 
     def names(self, source):
         self.lines = source.split("\n")
-        makers = dict.fromkeys(["f", "items", "manager"], lambda *arguments: self.Value())
+        makers = dict.fromkeys(["f", "items", "suppress"], lambda *arguments: self.Value())
         return makers | {name: getattr(self, name) for name in ("Value", "error", "kind", "trying", "use")}
 
     def run(self, main, times):

@@ -10,6 +10,7 @@ from clew.flow._atoms import Access, Action, Variable
 from clew.flow._chains import Chains
 from clew.flow._dataflow import Body
 from clew.flow._graph import Graph, Node, build
+from clew.flow._unbound import possibly_unbound
 from clew.scopes import Kind
 
 _Site = TypeVar("_Site", bound=ast.AST)
@@ -77,8 +78,7 @@ class Analysis:
     @cached_property
     def possibly_unbound(self) -> tuple[ast.Name, ...]:
         """The uses that some path reaches while their variable has no value, and those that nothing binds."""
-        uses = self._chains.uses.items()
-        return _in_order(site for site, accesses in uses if any(map(self._chains.may_fail, accesses)))
+        return _in_order(possibly_unbound(self._chains))
 
     def _body(self, node: Node) -> Body:
         if self._graphs.get(node.graph.ast_node) is not node.graph:

@@ -5,17 +5,15 @@ what it binds may be seen after any call that follows its making. A class body r
 """
 
 import ast
-import builtins
+import copy
+from collections.abc import Callable
 from functools import cached_property
 
-from clew.flow._atoms import Access, Action, Variable
+from clew.flow._atoms import Access, Atoms, Variable
 from clew.flow._dataflow import Body
 from clew.flow._evaluation import split
 from clew.flow._graph import Graph
 from clew.scopes import Kind, resolve
-
-_MODULE_ATTRIBUTES = {"__annotations__", "__builtins__", "__cached__", "__file__", "__path__"}
-_CLASS_ATTRIBUTES = {"__class__", "__classdict__", "__firstlineno__", "__module__", "__qualname__", "__type_params__"}
 
 
 class Chains:
@@ -28,6 +26,16 @@ class Chains:
         for root, graph in reversed(graphs.items()):  # A body needs to know what those within it capture.
             atoms = split(root, graph._steps, by_node, scopes[root], scopes.annotations)
             self.bodies[root] = Body(graph, scopes[root], atoms, self.bodies)
+
+    def along(self, successors: Callable[[Body], list[list[int]]]) -> "Chains":
+        """Return the chains of the same accesses, when each body has other edges between its atoms."""
+        other = copy.copy(self)
+        other.bodies = {}
+        vars(other).pop("bindings", None)
+        for root, body in self.bodies.items():
+            atoms = Atoms(body.atoms, successors(body), body.uses, body.bindings)
+            other.bodies[root] = Body(body.graph, body.scope, atoms, other.bodies)
+        return other
 
     @cached_property
     def uses(self) -> dict[ast.Name, list[Access]]:
@@ -54,42 +62,32 @@ class Chains:
         body, (scope, name) = self.bodies[use.atom.root], use.variable
         if not body.is_reachable(use.atom):
             return []
-        sources = self._sources_of(use.variable, use)
+        sources = self.sources_of(use.variable, use)
         if scope.kind is Kind.CLASS and scope is body.scope and body.may_be_unbound(use.atom, use.variable):
-            sources += self._sources_of(Variable(scope.module, name), use)
+            sources += self.sources_of(Variable(scope.module, name), use)
         return sources
 
-    def may_fail(self, use: Access) -> bool:
-        """Say whether a use may raise NameError."""
-        body, (scope, name) = self.bodies[use.atom.root], use.variable
-        if not (body.is_reachable(use.atom) and self._may_lack(use.variable, use) and body.is_made):
-            return False
-        if name in _CLASS_ATTRIBUTES and Kind.CLASS in (scope.kind, body.scope.kind):
-            return False
-        if scope.kind is Kind.CLASS and use.action is Action.READ:
-            return self._may_lack(Variable(scope.module, name), use) and not self._is_supplied(name)
-        return scope.kind is not Kind.MODULE or not self._is_supplied(name)
-
-    def _home(self, variable: Variable) -> Body | None:
+    def home(self, variable: Variable) -> Body | None:
         """Return the body that owns a variable. That of a comprehension or a type parameter has none."""
         body = self.bodies.get(variable.scope.node)
         return body if body and body.scope is variable.scope else None
 
-    def _sources_of(self, variable: Variable, use: Access) -> list[Access]:
-        body, home = self.bodies[use.atom.root], self._home(variable)
+    def sources_of(self, variable: Variable, use: Access) -> list[Access]:
+        """Return the same for one variable. A name in a class may stand for two."""
+        body, home = self.bodies[use.atom.root], self.home(variable)
         sources = body.reaching(use.atom, variable)
         if not use.closure and not body.may_be_foreign(use.atom, variable):
             return sources
         everywhere = self.bindings.get(variable, [])
         if not home:
             return list(everywhere)
-        reader, later = self._closure_around(use, home)
+        reader, later = self.closure_around(use, home)
         if reader:
             sources += [source for maker in home.makers[reader] for source in home.reaching(maker, variable)]
         elif body is not home:  # It is in an annotation that never runs.
             return list(everywhere)
         for binding in everywhere:
-            writer, _ = self._closure_around(binding, home)
+            writer, _ = self.closure_around(binding, home)
             if binding.atom.root is home.graph.ast_node and not writer:
                 visible = reader is not None and later and home.has_made(reader, binding.atom)
             else:
@@ -98,7 +96,7 @@ class Chains:
                 sources.append(binding)
         return sources
 
-    def _closure_around(self, access: Access, home: Body) -> tuple[ast.AST | None, bool]:
+    def closure_around(self, access: Access, home: Body) -> tuple[ast.AST | None, bool]:
         """Return the closure made by `home` that holds an access, and whether it may run later than it is made."""
         body: Body | None = self.bodies[access.atom.root]
         closure, later = access.closure, access.closure is not None
@@ -106,25 +104,3 @@ class Chains:
             closure, later = body.graph.ast_node, later or body.scope.kind is not Kind.CLASS
             body = body.parent
         return closure if body else None, later
-
-    def _may_lack(self, variable: Variable, use: Access) -> bool:
-        """Say whether no definition may hold at a use. A closure is trusted to run when its variables are ready."""
-        body = self.bodies[use.atom.root]
-        looks_ahead = use.closure and not isinstance(use.closure, ast.GeneratorExp)
-        in_order = variable in body.tracked and not looks_ahead
-        if in_order and body.may_be_unbound(use.atom, variable):
-            return True
-        if in_order and not body.may_be_foreign(use.atom, variable):
-            return False
-        actions = {binding.action for binding in self._sources_of(variable, use)}
-        return Action.WRITE not in actions or (in_order and Action.DELETE in actions)
-
-    def _is_supplied(self, name: str) -> bool:
-        """Say whether a global may have a value that no definition in the tree gives it."""
-        return hasattr(builtins, name) or name in _MODULE_ATTRIBUTES or self._has_unknown_globals
-
-    @cached_property
-    def _has_unknown_globals(self) -> bool:
-        module = self._home(Variable(self.scopes.module, ""))
-        nodes = module.graph.index if module else ()
-        return not module or any(isinstance(node, ast.ImportFrom) and node.names[0].name == "*" for node in nodes)

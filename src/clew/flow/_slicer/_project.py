@@ -175,4 +175,4 @@ def _bound_within(cls: ast.ClassDef) -> Iterator[str]:
 
 
 def is_built_in(name: str) -> bool:
-    return hasattr(builtins, name) and name not in ("_", "__doc__", "__name__", "__package__")
+    return name in vars(builtins) and name not in ("_", "__doc__", "__name__", "__package__")
