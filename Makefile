@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-ENGINE := $(wildcard src/clew/tracing/engine/*)
+ENGINE := $(wildcard src/clew/tracing/engine/*/*)
 
-.PHONY: demo test lint test-all
+.PHONY: demo test lint headers test-all
 
 demo: .venv/installed
 	$(BIN)/clew slice --printed "Total due" examples/invoice.py
@@ -16,6 +16,12 @@ lint: .venv/installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m tools.engine_layers
+	$(BIN)/clang-format --dry-run --Werror $(ENGINE)
+
+# After a change to the summary's schema or the catalogue's vocabulary.
+headers: .venv/installed
+	$(BIN)/python -m clew.tracing.summary.headers src/clew/tracing/engine
 
 # Every supported Python, the sanitizers, and installing from a wheel, an sdist and git.
 test-all: .venv/installed-lint

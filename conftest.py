@@ -1,6 +1,10 @@
+import os
+
 import pytest
 
 from tests.running import Project
+
+os.environ["CLEW_VERIFY"] = "1"  # every summary that a test makes, in this process or another
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -19,7 +19,7 @@ from collections import Counter
 from benchmarks.checked_projects import PROJECTS, Checkout
 from benchmarks.harness import measure
 from clew.checked.results import IMPORTING, Results
-from clew.checked.statements import Rules
+from clew.checked.rules import Rules
 
 _ORACLE = re.compile(r"assert |AssertionError|Failed: |\d{3} |EXAMPLE LOCATION")
 _PROJECTS = ["click", "tabulate", "cachetools", "toolz", "schema"]

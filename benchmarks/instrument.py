@@ -1,19 +1,17 @@
-"""Instrument every code object of the standard library, and verify what comes out.
+"""Instrument every code object of the standard library, and verify the bytecode and the summaries.
 
-python -m benchmarks.instrument [--every N]
+python -m benchmarks.instrument [--every N] [--observers]
 """
 
 import argparse
 import sys
 import time
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType
 
 from benchmarks.harness import standard_library
-from clew.bytecode import verify
-from clew.tracing.instrumenter import Instrumented, Options, instrument
+from tests.tracing.recorded import EVERY_OBSERVER, check
 
 
 def compiled(path: Path) -> CodeType | None:
@@ -24,30 +22,16 @@ def compiled(path: Path) -> CodeType | None:
             return None
 
 
-def codes(instrumented: Instrumented) -> Iterator[CodeType]:
-    yield instrumented[0]
-    for inner in instrumented[2].values():
-        yield from codes(inner)
-
-
-def check(code: CodeType, options: Options) -> int:
-    """Return how many code objects were instrumented and verified."""
-    made = list(codes(instrument(code, options)))
-    for each in made:
-        verify(each)
-    return len(made)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=1, help="take only every Nth file")
-    parser.add_argument("--values", action="store_true", help="instrument as `clew why` does")
+    parser.add_argument("--observers", action="store_true", help="also instrument as `clew why` and pytest do")
     options = parser.parse_args()
     count = failures = 0
     for path in list(standard_library())[:: options.every]:
         if code := compiled(path):
             try:
-                count += check(code, Options(values=options.values))
+                count += sum(check(code, each) for each in EVERY_OBSERVER[: None if options.observers else 1])
             except Exception as error:
                 failures += 1
                 print(f"{path}: {type(error).__name__}: {error}")

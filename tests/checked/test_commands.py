@@ -101,7 +101,7 @@ def stored(**changes):
         (".checked", stored()[:-9], "report", ".checked is damaged"),
         (".checked", b"", "report", ".checked is damaged"),
         (".checked", stored(tests={"a": 1}), "report", ".checked is damaged"),
-        (".checked", stored(version=2), "report", "newer than this clew reads"),
+        (".checked", stored(version=3), "report", "newer than this clew reads"),
         (".checked", stored(files={"gone.py": ""}), "report", "cannot read gone.py"),
         ("prices.py", b"x = 1", "report", "prices.py has changed since it was measured"),
         (".coveragerc", b"[report]\nomit = *.py", "report", "leave no measured file"),

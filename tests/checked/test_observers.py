@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.instrument import check, compiled
 from clew.tracing import Options
+from tests.tracing.recorded import check
 
 
 @pytest.mark.parametrize("assertions", [False, True])
 @pytest.mark.parametrize("module", ["contextlib", "heapq", "asyncio.timeouts", "tests.bytecode.cases.constructs"])
 def test_the_verifier_accepts_it(module, assertions):
-    code = compiled(Path(importlib.util.find_spec(module).origin))
+    code = compile(Path(importlib.util.find_spec(module).origin).read_bytes(), module, "exec")
     oracles = ("merge", "_GeneratorContextManager.__exit__", "Timeout.__aexit__")
     assert check(code, Options(assertions=assertions, untaken=True, oracles=oracles, values=assertions)) > 5

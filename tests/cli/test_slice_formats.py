@@ -54,7 +54,7 @@ def test_past_the_memory_only_the_page_can_still_be_made(project):
 @pytest.mark.parametrize("mode", ["--static", "--forward"])
 def test_a_slice_without_a_graph_has_a_page(project, mode):
     page = formatted(project, "html", "a = 1\nb = a + 1\nc = 2\n", mode, "--at", f"main.py:{1 + (mode == '--static')}")
-    assert re.findall(r'class="line( dim)?" id', page) == ["", "", " dim"]
+    assert re.findall(r'class="line( dim)?" id', page) == ["", ""]
 
 
 def test_a_runnable_slice_keeps_its_own_formatting(project):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from clew.cli._static import slice_statically
+from clew.cli.static import slice_statically
 from clew.errors import ClewError
 
 

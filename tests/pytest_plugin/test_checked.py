@@ -124,7 +124,6 @@ def test_appending(tmp_path):
     [
         (["--checked=nowhere"], "the source 'nowhere' matches nothing"),
         (["--checked=unused"], "no measured file, such as unused.py, was ever imported"),
-        (["--checked=prices", "-p", "prices"], "prices.py: imported before tracing began"),
         (["--checked", "--checked-report=pdf"], "there is no report of type 'pdf'"),
         (["--checked", "--checked-fail-under=most"], "must be a number from 0 to 100"),
         (["--checked", "--checked-append"], ".checked is damaged"),

@@ -67,3 +67,8 @@ def test_svg_without_graphviz_is_a_clear_error(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(ClewError, match="`dot` program"):
         labelled("x").as_svg()
+
+
+def test_mermaid_does_not_take_text_for_a_direction():
+    text = Diagram([Node(1, "direction LR"), Node(2, "a.direction\tTB")], []).as_mermaid()
+    assert not re.search(r"direction\s+(TB|BT|RL|LR)", text)

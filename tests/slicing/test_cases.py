@@ -31,6 +31,6 @@ def test_no_needed_line_is_missed(path):
     assert labelled(path, "in") - sliced(path) == set()
 
 
-def test_few_needless_lines_are_included():
-    included = [(path.name, line) for path in CASES for line in labelled(path, "out") & sliced(path)]
-    assert len(included) <= 0.03 * sum(len(labelled(path, "out")) for path in CASES), included
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+def test_no_needless_line_is_included(path):
+    assert labelled(path, "out") & sliced(path) == set()

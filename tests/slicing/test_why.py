@@ -1,22 +1,20 @@
 """Chains, against the real values of a run and against a naive walk of the graph."""
 
-import textwrap
-from array import array
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from clew.slicing.why import explain, route
-from clew.tracing import Options, Settings, Sources, Tracer, engine
+from clew.tracing import Keeping, Options
+from tests.tracing.recorded import record
 
 CASES = sorted((Path(__file__).parent.parent / "cases" / "slices").glob("program_*.py"))
 
 
 def traced(source, memory=256):
-    source, namespace = textwrap.dedent(source).lstrip("\n"), {"__name__": "__main__"}
-    with Tracer(Sources([]), Settings(memory), lambda path: Options(values=True), keep_whole=True) as tracer:
-        exec(tracer.prepare(compile(source, "main.py", "exec"), source.encode()), namespace)
-        return engine.read_name(namespace, "result") | engine.read(namespace["result"]), tracer
+    recording, _ = record(source, Keeping(), Options(values=True), memory)
+    return recording, [recording.variables["result"]]
 
 
 def flat(steps):
@@ -26,7 +24,7 @@ def flat(steps):
 
 
 def steps_of(source, most=400):
-    return list(flat(explain(*traced(source), most).steps))
+    return list(flat(explain(*traced(source), most).causes))
 
 
 def values_on(line, steps):
@@ -116,14 +114,14 @@ def test_a_route_ends_on_a_later_line_of_an_expression():
     assert [step.line for step in route(*traced(source), "main.py".__eq__, 4)] == [3, 4]
 
 
-def naive_edges(root):
+def naive_edges(graph, root):
     """Return (site, cause, whether by control) for each edge behind a node, seen through joins."""
     edges, seen, work = set(), set(), [(0, root, False)]
     while work:
         effect, node, is_control = arrival = work.pop()
         if node and arrival not in seen:
             seen.add(arrival)
-            site, control, data, _ = engine.step(node)
+            site, control, data = graph.at(node)
             if site:
                 edges.add((effect, site, is_control))
                 effect, is_control = site, False
@@ -133,25 +131,24 @@ def naive_edges(root):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
 def test_the_walks_agree_with_a_naive_one(case):
-    mark, tracer = traced(case.read_text())
-    truth = naive_edges(mark.node)
-    found = engine.edges(mark.node)
-    assert [site for site, _, _ in found] == mark.sites()
-    assert {(site, each, bool(by)) for site, *both in found for by in (0, 1) for each in both[by]} == truth
-    for site in mark.sites():
-        path = array("I", engine.path(mark.node, array("I", [site]).tobytes(), True))
-        sites, controls = path[1::3], path[2::3]
-        assert sites[0] == site
-        assert set(zip(sites[1:], sites, map(bool, controls), strict=False)) <= truth
+    recording, roots = traced(case.read_text())
+    graph = recording.graph
+    truth, found = naive_edges(graph, *roots), graph.edges(roots)
+    assert set(found) == graph.slice(roots)
+    assert {(site, each, bool(by)) for site, both in found.items() for by in (0, 1) for each in both[by]} == truth
+    for site in found:
+        hops = graph.path(roots, [site], True)
+        assert hops[0].site == site
+        assert {(effect.site, cause.site, cause.is_control) for cause, effect in pairwise(hops)} <= truth
 
     labelled = list(enumerate(case.read_text().splitlines(), 1))
-    shown = {step.line for step in flat(explain(mark, tracer, 400).steps)}
+    shown = {step.line for step in flat(explain(recording, roots, 400).causes)}
     for number, line in labelled:
         if line.endswith(("# in", "# out")):
-            assert bool(route(mark, tracer, "main.py".__eq__, number)) == line.endswith("# in")
+            assert bool(route(recording, roots, "main.py".__eq__, number)) == line.endswith("# in")
             assert line.endswith("# in") or number not in shown
 
 
 def test_a_value_that_is_noted_again_and_again_costs_little_memory():
     source = "result = 0\nfor i in range(8000):\n    result = (result + i % 2) % 7\n"
-    assert explain(*traced(source, memory=4)).steps[0].times == 8000
+    assert explain(*traced(source, memory=4)).causes[0].times == 8000

@@ -1,25 +1,29 @@
 """What the instrumenter emits passes the verifier. `python -m benchmarks.instrument` checks the whole library."""
 
+import sysconfig
 from contextlib import nullcontext
 from itertools import product
+from pathlib import Path
 from textwrap import indent
 
 import pytest
 
 import clew
-from benchmarks.harness import standard_library
-from benchmarks.instrument import check, compiled
 from clew.slicing import DynamicSlice
-from clew.tracing import Options, Settings, Sources, Tracer, engine
+from clew.tracing import Options
+from clew.tracing.instrumenter import WatchedLine
+from tests.tracing.recorded import EVERY_OBSERVER, check, tracer_of
 
-FILES = [path for path in standard_library() if "test" not in path.parts and path.stat().st_size < 60_000]
-SAMPLE = [*FILES[::60], *(path for path in FILES if path.parent.name == "asyncio" and path.stem in ("tasks", "locks"))]
+LIBRARY = Path(sysconfig.get_path("stdlib"))
+FILES = [path for path in sorted(LIBRARY.glob("*.py")) if path.stat().st_size < 60_000]
+SAMPLE = [*FILES[::20], *(LIBRARY / "asyncio" / name for name in ("tasks.py", "locks.py", "timeouts.py"))]
 
 
 @pytest.mark.parametrize("path", SAMPLE, ids=lambda path: path.stem)
 def test_a_sample_of_the_standard_library(path):
-    code = compiled(path)
-    assert check(code, Options()) == check(code, Options(values=True)) > 0
+    code = compile(path.read_bytes(), str(path), "exec")
+    (count,) = {check(code, options) for options in EVERY_OBSERVER}
+    assert count > 0
 
 
 def test_any_line_can_be_watched():
@@ -42,8 +46,8 @@ async def everything(a, *b, c=1):
 """
     code = compile(source, "everything", "exec")
     for line in range(1, source.count("\n") + 1):
-        for options in (Options(line), Options(line, "c"), Options(line, forward=True)):
-            assert check(code, options) >= 3
+        for watched in (WatchedLine(0, line), WatchedLine(0, line, "c"), WatchedLine(0, line, forward=True)):
+            assert check(code, Options((watched, WatchedLine(1, 5)))) >= 3
 
 
 def test_a_function_past_every_one_byte_limit(project):
@@ -76,8 +80,9 @@ def test_a_return_keeps_its_line_wherever_the_compiler_moves_it(statement):
             margin = before.rpartition("\n")[2]
             body = before.removesuffix(margin) + indent(body, "    " + 2 * margin) + after
         namespace = {"nullcontext": nullcontext}
-        with Tracer(Sources([]), Settings()) as tracer:
+        with tracer_of() as tracer:
             exec(tracer.prepare(compile(body, "returns", "exec")), namespace)
             namespace["f"](1)
-            lines = DynamicSlice(tracer, engine.take_outcome().sites(), {}).lines.get("returns", [])
+            recording = tracer.recording(tracer.take_outcome())
+        lines = DynamicSlice(recording, recording.slice([recording.ending.node])).lines.get("returns", [])
         assert any("return" in body.split("\n")[line - 1] for line in lines), body

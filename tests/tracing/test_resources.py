@@ -1,9 +1,14 @@
 """The cache, the memory cap and the settings."""
 
+import os
 import subprocess
 import sys
 
 import pytest
+
+from clew.tracing import Keeping, cache
+from tests.running import Project
+from tests.tracing.recorded import lines_of, record
 
 
 def test_a_damaged_or_stale_cache_is_rebuilt(project):
@@ -98,3 +103,116 @@ def test_bad_settings(project, text, message):
     project.write("result = 1")
     project.write(text, "pyproject.toml")
     assert message in project.refusal("main.py")
+
+
+def test_an_entry_is_used_only_for_the_same_code_and_only_its_owner_reads_it(project):
+    project.write("def f(a, b): return a + 1 / b + a\nf(1, 0)\n")
+    (folder := project.directory / "cache").mkdir(0o755)
+    env = {"CLEW_CACHE_DIR": str(folder)}
+    assert "^" not in project.clew("slice", "main.py", env=env | {"PYTHONNODEBUGRANGES": "1"}).stderr
+    assert project.clew("slice", "main.py", env=env).stderr == project.python("main.py").stderr
+    assert [entry.stat().st_mode & 0o777 for entry in folder.iterdir()] == [0o600]
+
+
+def test_code_that_an_import_hook_has_changed(project):
+    project.write("def rate():\n    return 2\n", "lib.py")
+    project.write("""
+        import sys
+        from importlib.machinery import SourceFileLoader
+        from importlib.util import module_from_spec, spec_from_loader
+        class Hook(SourceFileLoader):
+            def source_to_code(self, data, path, *rest, **options):
+                return compile(data.replace(b"2", sys.argv[1].encode()), path, "exec")
+        lib = module_from_spec(spec_from_loader("lib", Hook("lib", "lib.py")))
+        lib.__loader__.exec_module(lib)
+        print(lib.rate())
+    """)
+    for changed, expected in (("2", "2"), ("len([n for n in 'abc'])", "3"), ("2", "2")):
+        ended = project.clew("slice", "main.py", changed)
+        assert (ended.stdout.split()[0], "  2      return 2" in ended.stdout) == (expected, True)
+
+
+def test_the_cache_prunes_its_own_oldest_entries(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLEW_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "MOST_BYTES", 10_000)
+    for age, name in enumerate(("new.clew-code", "old.clew-code", "notes.txt"), 1):
+        (tmp_path / name).write_bytes(bytes(6000))
+        os.utime(tmp_path / name, (10**9 - age, 10**9 - age))
+    record("result = 1")
+    assert len(left := os.listdir(tmp_path)) == 3
+    assert {"new.clew-code", "notes.txt"} < set(left)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path"),
+    [
+        ("./lib.py", "lib.py"),
+        ("./kernels", "kernels/lib.py"),
+        ("kern*/", "kernels/lib.py"),
+        ("kernels/**/*.py", "kernels/lib.py"),
+        ("**/lib.py", "kernels/deep/lib.py"),
+        ("li[bc].py", "lib.py"),
+        ("../[2024] work/lib.py", "lib.py"),
+    ],
+)
+def test_untraced_patterns(tmp_path, pattern, path):
+    project = Project(tmp_path / "[2024] work")
+    project.write(f"[tool.clew]\nuntraced = [{pattern!r}]\n", "pyproject.toml")
+    project.write("RATE = 2\n", path)
+    project.write(b"\xef\xbb\xbf# clew: untraced\r\nFEE = 1\r\n", "marked.py")
+    project.write("TAX = 3\n", "mylib.py")
+    project.write(f"import json, marked, mylib, {path[:-3].replace('/', '.')}\nresult = 1\n")
+    assert list(project.slice("--var", "result", "main.py")["files"]) == ["main.py", "mylib.py"]
+
+
+@pytest.mark.parametrize("name", ["main.py", "big.py"])
+def test_a_source_past_the_limit_is_refused(project, name):
+    project.write("import big\nresult = 1\n")
+    project.write("x = 1\n" + "# filling\n" * 210_000, name)
+    assert f"{name} is larger than 2 MB" in project.refusal("main.py")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "logging.debug('%s', rows)",
+        "logging.getLogger('a').log(5, '%s', rows)",
+        "seen & {1, 2}",
+        "seen.isdisjoint({-1})",
+        "rows == other",
+        "(rows, i) < (other, i)",
+        "chain == (None, chain)",
+    ],
+)
+def test_a_call_is_not_charged_for_the_whole_of_a_large_argument_each_time(use):
+    """Each object that is read and has been changed adds to the graph, so its size stands for the work."""
+
+    def work(count):
+        source = f"""
+            import logging
+            rows, other, seen, chain = [], [[-1]], set(), None
+            for i in range({count}):
+                rows.append([i]), other.append([i]), seen.add((i, i))
+            for i in range({count}):
+                chain = [i, chain]
+                {use}
+            result = 1
+        """
+        return len(record(source, Keeping(), memory=2048)[0].graph.arena)
+
+    assert work(12_000) < 2.5 * work(6000)
+
+
+def test_a_large_object_that_is_read_again_and_again_keeps_its_lines():
+    recording, _ = record("""
+        import json
+        rows = [[i] for i in range(5000)]
+        rows[4000].append(1)
+        for i in range(3000):
+            same = rows == [[0], i]
+        rows[4500].append(2)
+        result = json.dumps(rows)
+    """)
+    assert 3 in lines_of(recording, "same")
+    assert {3, 6} <= set(lines_of(recording))
+    assert not recording.slice([recording.variables["result"]]) & recording.assumptions.keys()

@@ -8,9 +8,10 @@ import sys
 
 from hypothesis import HealthCheck, given, settings
 
-from clew.slicing.result import DynamicSlice
-from clew.tracing import Settings, Sources, Tracer, engine
+from clew.tracing import Keeping
+from clew.tracing.recording.graph import FoldedGraph
 from tests.tracing.generated import programs
+from tests.tracing.recorded import lines_of, record
 
 EXAMPLES = os.environ.get("CLEW_EXAMPLES")
 
@@ -39,11 +40,8 @@ def run(source):
 
 
 def sliced(source, memory):
-    namespace = {"__name__": "__main__"}
-    with Tracer(Sources([]), Settings(memory=memory)) as tracer:
-        exec(tracer.prepare(compile(source, "generated", "exec")), namespace)
-        mark = engine.read_name(namespace, "result") | engine.read(namespace["result"])
-    return repr(namespace["result"]), DynamicSlice(tracer, mark.sites(), {}).lines["generated"], engine.has_folded()
+    recording, namespace = record(source, Keeping(), memory=memory)
+    return repr(namespace["result"]), lines_of(recording), isinstance(recording.graph, FoldedGraph)
 
 
 @settings(

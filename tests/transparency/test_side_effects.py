@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from clew.tracing import Options, Settings, Sources, Tracer, linked
+from clew.tracing import Keeping, Options, Watchpoint
+from tests.tracing.recorded import EVERY_OBSERVER, tracer_of
 
 CASES = [
     path
@@ -41,8 +42,9 @@ def test_the_log_and_the_events_are_the_same(path, capsys):
     code = compile(path.read_bytes(), str(path), "exec")
     plain = observe(code, capsys)
     last_line = max(line for _, event, line in plain[1] if event == "line")
-    for options in (Options(), Options(values=True), Options(line=last_line)):
-        with Tracer(Sources([]), Settings(), lambda path, options=options: options) as tracer:
+    ways = [*((options, ()) for options in EVERY_OBSERVER), (Options(), [Watchpoint(str(path), last_line)])]
+    for options, watchpoints in ways:
+        with tracer_of(Keeping(), options, watchpoints=watchpoints) as tracer:
             assert observe(tracer.prepare(code), capsys) == plain
-        ran = {line for each in linked() if each.original.co_filename == str(path) for line in each.take_lines()}
+            ran = tracer.recording().executed[str(path)]
         assert ran == {line for _, event, line in plain[1] if event == "line"}

@@ -11,10 +11,21 @@ docs/library-models.md is the manual.
 from collections.abc import Iterator, Mapping, Sequence
 
 from clew.catalogue.rows import Row, check_own_row, parse_row
-from clew.catalogue.tables import entries, table
+from clew.catalogue.tables import entries, guessed, table
 from clew.catalogue.vocabulary import CHANGING, EFFECTS
 
-__all__ = ["CALL_TABLES", "CHANGING", "EFFECTS", "Catalogue", "Row", "check_own_row", "entries", "parse_row", "table"]
+__all__ = [
+    "CALL_TABLES",
+    "CHANGING",
+    "EFFECTS",
+    "Catalogue",
+    "Row",
+    "check_own_row",
+    "entries",
+    "guessed",
+    "parse_row",
+    "table",
+]
 
 CALL_TABLES = ("language", "containers", "values", "system", "concurrency", "arrays")
 

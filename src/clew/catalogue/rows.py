@@ -24,11 +24,12 @@ _PUBLIC_WORDS = {
 _PUBLIC_OPTIONS = ("reads", "writes", "assumes")
 
 _WORDS = _PUBLIC_WORDS | {
-    "operates": effect("ITEMS SEEPS"),
+    "operates": effect("ITEMS CHANGES_INSIDE"),
     "keyed": effect("VALUE BY_KEY"),
     "fields": effect("ITEMS FIELDS"),
     "near": effect("BOUNDED"),
     "each": effect("EACH"),
+    "whole": effect("WHOLE"),
 }
 _SWITCHES = ("feedback", "oracle")
 _NAMING = {"as": "special", "plan": "plan", "assumes": "assumption"}

@@ -30,6 +30,11 @@ def entries(name: str) -> Iterator[Entry]:
             prefixes, words = words, []
 
 
+def guessed(prefix: str) -> dict[str, str]:
+    """Return the bare names whose guess begins so, each with that guess."""
+    return {name: entry.text for entry in entries("guesses") for name in entry.names if entry.text.startswith(prefix)}
+
+
 def table(*names: str) -> dict[str, str]:
     """Return the text of each full name in some tables. A later entry replaces an earlier one."""
     return {

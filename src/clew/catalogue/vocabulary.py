@@ -7,17 +7,18 @@ EFFECTS = {
     "VALUE": 7,
     "ALL": 15,
     "CHANGE": 1 << 4,
-    "WRECK": 1 << 5,
+    "WRECK": 1 << 5,  # changes all that it can reach
     "CALLS": 1 << 6,
-    "KEEPS": 1 << 7,
-    "BOUNDED": 1 << 8,
-    "BY_KEY": 1 << 9,
-    "AGAIN": 1 << 10,
-    "SEEPS": 1 << 11,
-    "RESET": 1 << 12,
-    "EACH": 1 << 13,
-    "FIELDS": 1 << 14,
-    "TWICE": 1 << 15,
+    "KEEPS": 1 << 7,  # may call or resume it later
+    "BOUNDED": 1 << 8,  # looks only so far into it
+    "BY_KEY": 1 << 9,  # leaves looking into the items to a key function
+    "AGAIN": 1 << 10,  # reads it as the call ends too, since the call may wait
+    "CHANGES_INSIDE": 1 << 11,  # changes the library's own objects in it
+    "RESET": 1 << 12,  # replaces all that it held
+    "EACH": 1 << 13,  # iterates over it
+    "FIELDS": 1 << 14,  # reads attributes without calling methods
+    "TWICE": 1 << 15,  # reads the items of its items
+    "WHOLE": 1 << 16,  # works through all of it, so that to read it each time costs no more than the call does
 }
 """What a call does to an argument."""
 
@@ -26,7 +27,7 @@ def effect(names: str) -> int:
     return sum(EFFECTS[name] for name in names.split())
 
 
-CHANGING = effect("CHANGE WRECK SEEPS")
+CHANGING = effect("CHANGE WRECK CHANGES_INSIDE")
 """The effects that may change an argument."""
 
 KINDS = {
@@ -64,3 +65,11 @@ KINDS = {
     "MODULE": "a module",
 }
 """How the instances of a type are read."""
+
+SPECIALS = (
+    *("NONE", "GET", "LOAD", "SET", "DELETE", "TAKE", "SET_DEFAULT", "ADD", "CONTAINS", "MERGE", "REORDER", "CLEAR"),
+    *("APPEND", "APPEND_LEFT", "INSERT", "POP", "POP_LEFT", "EXTEND", "SLICE", "SEARCH", "SIFT", "HEAP"),
+    *("GET_ATTRIBUTE", "SET_ATTRIBUTE", "SET_ATTRIBUTE_RAW", "DELETE_ATTRIBUTE", "DELETE_ATTRIBUTE_RAW", "ATTRIBUTES"),
+    *("MEMO", "FORMAT", "PARTIAL", "DEREFERENCE", "WATCH_DEATHS"),
+)
+"""The engine's routines for calls that act on only part of an argument. A row names one with `as`."""

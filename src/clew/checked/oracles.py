@@ -1,28 +1,50 @@
 """What verifies a value, and the ways by which a value gets there. These are the plans of the catalogue's oracles."""
 
 import sys
-from collections.abc import Callable
 from functools import cache
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from clew.catalogue import table
-from clew.tracing import Mark, Settings, engine, original_of
-from clew.tracing.instrumenter.oracles import FAILURE, bound_to_reach
-from clew.tracing.models.names import attribute, bases, inherited, is_a, is_named, is_traced, names_of, type_name
-from clew.tracing.models.plans import PLANS, Arguments, Keywords, Step, plan, state
-from clew.tracing.models.plans.steps import READS, READS_VALUE, WRITES, Steps, argument, imported, listed, text_of
+from clew.tracing import Mark, Settings, Tracer
+from clew.tracing.instrumenter.observers.assertions import FAILURE, bound_to_reach
+from clew.tracing.models.names import (
+    attribute,
+    bases,
+    inherited,
+    is_a,
+    is_named,
+    is_traced,
+    names_of,
+    type_name,
+    untraced_code,
+)
+from clew.tracing.models.plans import PLANS, Access, Arguments, Keywords, files, plan, state
+from clew.tracing.models.plans.accesses import (
+    READS,
+    READS_AFTERWARDS,
+    READS_VALUE,
+    WRITES,
+    Accesses,
+    argument,
+    forget,
+    imported,
+    listed,
+    running_traced_frame,
+    text_of,
+)
 from clew.tracing.models.plans.streams import write_to
 
-_READS_AFTERWARDS = READS | engine.EFFECTS["AGAIN"]
 _FAILURE_TYPES = frozenset(("builtins.AssertionError", "builtins.Failed", "_pytest.outcomes.Failed"))
 _PYTEST_FAIL = frozenset(("_pytest.outcomes._Fail", "_pytest.outcomes.fail"))
 _DEEPEST_HELPER = 5
 
 log_fixtures: list[object] = []
 """The running test's `caplog`. Its records are properties, which no row can describe, so logging writes to it."""
-listeners: dict[str, Callable[..., None]] = {}
-"""What the recorder wants to be told of: "examples" before doctest runs any, and "fixture" with a requested name."""
+requested_fixtures: list[str] = []
+"""The names that the running test has given to `getfixturevalue`."""
+_tables: dict[int, tuple[Any, object]] = {}
+"""The state of each table of parameters, which is kept so that its identity stays its own."""
 
 
 def with_oracles(settings: Settings) -> Settings:
@@ -33,24 +55,43 @@ def with_oracles(settings: Settings) -> Settings:
 
 def take_checked() -> Mark:
     """Return what oracles have checked since the last call, and forget the output that none has read."""
-    checked = engine.take_checked() | engine.read(state("checked"))
-    for name in ("checked", "output", "logging", "warnings"):
-        engine.reset(state(name))
+    checked = Tracer.take_checked() | Tracer.read(state("checked"))
+    forget(*map(state, ("checked", "output", "logging", "warnings")))
     return checked
 
 
+def keep_state() -> None:
+    """What has been done so far was done for many tests."""
+    files.keep_writes()
+
+
+def end_test() -> None:
+    """Forget what a later test would depend on only because we cannot tell which file, thread or record it uses."""
+    files.forget_writes()
+    forget(*map(state, ("threads", "results", "log records")))
+    log_fixtures.clear()
+
+
 def printed() -> Mark:
-    return engine.read(state("output"))
+    return Tracer.read(state("output"))
 
 
-def _parameters(values: Any) -> object:
+def _is_table(values: object) -> bool:
+    return type(values) is list or type(values) is tuple
+
+
+def _parameters(values: Any, is_known: bool = False) -> object:
     """A fixture makes a tuple of its list, so the items are what identifies it."""
-    return state(("parameters", tuple(map(id, values)) if type(values) in (list, tuple) else id(values)))
+    if not _is_table(values):
+        return state(("parameters", id(values)))
+    if id(values) not in _tables or not is_known:
+        _tables[id(values)] = values, state(("parameters", tuple(map(id, values))))
+    return _tables[id(values)][1]
 
 
 def parameters(values: object) -> Mark:
     """Return what made the values that were given to `parametrize`, or as a fixture's `params`."""
-    return engine.read(_parameters(values))
+    return Tracer.read(_parameters(values, is_known=True))
 
 
 def _member(value: object, name: str) -> Any:
@@ -84,7 +125,7 @@ def doubt(oracle: str) -> str | None:
 
 @cache
 def _bound_to_reach(code: CodeType) -> set[str]:
-    return bound_to_reach(original_of(code))
+    return bound_to_reach(code)
 
 
 def _fails(name: str, namespace: dict[str, Any], depth: int = 0) -> bool:
@@ -96,17 +137,15 @@ def _fails(name: str, namespace: dict[str, Any], depth: int = 0) -> bool:
     if not is_traced(found) or depth == _DEEPEST_HELPER:
         return f"{found.__module__}.{found.__name__}" in _PYTEST_FAIL
     return any(
-        each == FAILURE or _fails(each, found.__globals__, depth + 1) for each in _bound_to_reach(found.__code__)
+        each == FAILURE or _fails(each, found.__globals__, depth + 1) for each in _bound_to_reach(untraced_code(found))
     )
 
 
 @plan
-def may_fail(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
-    frame = sys._getframe(1)
-    while original_of(frame.f_code) is frame.f_code and frame.f_back:
-        frame = frame.f_back
-    if any(_fails(name, frame.f_globals) for name in arguments[0].split()):
-        yield Step(WRITES, state("checked"))
+def may_fail(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    frame = running_traced_frame()
+    if any(_fails(name, frame.f_globals) for name in text_of(argument(arguments, 0, {})).split()):
+        yield Access(WRITES, state("checked"))
 
 
 def _log_records(handler: object) -> list[object]:
@@ -115,89 +154,82 @@ def _log_records(handler: object) -> list[object]:
 
 
 @plan
-def logs_to_tests(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def logs_to_tests(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """Pytest's handlers last as long as the session, so to read one would tie each message to all before it."""
-    for step in PLANS["logs"](callee, arguments, keywords):
-        if step.effect == READS and is_named(step.target, "logging.Handler"):
-            yield from (Step(WRITES, each) for each in (*log_fixtures, *_log_records(step.target)))
+    for access in PLANS["logs"](callee, arguments, keywords):
+        if access.effect == READS and is_named(access.target, "logging.Handler"):
+            yield from (Access(WRITES, each) for each in (*log_fixtures, *_log_records(access.target)))
         else:
-            yield step
+            yield access
 
 
-def _forget(name: str, *holders: object) -> Steps:
-    for each in (state(name), *holders):
-        engine.reset(each)
+def _forget(name: str, *holders: object) -> Accesses:
+    forget(state(name), *holders)
     return iter(())
 
 
 @plan
-def forgets_output(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def forgets_output(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return _forget("output")
 
 
 @plan
-def forgets_logging(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def forgets_logging(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     handlers = listed(attribute(imported("logging", "root"), "handlers"))
     return _forget("logging", *log_fixtures, *(each for handler in handlers for each in _log_records(handler)))
 
 
 @plan
-def awaits_logging(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def awaits_logging(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return _forget("logging")
 
 
 @plan
-def forgets_warnings(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def forgets_warnings(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return _forget("warnings")
 
 
 @plan
-def collects_warnings(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def collects_warnings(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     yield from _forget("warnings")
-    yield Step(_READS_AFTERWARDS, state("warnings"))
+    yield Access(READS_AFTERWARDS, state("warnings"))
 
 
 @plan
-def collects_output(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def collects_output(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     yield from _forget("output")
-    yield Step(_READS_AFTERWARDS, state("output"))
+    yield Access(READS_AFTERWARDS, state("output"))
 
 
 @plan
-def echoes(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def echoes(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return write_to(argument(arguments, 1, keywords, "file"))
 
 
 @plan
-def calls_mock(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def calls_mock(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """Write to the list of calls alone. To write to the mock would reach every other, through the sentinels."""
     mock = attribute(callee, "mock") if type(callee) is FunctionType else callee
-    yield Step(WRITES, attribute(mock, "_mock_call_args_list"))
+    yield Access(WRITES, attribute(mock, "_mock_call_args_list"))
 
 
 @plan
-def patches(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def patches(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if len(arguments) > 3 and type(arguments[2]) is str and not is_a(arguments[1], type):
-        yield Step(WRITES, vars(arguments[1]) if is_a(arguments[1], ModuleType) else arguments[1], arguments[2])
+        yield Access(WRITES, vars(arguments[1]) if is_a(arguments[1], ModuleType) else arguments[1], arguments[2])
 
 
 @plan
-def gives_parameters(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def gives_parameters(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     values = argument(arguments, 1, keywords, "argvalues", "params")
     if values is not None:
-        yield Step(READS_VALUE, values if type(values) in (list, tuple) else None)
-        yield Step(WRITES, _parameters(values))
+        yield Access(READS_VALUE, values if _is_table(values) else None)
+        yield Access(WRITES, _parameters(values))
 
 
 @plan
-def requests_fixture(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
-    listeners["fixture"](text_of(argument(arguments, 1, keywords, "argname")))
-    yield from ()
-
-
-@plan
-def runs_examples(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
-    listeners["examples"]()
+def requests_fixture(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    requested_fixtures.append(text_of(argument(arguments, 1, keywords, "argname")))
     yield from ()
 
 
@@ -206,10 +238,10 @@ def _local_path(arguments: Arguments) -> Arguments:
 
 
 @plan
-def reads_local_path(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def reads_local_path(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     yield from PLANS["reads_file"](callee, _local_path(arguments), {})
 
 
 @plan
-def writes_local_path(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def writes_local_path(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     yield from PLANS["writes_file"](callee, _local_path(arguments), {})

@@ -5,7 +5,8 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -14,17 +15,24 @@ from clew.errors import ClewError
 from clew.files import RESULTS_FORMAT, Content
 
 DEFAULT_FILE = ".checked"
+LOCK_SUFFIX = "-lock"
 IMPORTING = ""
 """Stands for a test, and has what happens between tests."""
-_VERSION = 1
+_VERSION = 2
 
 Lines = dict[str, int]
 """For each file, a bit set of line numbers."""
+Version = tuple[str, str]
+"""A file's path and its fingerprint."""
 
 
 def results_file() -> str:
     """Return where results are stored and looked for."""
     return os.environ.get("CLEW_CHECKED_FILE") or DEFAULT_FILE
+
+
+def bits_of(lines: Iterable[int]) -> int:
+    return sum(1 << line for line in set(lines))
 
 
 def numbers(bits: int) -> Iterator[int]:
@@ -34,6 +42,12 @@ def numbers(bits: int) -> Iterator[int]:
 def fingerprint(source: bytes) -> str:
     """A checkout with other line endings is the same file."""
     return hashlib.sha256(b"\n".join(source.splitlines())).hexdigest()[:32]
+
+
+def fingerprint_of(path: str) -> str | None:
+    with suppress(OSError), open(path, "rb") as file:
+        return fingerprint(file.read())
+    return None
 
 
 def stored_path(path: str, home: str) -> str:
@@ -53,6 +67,8 @@ class Record:
     passed: bool = False
     ran: Lines = field(default_factory=dict)
     checked: Lines = field(default_factory=dict)
+    support: frozenset[Version] = frozenset()
+    """The test code that it ran. Once any of that has changed, the record says nothing of the test."""
 
 
 @dataclass
@@ -62,12 +78,21 @@ class Results:
     tests: dict[str, Record] = field(default_factory=dict)
     caveats: list[str] = field(default_factory=list)
     """Why the results are incomplete."""
+    omissions: list[str] = field(default_factory=list)
+    """Those caveats that leave code out of the total. No gate passes with one."""
+
+    def paths(self) -> set[str]:
+        return {*self.files, *(path for record in self.tests.values() for path, _ in record.support)}
 
     def add(self, name: str, record: Record, rename: Callable[[str], str] = str) -> None:
         own = self.tests.setdefault(name, Record())
         own.passed |= record.passed
         _unite(own.ran, record.ran, rename)
         _unite(own.checked, record.checked, rename)
+        own.support |= {(rename(path), version) for path, version in record.support}
+
+    def omit(self, reason: str) -> None:
+        self.merge(Results(caveats=[reason], omissions=[reason]))
 
     def merge(self, other: "Results", rename: Callable[[str], str] = str) -> None:
         for path, theirs in other.files.items():
@@ -76,24 +101,86 @@ class Results:
         for name, record in other.tests.items():
             self.add(name, record, rename)
         self.caveats += [each for each in other.caveats if each not in self.caveats]
+        self.omissions += [each for each in other.omissions if each not in self.omissions]
 
-    def forget(self, path: str) -> None:
+    def _forget_file(self, path: str) -> None:
         del self.files[path]
         for record in self.tests.values():
             record.ran.pop(path, None)
             record.checked.pop(path, None)
 
+    def _changed_support(self, home: str) -> set[Version]:
+        """A file outside the project may just not be on this machine."""
+        versions = {version for record in self.tests.values() for version in record.support}
+        found = ((path, then, fingerprint_of(os.path.join(home, path))) for path, then in versions)
+        return {(path, then) for path, then, now in found if now != then and (now or not os.path.isabs(path))}
+
+    def forget_transient(self, home: str) -> None:
+        """Leave out the files that the tests made for themselves, and did not leave as they ran them."""
+        for path in [each for each in self.files if not os.path.lexists(os.path.join(home, each))]:
+            self._forget_file(path)
+            self.caveats.append(f"{path} was deleted during the run, so it is left out")
+        changed = self._changed_support(home)
+        for record in self.tests.values():
+            record.support -= changed
+
+    def forget_stale(self, home: str, changed_files: Collection[str] = ()) -> list[str]:
+        """Drop each test that ran test code which has since changed, or one of these files. Return all that changed."""
+        changed = self._changed_support(home)
+        for name, record in list(self.tests.items()):
+            if record.support & changed or any(path in record.ran for path in changed_files):
+                del self.tests[name]
+                if name == IMPORTING:  # the other modules would run as they did
+                    self.tests[name] = Record(record.passed, record.ran, {}, record.support - changed)
+        for path in changed_files:
+            self._forget_file(path)
+        return sorted({*changed_files, *(path for path, _ in changed)})
+
+    def append_to(self, path: str, home: str) -> tuple["Results", list[str]]:
+        """Add to the stored results. Return them, and the files whose change has made some of them stale."""
+        from filelock import FileLock
+
+        try:
+            with FileLock(os.path.realpath(path) + LOCK_SUFFIX):
+                stored = Results.load(path) if os.path.exists(path) else Results()
+                now = {each: self.files.get(each) or fingerprint_of(os.path.join(home, each)) for each in stored.files}
+                edited = [
+                    each
+                    for each, then in stored.files.items()
+                    if now[each] != then and (now[each] or not os.path.isabs(each))
+                ]
+                changed = stored.forget_stale(home, edited)
+                for test in self.tests.keys() & stored.tests.keys() - {IMPORTING}:
+                    if not stored.tests[test].support:  # it cannot be shown to be of the same test
+                        del stored.tests[test]
+                stored.merge(self)
+                stored.save(path)
+        except OSError as error:
+            raise ClewError(f"cannot lock {path}: {error.strerror}") from None
+        return stored, changed
+
     def to_json(self) -> str:
         def encoded(lines: Lines) -> dict[str, str]:
             return {path: f"{bits:x}" for path, bits in lines.items()}
 
-        tests = {name: [each.passed, encoded(each.ran), encoded(each.checked)] for name, each in self.tests.items()}
+        versions = sorted({version for record in self.tests.values() for version in record.support})
+        index = {version: place for place, version in enumerate(versions)}
         whole = {
             "format": RESULTS_FORMAT,
             "version": _VERSION,
             "files": self.files,
-            "tests": tests,
+            "support": versions,
+            "tests": {
+                name: [
+                    each.passed,
+                    encoded(each.ran),
+                    encoded(each.checked),
+                    sorted(map(index.__getitem__, each.support)),
+                ]
+                for name, each in self.tests.items()
+            },
             "caveats": self.caveats,
+            "omissions": self.omissions,
         }
         return json.dumps(whole, separators=(",", ":"))
 
@@ -109,8 +196,18 @@ class Results:
             raise ClewError(
                 f"{origin} is in format {whole['version']}, newer than this clew reads ({_VERSION}); upgrade clew"
             )
-        tests = {name: Record(passed, *map(decoded, lines)) for name, (passed, *lines) in whole["tests"].items()}
-        return cls(dict(whole["files"]), tests, list(whole["caveats"]))
+        if whole["version"] == 1:
+            whole |= {
+                "support": [],
+                "omissions": [],
+                "tests": {name: [*each, []] for name, each in whole["tests"].items()},
+            }
+        versions = [(str(path), str(version)) for path, version in whole["support"]]
+        tests = {
+            name: Record(passed, decoded(ran), decoded(checked), frozenset(versions[each] for each in support))
+            for name, (passed, ran, checked, support) in whole["tests"].items()
+        }
+        return cls(dict(whole["files"]), tests, list(whole["caveats"]), list(whole["omissions"]))
 
     def save(self, path: str) -> None:
         files.write(path, gzip.compress(self.to_json().encode(), compresslevel=1, mtime=0), Content.RESULTS, self.files)

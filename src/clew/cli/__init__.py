@@ -1,7 +1,7 @@
 """The `clew` command.
 
-Each subcommand is a module here with `configure(parser)` and `run(options) -> int`. Only the chosen one is imported.
-One that runs a program also has `split(arguments)`, and finds the program in `options.program`.
+Each subcommand is a module of `commands`. Its `parse(parser, arguments)` makes a typed request, and its `run(request)`
+returns the status. Only the chosen one is imported.
 """
 
 import argparse
@@ -31,26 +31,23 @@ class _Parser(argparse.ArgumentParser):
         raise ClewError(f"{message} (see {self.prog} --help)")
 
 
-def _run(arguments: list[str], errors: StandardStream) -> int:
+def _run(arguments: list[str]) -> int:
     parser = _Parser(prog="clew", description="Follow a value back through a Python program.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in _COMMANDS.items():
-        command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
-        if arguments[:1] == [name]:
-            module = importlib.import_module(f"clew.cli.commands.{name}")
-            module.configure(command)
-            own, program = module.split(arguments[1:]) if hasattr(module, "split") else (arguments[1:], [])
-            command.set_defaults(run=module.run, program=program, errors=errors)
-            arguments = [name, *own]
-    options = parser.parse_args(arguments)
-    return int(options.run(options))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
+    parsers = {
+        name: commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
+        for name, summary in _COMMANDS.items()
+    }
+    name = parser.parse_args(arguments[:1]).command
+    command = importlib.import_module(f"clew.cli.commands.{name}")
+    return int(command.run(command.parse(parsers[name], arguments[1:])))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     errors = StandardStream("stderr", "standard error")
     try:
-        return _run(list(sys.argv[1:] if argv is None else argv), errors)
+        return _run(list(sys.argv[1:] if argv is None else argv))
     except ClewError as error:
         errors.tell(str(error))
         return 2

@@ -1,4 +1,8 @@
-"""`pytest --checked` and `pytest --why`. Every pytest run loads this module, and only those flags load the rest."""
+"""`pytest --checked` and `pytest --why`.
+
+Every pytest run loads this module, and only those flags load the rest.
+It has to load in any version of pytest and pluggy, so its wrapper is of the old style.
+"""
 
 from collections.abc import Generator
 
@@ -8,8 +12,10 @@ from clew.errors import ClewError
 
 __all__: list[str] = []
 
+_OLDEST_PYTEST = 8
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+
+def pytest_addoption(parser: "pytest.Parser") -> None:
     group = parser.getgroup("clew", "checked coverage, and why tests fail (clew)")
     group.addoption(
         "--checked",
@@ -29,18 +35,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--checked-fail-under", metavar="N", help="fail if less than N percent is checked")
     group.addoption("--checked-append", action="store_true", help="add to the results of earlier runs")
     group.addoption("--why", action="store_true", help="show the chain of causes behind each failure")
+    group.addoption("--why-show-secrets", action="store_true", help="show passwords, tokens and the environment's text")
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
-    """A conftest is the first thing that may import the code under test."""
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: "pytest.Config", args: list[str]) -> Generator[None]:
+    """A conftest may import the code under test."""
     options = early_config.known_args_namespace
     if options.checked or options.why:
         try:
-            from clew.pytest_plugin._start import plugins
+            if int(pytest.__version__.partition(".")[0]) < _OLDEST_PYTEST:
+                raise ClewError(f"--checked and --why need pytest {_OLDEST_PYTEST} or later, not {pytest.__version__}")
+            from clew.pytest_plugin.start import start
 
-            for plugin in plugins(early_config):
-                early_config.pluginmanager.register(plugin)
+            start(early_config, args)
         except ClewError as error:
-            raise pytest.UsageError(f"clew: {error}") from None
-    return (yield)
+            from clew.report.terminal import harmless
+
+            raise pytest.UsageError(f"clew: {harmless(str(error))}") from None
+    yield

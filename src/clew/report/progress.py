@@ -1,5 +1,6 @@
 """Say what is taking so long, on standard error if that is a terminal."""
 
+import _imp
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,7 +13,7 @@ _PATIENCE = 1.0
 @contextmanager
 def working(task: str) -> Iterator[None]:
     """Show a spinner once the block has taken a while, and clear it afterwards. The program must have ended."""
-    if not os.isatty(2):
+    if not os.isatty(2) or _imp.lock_held():  # then no other thread can import
         yield
         return
     from threading import Timer

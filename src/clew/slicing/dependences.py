@@ -1,12 +1,11 @@
 """The dependence graph of a slice, between expressions of the source. All executions of one are merged."""
 
-from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from clew.slicing.instructions import Extent
-from clew.slicing.sites import Sites, require_whole_graph
-from clew.tracing import Mark, Tracer, engine
+from clew.slicing.sites import Sites
+from clew.tracing import Node, Recording
 
 __all__ = ["Dependences", "Expression", "dependences"]
 
@@ -30,11 +29,10 @@ class Dependences(NamedTuple):
     """The expression that each part of the source belongs to. A name or constant goes with what it is an operand of."""
 
 
-def dependences(mark: Mark, tracer: Tracer) -> Dependences:
-    """Return the graph behind a mark. Raises `ClewError` if the run outgrew the memory for the whole graph."""
-    require_whole_graph("a view of its dependences")
-    sites = Sites(tracer.texts)
-    edges = {site: (data, control) for site, data, control in engine.edges(mark.node)}
+def dependences(recording: Recording, roots: Sequence[Node]) -> Dependences:
+    """Return the graph behind some nodes. Raises `ClewError` if the run outgrew the memory for the whole graph."""
+    graph, sites = recording.whole_graph("a view of its dependences"), Sites(recording)
+    edges = graph.edges(roots)
     operations = {site: its for site in edges if (its := sites.operations(site))}
     heads = {site: Expression(its[-1].path, its[-1].extents[0]) for site, its in operations.items()}
     expressions = sorted(set(heads.values()))
@@ -61,7 +59,7 @@ def dependences(mark: Mark, tracer: Tracer) -> Dependences:
         for cause, is_control in placed(causes_of(site)):
             if cause != number:
                 found[number][is_control].add(cause)
-    first = sorted(engine.causes(array("I", [mark.node]).tobytes(), b"")[1], key=lambda each: -array("I", each[3])[0])
+    first = sorted(graph.walk(roots, ())[1], key=lambda each: -each.nodes[0])
     within = {
         Expression(each.path, extent): number_of[site]
         for site, its in operations.items()

@@ -1,14 +1,12 @@
-"""From the engine's sites back to instructions, lines and columns."""
+"""The lines and columns of instructions."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
 from clew.bytecode import InstrLocation
 from clew.bytecode.flat import decode
 from clew.bytecode.versions import Action
-from clew.tracing import place_of
 
 # A constant at the position of one of these is a part of it that the source does not spell out, such as a name.
 _MAKERS = frozenset(
@@ -84,10 +82,3 @@ class Listings:
         if id(code) not in self._listings:
             self._listings[id(code)] = Listing(code)
         return self._listings[id(code)]
-
-    def offsets(self, sites: Iterable[int]) -> dict[Listing, set[int]]:
-        """Return the instructions of these sites, leaving out the sites that are assumptions."""
-        found: dict[Listing, set[int]] = defaultdict(set)
-        for place in filter(None, map(place_of, sites)):
-            found[self.of(place.code)].update(place.offsets)
-        return found

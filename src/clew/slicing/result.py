@@ -2,30 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from types import CodeType
 
-from clew.errors import ClewError
+from clew.slicing.criteria import Criterion, Outcome, roots_of
 from clew.slicing.instructions import Extent, Listing, Listings, SlicedInstruction
-from clew.tracing import Mark, Tracer, engine, linked, place_of
-
-
-def sites_of(mark: Mark | None) -> list[int]:
-    """Return the backward slice of a mark or, given None, the forward slice."""
-    try:
-        return engine.affected() if mark is None else mark.sites()
-    except MemoryError:
-        raise ClewError("ran out of memory while tracing, so there is no slice") from None
-
-
-def executed_lines() -> dict[str, set[int]]:
-    """Return the lines that have run since the last call, by file."""
-    executed: dict[str, set[int]] = defaultdict(set)
-    for each in linked():
-        if lines := each.take_lines():
-            executed[each.original.co_filename] |= lines
-    return executed
+from clew.tracing import Recording
 
 
 class DynamicSlice:
@@ -38,16 +21,13 @@ class DynamicSlice:
     assumptions: list[str]
     """What the slice rests on that could not be followed, each as `path:line: text`."""
 
-    def __init__(
-        self,
-        tracer: Tracer,
-        sites: Iterable[int],
-        executed: Mapping[str, set[int]],
-        also: Iterable[tuple[CodeType, int]] = (),
-    ) -> None:
-        sites = set(sites)
+    def __init__(self, recording: Recording, sites: Iterable[int], also: Iterable[tuple[CodeType, int]] = ()) -> None:
+        sites, executed = set(sites), recording.executed
+        self._places = recording.places
         self._listings = Listings()
-        self._offsets = self._listings.offsets(sites)
+        self._offsets: dict[Listing, set[int]] = defaultdict(set)
+        for place in filter(None, map(self._places.of, sites)):
+            self._offsets[self._listings.of(place.code)].update(place.offsets)
         for code, offset in also:
             self._offsets[self._listings.of(code)].add(offset)
         lines: dict[str, set[int]] = defaultdict(set)
@@ -55,9 +35,10 @@ class DynamicSlice:
             lines[listing.code.co_filename] |= {each.line for offset in offsets for each in listing.extents(offset)}
         self.lines = {path: sorted(lines[path]) for path in sorted(lines) if lines[path]}
         self.executed = {
-            path: sorted(executed.get(path, set()) | lines[path]) for path in sorted({*executed, *self.lines})
+            path: sorted({*executed.get(path, ()), *lines[path]}) for path in sorted({*executed, *self.lines})
         }
-        self._assumptions = sorted({(*self._where(at), text) for site, at, text in tracer.assumptions if site in sites})
+        assumed = (each for site, each in recording.assumptions.items() if site in sites)
+        self._assumptions = sorted({(*self._where(at), text) for at, text in assumed})
         self.assumptions = [f"{path}:{line}: {text}" if path else text for path, line, text in self._assumptions]
 
     def __repr__(self) -> str:
@@ -65,7 +46,7 @@ class DynamicSlice:
         return f"<DynamicSlice {files}>"
 
     def _where(self, site: int) -> tuple[str, int]:
-        place = place_of(site)
+        place = self._places.of(site)
         if not place or not place.offsets:
             return "", 0
         return place.code.co_filename, self._listings.of(place.code).instruction(place.offsets[-1]).location.lineno or 0
@@ -90,3 +71,13 @@ class DynamicSlice:
                         if extent.line in lines:
                             mattered[extent] = mattered.get(extent, False) or offset in offsets
         return sorted(mattered.items(), key=lambda item: item[0].start - item[0].end)
+
+
+def slice_of(recording: Recording, criteria: Sequence[Criterion], forward: bool = False) -> DynamicSlice:
+    """Return the union of the criteria's slices. A forward slice starts from the lines that were watched for it."""
+    roots = roots_of(recording, criteria)
+    if forward:
+        return DynamicSlice(recording, recording.graph.affected())
+    ending = recording.ending
+    is_raised = any(isinstance(each, Outcome) for each in criteria) and ending.node in roots
+    return DynamicSlice(recording, recording.slice(roots), ending.raised_at if is_raised else ())

@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from clew.slicing.instructions import Extent
-from clew.slicing.sites import Sites, require_whole_graph
+from clew.slicing.sites import Sites
 from clew.slicing.statements import Statement, Statements, own_nodes
-from clew.tracing import Mark, Tracer, engine
+from clew.tracing import Node, Recording
 
 __all__ = ["needed_statements"]
 
@@ -28,13 +28,10 @@ _ARRANGING = frozenset(
 )
 
 
-def needed_statements(
-    statements: Statements, path: str, marks: Iterable[Mark], tracer: Tracer, executed: Collection[int]
-) -> set[Statement]:
-    """Return what the file at `path` must keep to compute the marks. `executed` is its lines that ran."""
-    require_whole_graph("a runnable slice")
-    sites = Sites(tracer.texts)
-    edges = {site: [*data, *control] for site, data, control in engine.edges(None)}
+def needed_statements(statements: Statements, path: str, recording: Recording, roots: Iterable[Node]) -> set[Statement]:
+    """Return what the file at `path` must keep to compute the roots."""
+    graph, sites = recording.whole_graph("a runnable slice"), Sites(recording)
+    edges = {site: [*data, *control] for site, (data, control) in graph.edges().items()}
     extents = {site: [each.extents[0] for each in sites.operations(site) if each.path == path] for site in edges}
     owners = {site: set(map(statements.at, its)) for site, its in extents.items()}
     sites_in: dict[Statement | None, list[int]] = defaultdict(list)
@@ -42,8 +39,8 @@ def needed_statements(
         for statement in its:
             sites_in[statement].append(site)
 
-    rules = _Rules(statements, executed, {extent for its in extents.values() for extent in its})
-    work: list[int | Statement | None] = [*(site for mark in marks for site in mark.sites()), *rules.always()]
+    rules = _Rules(statements, recording.executed[path], {extent for its in extents.values() for extent in its})
+    work: list[int | Statement | None] = [*graph.slice(roots), *rules.always()]
     done: set[int | Statement | None] = {None}
     while work:
         if (item := work.pop()) not in done and item is not None:

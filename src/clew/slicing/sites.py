@@ -1,8 +1,8 @@
-"""What the engine's sites are in the source: which operations, and where."""
+"""What a recording's sites are in the source: which operations, and where."""
 
 import linecache
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from importlib.util import decode_source
 from itertools import pairwise
 from types import CodeType
@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from clew.bytecode.flat import Instruction, decode, split
 from clew.bytecode.versions import Action
-from clew.errors import ClewError
 from clew.slicing.instructions import END_OF_LINE, Extent, Listings
-from clew.tracing import engine, place_of
+from clew.slicing.masking import masked
+from clew.tracing import Recording
 
 
 class Operation(NamedTuple):
@@ -31,20 +31,12 @@ class Operation(NamedTuple):
         return self.extents[0].line
 
 
-def require_whole_graph(purpose: str) -> None:
-    """Refuse if the engine has had to fold the graph, which keeps slices and loses all else."""
-    if engine.has_folded():
-        raise ClewError(
-            f"the run outgrew the memory for its dependence graph, which {purpose} needs whole; allow more megabytes"
-            " with --memory or with `memory` in [tool.clew], or use a smaller input. `clew slice` has no such limit"
-        )
-
-
 class Sites:
-    """`texts` has the files as they were when they were traced. Any other is read now."""
+    """The recording has the files as they were when they were traced. Any other is read now."""
 
-    def __init__(self, texts: Mapping[str, bytes]) -> None:
-        self._texts = texts
+    def __init__(self, recording: Recording, shows_secrets: bool = True) -> None:
+        self._texts, self._places = recording.texts, recording.places
+        self._shows_secrets = shows_secrets
         self._listings = Listings()
         self._lines: dict[str, list[str]] = {}
         self._operations: dict[int, dict[int, Operation]] = {}
@@ -52,7 +44,7 @@ class Sites:
     def source(self, path: str, line: int) -> str:
         if path not in self._lines:
             text = decode_source(self._texts[path]) if path in self._texts else "".join(linecache.getlines(path))
-            self._lines[path] = text.split("\n")
+            self._lines[path] = (text if self._shows_secrets else masked(text)).split("\n")
         return self._lines[path][line - 1] if line <= len(self._lines[path]) else ""
 
     def text(self, operation: Operation) -> str:
@@ -62,7 +54,7 @@ class Sites:
 
     def operations(self, site: int) -> list[Operation]:
         """Return those of a site's operations that have a place in the source. The last takes in the others."""
-        place = place_of(site)
+        place = self._places.of(site)
         if not place:
             return []
         if id(place.code) not in self._operations:

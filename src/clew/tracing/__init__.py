@@ -1,33 +1,47 @@
 """Run code while recording what depends on what. This package is not public: use `clew.slicing`.
 
-    with Tracer(Sources([directory]), Settings()):
-        import report                                   # instrumented on the way in
-        total = engine.read_name(vars(report), "total")
-    places = map(place_of, total.sites())               # the instructions that `report.total` depends on
+    recording = record_module("report", "report.py", Interest(variables=["total"]))
+    sites = recording.slice([recording.variables["total"]])
+    places = map(recording.places.of, sites)            # the instructions that `report.total` depends on
 
-Python decides and C executes: `instrumenter` and `models` say what everything means, and `engine/` runs what they say.
+`launch` runs a program under a `Tracer`. Its `Policy` says what is traced, `instrumenter` turns that code into probes
+and a `summary`, and the engine runs the summaries and writes a graph to a sink. What comes out is a `Recording`.
 """
 
-from clew.tracing import _engine as engine
-from clew.tracing._engine import Mark
+from clew.tracing.engine import Mark
 from clew.tracing.instrumenter import Options
-from clew.tracing.programs import Place, linked, original_of, place_of
+from clew.tracing.isolation import isolate
+from clew.tracing.launch import Interest, Program, record_call, record_module, record_program
+from clew.tracing.policy import Policy
+from clew.tracing.recording import Ending, Node, Recording, Watchpoint
+from clew.tracing.recording.graph import Folding, Graph, Keeping, Sink
 from clew.tracing.settings import Settings, read_settings
 from clew.tracing.sources import Sources, find_module, locate
 from clew.tracing.tracer import Tracer
 
 __all__ = [
+    "Ending",
+    "Folding",
+    "Graph",
+    "Interest",
+    "Keeping",
     "Mark",
+    "Node",
     "Options",
-    "Place",
+    "Policy",
+    "Program",
+    "Recording",
     "Settings",
+    "Sink",
     "Sources",
     "Tracer",
-    "engine",
+    "Watchpoint",
     "find_module",
-    "linked",
     "locate",
-    "original_of",
-    "place_of",
     "read_settings",
+    "record_call",
+    "record_module",
+    "record_program",
 ]
+
+isolate()

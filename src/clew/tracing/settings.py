@@ -13,7 +13,7 @@ class Settings(NamedTuple):
     memory: int = 256
     """Megabytes for the dependence graph."""
     untraced: tuple[str, ...] = ()
-    """Patterns of the absolute paths of files to leave alone."""
+    """Shell patterns of the absolute paths of files to leave alone."""
     models: Mapping[str, str] = MappingProxyType({})
     oracles: tuple[str, ...] = ()
 
@@ -31,6 +31,10 @@ _EXPECTED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     ),
     "oracles": ("a list of strings", lambda value: isinstance(value, list) and _is_strings(value)),
 }
+
+
+def _escaped(path: str) -> str:
+    return "".join(f"[{each}]" if each in "*?[" else each for each in path)
 
 
 def read_settings(directory: str) -> Settings:
@@ -61,5 +65,7 @@ def read_settings(directory: str) -> Settings:
             check_own_row(name, row)
         except ClewError as error:
             raise ClewError(f"{path}: [tool.clew.models] {name!r}: {error}") from None
-    untraced = tuple(os.path.join(os.path.realpath(directory), pattern) for pattern in table.get("untraced", ()))
+    # What is written may be a pattern, or a name that happens to have brackets in it.
+    patterns = (each for written in table.get("untraced", ()) for each in dict.fromkeys((written, _escaped(written))))
+    untraced = tuple(os.path.normpath(os.path.join(_escaped(os.path.realpath(directory)), each)) for each in patterns)
     return Settings(**{**table, "untraced": untraced, "oracles": tuple(table.get("oracles", ()))})

@@ -1,10 +1,12 @@
 """Which files are traced."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterable
+from fnmatch import translate
 from importlib.machinery import ModuleSpec, PathFinder
+from itertools import product
 
 from clew.errors import ClewError
 
@@ -13,9 +15,16 @@ _STANDARD_LIBRARY = os.path.realpath(os.path.dirname(os.__file__))
 _OURSELVES = os.path.realpath(os.path.dirname(os.path.dirname(__file__)))
 
 
-def _below(path: str, root: str) -> list[str] | None:
+def below(path: str, root: str) -> list[str] | None:
     """Return the parts of `path` that follow `root`, if it is `root` or lies under it."""
     return path[len(root) :].split(os.sep) if (path + os.sep).startswith(root.rstrip(os.sep) + os.sep) else None
+
+
+def spellings(path: str) -> list[str]:
+    """Return a file's real path, and then those by way of links, as one among the sources may lead out of them."""
+    folder, name = os.path.split(os.path.abspath(path))
+    ways = os.path.realpath(path), os.path.join(os.path.realpath(folder), name), os.path.join(folder, name)
+    return list(dict.fromkeys(ways))
 
 
 def find_module(name: str) -> ModuleSpec | None:
@@ -42,21 +51,34 @@ def locate(source: str) -> list[str]:
     return [os.path.realpath(path) for path in paths]
 
 
+def _matcher(patterns: Iterable[str]) -> Callable[[str], object]:
+    """A pattern matches a path or a directory above it. `*` crosses separators, and `/**/` may be just one."""
+    spellings = []
+    for first, *rest in (pattern.split(f"{os.sep}**{os.sep}") for pattern in patterns):
+        for joints in product((os.sep, f"{os.sep}*{os.sep}"), repeat=len(rest)):
+            path = first + "".join(map(str.__add__, joints, rest))
+            spellings += [translate(path), translate(os.path.join(path, "*"))]
+    return re.compile("|".join(spellings) or "(?!)").match
+
+
 class Sources:
     """The user's own files under `directories`, and everything under `added`, less what matches `untraced`."""
 
     def __init__(self, directories: Iterable[str], added: Iterable[str] = (), untraced: Iterable[str] = ()) -> None:
         self._directories = [os.path.realpath(each) for each in directories]
         self._added = list(added)
-        self._untraced = list(untraced)
+        self._is_untraced = _matcher(untraced)
+
+    def add(self, paths: Iterable[str]) -> None:
+        self._added += paths
 
     def __contains__(self, path: str) -> bool:
-        path = os.path.realpath(path)
-        if _below(path, _OURSELVES) or any(fnmatchcase(path, each) or _below(path, each) for each in self._untraced):
+        ways = spellings(path)
+        if path.endswith(">") or below(ways[0], _OURSELVES) or any(map(self._is_untraced, ways)):
             return False
-        for root in self._added:
-            if (parts := _below(path, root)) and not any(part in _INSTALLED for part in parts):
+        for way, root in product(ways, self._added):
+            if (parts := below(way, root)) and not any(part in _INSTALLED for part in parts):
                 return True
-        if _below(path, _STANDARD_LIBRARY) or any(part in _INSTALLED for part in path.split(os.sep)):
-            return False
-        return any(_below(path, root) for root in self._directories)
+        own = [way for way in ways if not any(part in _INSTALLED for part in way.split(os.sep))]
+        is_standard = below(ways[0], _STANDARD_LIBRARY)
+        return not is_standard and any(below(way, root) for way, root in product(own, self._directories))

@@ -1,121 +1,217 @@
-"""Start and stop the engine, and instrument what is imported meanwhile."""
+"""Drive the engine, and make a `Recording` of what it has written."""
 
+import gc
 import os
-from abc import ABCMeta
-from collections.abc import Callable
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.machinery import SourceFileLoader
-from types import CodeType, FunctionType
-from typing import Self
+from types import CodeType, FunctionType, MappingProxyType
+from typing import Any, Self
 
-from clew.tracing import _engine
+from clew.errors import ClewError
+from clew.tracing import engine, linking
 from clew.tracing.cache import Cache
-from clew.tracing.instrumenter import Options, Summary, instrument
-from clew.tracing.models import Models
-from clew.tracing.models.kinds import kind_of
+from clew.tracing.engine import Mark, original_of
+from clew.tracing.instrumenter import Options, WatchedLine, instrument
+from clew.tracing.isolation import isolate
 from clew.tracing.models.plans import stands_for, state
-from clew.tracing.programs import link, linked
-from clew.tracing.settings import Settings
-from clew.tracing.sources import Sources
+from clew.tracing.policy import Policy, Traced
+from clew.tracing.recording import Assumption, Ending, Recording, Watched, Watchpoint, Write
+from clew.tracing.recording.graph import FoldedGraph, Folding, Graph, Keeping, Sink, unpacked
+from clew.tracing.recording.values import Captured
+from clew.tracing.secrets import environment_texts, keyed_texts
+from clew.tracing.summary import Summary
 
-_PRAGMA = b"# clew: untraced"
 _CUT_OFF = "an object held too much to read whole, so changes deep inside it may be missing"
+_NO_MARK = Mark()
+_PATH_STATS = SourceFileLoader.path_stats
+
+
+def _functions() -> Iterator[FunctionType]:
+    return (each for each in gc.get_objects() if type(each) is FunctionType)
 
 
 class Tracer:
     """Traces while it is entered. There can be only one at a time.
 
-    `options` says how to instrument each file, by its real path. `keep_whole` puts off folding the graph for as long as
-    the memory allows. `hit` picks an execution of the watched line.
+    A `Mark` is a node of the graph so far. These methods find them, and `recording` turns them into a run's value.
     """
 
-    def __init__(
-        self,
-        sources: Sources,
-        settings: Settings,
-        options: Callable[[str], Options] = lambda path: Options(),
-        *,
-        data_only: bool = False,
-        keep_whole: bool = False,
-        forward: bool = False,
-        hit: int = 0,
-    ) -> None:
-        self.sources = sources
-        self.modules = {"__main__"}
-        """The names of the modules that are traced."""
-        self.texts: dict[str, bytes] = {}
-        """The source of each file as it was traced, by the name that its code has."""
-        self.assumptions: list[tuple[int, int, str]] = []
-        """The site of each assumption, the site where it was made, and what it is."""
-        self._settings = settings
-        self._options = options
-        self._models = Models(settings.models)
+    is_running = staticmethod(engine.is_running)
+    unseen = staticmethod(engine.unseen)
+    read = staticmethod(engine.read)
+    current = staticmethod(engine.current)
+    expect = staticmethod(engine.expect)
+    take_outcome = staticmethod(engine.take_outcome)
+    take_checked = staticmethod(engine.take_checked)
+
+    def __init__(self, policy: Policy, sink: Sink = Folding(), watchpoints: Sequence[Watchpoint] = ()) -> None:  # noqa: B008
+        self.policy = policy
+        self.refusals: list[ClewError] = []
+        """Why some modules ran untraced. To raise these at the import would have changed the program."""
+        self._question = sink.overflow if isinstance(sink, Keeping) else sink
+        self._keeps = isinstance(sink, Keeping)
+        self._watchpoints = watchpoints
         self._cache = Cache()
-        self._mode = {"data_only": data_only, "keep_whole": keep_whole, "forward": forward}
-        self._hit = hit
+        self._prepared: dict[int, tuple[CodeType, CodeType]] = {}
+        self._texts: dict[str, bytes] = {}
+        self._assumed: list[tuple[int, int, str]] = []
+        self._keyed_texts: dict[str, str] = {}
+        self._environment = environment_texts() if self._keeps else {}
+        self._so_far = Recording(FoldedGraph(self._question, {}), linking.places)
 
     def __enter__(self) -> Self:
-        _engine.start(
-            memory=self._settings.memory << 20,
-            hit=self._hit,
-            model_of=self._models.of,
-            kind_of=lambda cls: kind_of(cls, self.modules),
-            stands_for=stands_for,
+        if self.is_running():
+            raise RuntimeError("clew is already tracing")
+        isolate()
+        linking.take_executed()
+        engine.start(
+            self.policy.settings.memory << 20,
+            self._keeps,
+            *self._question,
+            tuple(each.hit for each in self._watchpoints),
+            prepare=self._prepare_module,
             adopt=self._adopt,
+            model_of=self.policy.models.of,
+            kind_of=self.policy.kind_of,
+            stands_for=stands_for,
+            secrets_in=lambda container: self._keyed_texts.update(keyed_texts(container)),
             spawned=state("threads"),
             returned=state("results"),
-            assumptions=self.assumptions,
+            assumptions=self._assumed,
             cut_off=_CUT_OFF,
-            abstract_type=ABCMeta,
-            **self._mode,
         )
-        for each in linked():
-            each.take_lines()
-        plain = SourceFileLoader.get_code
-
-        # Changing the loader, rather than adding a finder, also catches the modules that a program loads by path.
-        def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-            if not _engine.unseen(self.sources.__contains__, loader.path):
-                return plain(loader, name)
-            self.modules.add(name)
-            source = loader.get_data(loader.path)
-            return self.prepare(loader.source_to_code(source, loader.path), source)
-
-        SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+        SourceFileLoader.path_stats = lambda loader, path: self._path_stats(loader, path)  # type: ignore[method-assign, assignment]
         return self
 
+    def _path_stats(self, loader: SourceFileLoader, path: str) -> Mapping[str, Any]:
+        """Keep an import of a source from using `__pycache__`, which misses an edit in the second of the last one."""
+        is_import = sys._getframe(2).f_code.co_name == "get_code"
+        if is_import and self.unseen(self.policy.sources.__contains__, path):
+            raise OSError
+        return _PATH_STATS(loader, path)
+
     def __exit__(self, *exception: object) -> None:
-        del SourceFileLoader.get_code
-        _engine.stop()
+        SourceFileLoader.path_stats = _PATH_STATS  # type: ignore[method-assign]
+        engine.stop()
+        self._cache.prune()
+
+    def _instrumented(self, code: CodeType, traced: Traced | None) -> CodeType:
+        if traced is None:
+            return code
+        filename, (options, source) = code.co_filename, traced
+        watched = (WatchedLine(at, *each[1:3], each.forward) for at, each in enumerate(self._watchpoints))
+        options = options._replace(
+            watched=tuple(each for each in watched if self._watchpoints[each[0]].is_in(filename))
+        )
+        if source is not None:
+            self._texts[filename] = source
+        if source is None or options.watched:
+            made = instrument(code, options)
+        else:
+            made = self._cache.get(code, options, lambda: instrument(code, options))
+        return linking.link(code, made, self.policy.models.of_instruction)
+
+    def _prepare_module(self, code: CodeType, namespace: Any) -> CodeType:
+        if id(code) in self._prepared:
+            return self._prepared[id(code)][1]
+        try:
+            ready = self._instrumented(code, self.policy.of_module(code, namespace))
+        except ClewError as refusal:
+            self.refusals.append(refusal)
+            return code
+        if ready is not code:
+            self._prepared[id(code)] = code, ready
+        return ready
 
     def _adopt(self, function: FunctionType) -> None:
-        """Trace the constructor of a user's dataclass, to keep its fields apart. It has no lines to show."""
-        if function.__name__ == "__init__" and function.__globals__.get("__name__") in self.modules:
+        """A function that was made from text has no lines to show."""
+        if self.policy.traces_generated(function):
             code, fields, inner = instrument(function.__code__, Options())
             summary = Summary._make(fields)
-            hidden = summary._replace(sites=[()] * len(summary.sites), lines={})
+            hidden = (code, tuple(summary._replace(sites=[()] * len(summary.sites), lines={})), inner)
             if not inner:
-                function.__code__ = link(function.__code__, (code, tuple(hidden), inner), self._models)
+                function.__code__ = linking.link(function.__code__, hidden, self.policy.models.of_instruction)
 
-    def prepare(self, code: CodeType, source: bytes | None = None, compiler: str = "") -> CodeType:
-        """Return code instrumented and ready to run.
+    def prepare(self, code: CodeType, source: bytes | None = None) -> CodeType:
+        """Return code instrumented and ready to run, wherever it is from. Given its file's source, that is cached."""
+        return self.unseen(lambda: self._instrumented(code, self.policy.of_code(code, source)))
 
-        Given the source of a whole file, the work is cached. `compiler` tells apart other ways of compiling it.
+    @contextmanager
+    def tracing_existing_functions(self, also_of: str = "") -> Iterator[None]:
+        """Trace the functions that the sources and one more file have defined. Afterwards leave none traced."""
+        is_traced = {also_of: True}
+        prepared: dict[int, CodeType] = {}
+        try:
+            for function in _functions():
+                code, filename = function.__code__, function.__code__.co_filename
+                if filename not in is_traced:
+                    is_traced[filename] = os.path.isfile(filename) and filename in self.policy.sources
+                if is_traced[filename] and original_of(code) is code:
+                    if id(code) not in prepared:
+                        prepared[id(code)] = self.prepare(code)
+                    function.__code__ = prepared[id(code)]
+                    self.policy.modules.add(function.__module__)
+            yield
+        finally:
+            for function in _functions():
+                if (original := original_of(function.__code__)) is not function.__code__:
+                    function.__code__ = original
+
+    def read_variable(self, namespace: dict[str, Any], name: str) -> Mark:
+        return engine.read_name(namespace, name) | self.read(namespace[name])
+
+    def _graph(self, marks: Sequence[Mark], whole: bool) -> tuple[Graph | FoldedGraph, Captured]:
+        if found := whole and engine.whole_graph():
+            arena, site_count, nodes, values, secrets = found
+            keyed = ((0, text, key) for text, key in self._keyed_texts.items())
+            environment = self._environment | environment_texts()
+            return Graph(arena, site_count), Captured(unpacked(nodes), values, (*secrets, *keyed), environment)
+        if self._question.forward:
+            return FoldedGraph(self._question, {}, unpacked(engine.folded_affected())), Captured()
+        slices = {mark.node: unpacked(engine.folded_slice(mark)) for mark in marks if mark}
+        return FoldedGraph(self._question, slices), Captured()
+
+    def _sources_and_assumptions(self) -> Recording:
+        """These only grow, and a test run takes many recordings, so they are copied only when they have."""
+        if self._so_far.texts != self._texts or len(self._so_far.assumptions) < len(self._assumed):
+            assumptions = {site: Assumption(at, text) for site, at, text in list(self._assumed)}
+            texts = MappingProxyType(dict(self._texts))
+            self._so_far = self._so_far._replace(texts=texts, assumptions=MappingProxyType(assumptions))
+        return self._so_far
+
+    def recording(
+        self,
+        outcome: Mark = _NO_MARK,
+        ending: Ending = Ending(),  # noqa: B008
+        *,
+        variables: Mapping[str, Mark] = MappingProxyType({}),
+        writes: Sequence[tuple[Mark, str]] = (),
+        output: Mark = _NO_MARK,
+        checked: Mark = _NO_MARK,
+        whole: bool = True,
+        takes_lines: bool = True,
+    ) -> Recording:
+        """Return the run so far, with the lines that have run since those were last taken.
+
+        Unless the graph is wanted `whole` and the sink has it, there are only the slices of the marks.
         """
-        return _engine.unseen(self._prepare, code, source, compiler)
-
-    def _prepare(self, code: CodeType, source: bytes | None, compiler: str) -> CodeType:
-        options = self._options(os.path.realpath(code.co_filename))
-        if source is None:
-            return link(code, instrument(code, options), self._models)
-        self.texts[code.co_filename] = source
-        if _PRAGMA in source:
-            lines = source.splitlines()
-            if _PRAGMA in map(bytes.rstrip, lines):
-                return code
-            options = options._replace(
-                untraced=tuple(i for i, line in enumerate(lines, 1) if line.rstrip().endswith(_PRAGMA))
-            )
-        if options.line:
-            return link(code, instrument(code, options), self._models)
-        identity = (code.co_filename, options, compiler)
-        return link(code, self._cache.get(identity, source, lambda: instrument(code, options)), self._models)
+        watched = [engine.watched(index) for index in range(len(self._watchpoints))]
+        marks = [outcome, output, checked, *variables.values(), *dict(writes), *(each[0] for each in watched)]
+        try:
+            graph, captured = self._graph(marks, whole)
+        except MemoryError:
+            raise ClewError("ran out of memory while tracing, so there is no slice") from None
+        found = (Watched(mark.node, bool(hit), hits) for mark, hit, hits in watched)
+        return self._sources_and_assumptions()._replace(
+            graph=graph,
+            captured=captured,
+            executed=MappingProxyType(linking.take_executed() if takes_lines else {}),
+            ending=ending._replace(node=outcome.node),
+            variables=MappingProxyType({name: mark.node for name, mark in variables.items()}),
+            watched=MappingProxyType(dict(zip(self._watchpoints, found, strict=True))),
+            writes=tuple(Write(mark.node, text) for mark, text in writes),
+            output=output.node,
+            checked=checked.node,
+        )

@@ -17,9 +17,10 @@ from unittest import mock
 import numpy
 import pytest
 
+from clew.checked import oracles  # noqa: F401 (for its plans)
 from clew.tracing.models import Models
 from clew.tracing.models.kinds import kind_of
-from clew.tracing.models.plans import PLANS, Step, stands_for
+from clew.tracing.models.plans import PLANS, Access, stands_for
 
 SPECIAL_METHODS = """
     getattribute getattr eq ne lt ge hash bool len iter contains getitem str repr format fspath index int bytes get
@@ -29,7 +30,6 @@ BASES = [
     *(object, str, bytes, int, list, tuple, dict, Exception, staticmethod, functools.partial, io.StringIO),
     *(type(pathlib.Path()), logging.Logger, logging.LoggerAdapter, threading.Thread, decimal.Context, type(sys)),
 ]
-OWN_PLANS = sorted(name for name in PLANS if PLANS[name].__module__.startswith("clew.tracing.models"))
 heard = []
 
 
@@ -118,15 +118,15 @@ def test_plans(oddities):
     keywords = "file mode dir inplace copy globals stdout filename random_state args".split()  # noqa: SIM905
     pairs = [(first, second) for each in oddities for first, second in ((each, each), ("a", each), (each, "w"))]
     calls = [((), {}), *((pair, {}) for pair in pairs), *(((), dict.fromkeys(keywords, each)) for each in oddities)]
-    for name, (arguments, named) in itertools.product(OWN_PLANS, calls):
-        steps = PLANS[name](arguments[0] if arguments else eval, arguments, named)
-        assert all(type(step) is Step and (step.name is None or type(step.name) is str) for step in steps), name
+    for name, (arguments, named) in itertools.product(sorted(PLANS), calls):
+        accesses = PLANS[name](arguments[0] if arguments else eval, arguments, named)
+        assert all(type(each) is Access and (each.name is None or type(each.name) is str) for each in accesses), name
         assert heard == [], name
 
 
 def test_a_patched_os_is_not_called():
     with mock.patch("os.stat") as stat, mock.patch("os.getcwd") as getcwd, mock.patch("os.path.join") as join:
-        assert PLANS["opens_file"](open, (pathlib.PurePosixPath("a"), "w"), {})
+        assert list(PLANS["opens_file"](open, (pathlib.PurePosixPath("a"), "w"), {}))
     assert (stat.called, getcwd.called, join.called) == (False, False, False)
 
 
@@ -134,6 +134,6 @@ def test_a_patched_builtin_is_not_called():
     models, plain, called = Models({}), len, []
     with mock.patch("builtins.len", lambda value: called.append(value) or plain(value)):
         models.of(print)
-        PLANS["opens_file"](open, ("a",), {})
+        list(PLANS["opens_file"](open, ("a",), {}))
         seen = list(called)
     assert seen == []

@@ -221,6 +221,7 @@ _GENERATORS = {
 _IDIOMS = {
     "truth": "",
     "not_taken": "",
+    "skip_if_true": "POP_JUMP_FORWARD_IF_TRUE",
     "negate": "UNARY_NOT",
     "positive": "UNARY_POSITIVE",
     "load_item": "BINARY_SUBSCR",

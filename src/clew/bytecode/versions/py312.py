@@ -58,6 +58,7 @@ INTRINSICS_2 = {
 _METHOD = "method:object/null callable_or_self"
 
 _IDIOMS = {
+    "skip_if_true": "POP_JUMP_IF_TRUE",
     "positive": "CALL_INTRINSIC_1 5",
     "list_to_tuple": "CALL_INTRINSIC_1 6",
     "load_method": "LOAD_ATTR n+1",

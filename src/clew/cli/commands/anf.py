@@ -5,6 +5,7 @@ import ast
 import sys
 import textwrap
 import warnings
+from typing import NamedTuple
 
 from clew.anf import LeftInPlace, convert
 from clew.cli.output import Output
@@ -20,25 +21,33 @@ _EXAMPLES = """examples:
 """
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+class Request(NamedTuple):
+    target: str
+    explain: bool
+    no_cleanup: bool
+    output: str | None
+
+
+def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
     parser.description = "Print a file, function or class with every intermediate value named. The file is not run."
     parser.epilog = _EXAMPLES
     parser.add_argument("target", metavar="FILE[:QUALNAME]")
     parser.add_argument("--explain", action="store_true", help="end with comments on what was left in place, and why")
     parser.add_argument("--no-cleanup", action="store_true", help="leave out the code that deletes temporaries")
     parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
+    return Request(**vars(parser.parse_args(arguments)))
 
 
-def run(options: argparse.Namespace) -> int:
-    target = read_target(options.target)
-    output = Output(options.output, Content.SOURCE, [target.path])
+def run(request: Request) -> int:
+    target = read_target(request.target)
+    output = Output(request.output, Content.SOURCE, [target.path])
     _check(target)
-    conversion = convert(target.tree, cleanup=not options.no_cleanup, only=_chosen(target))
+    conversion = convert(target.tree, cleanup=not request.no_cleanup, only=_chosen(target))
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(1_000_000)  # `ast.unparse` recurses over whatever was left in place.
     try:
         lines = [ast.unparse(conversion.tree)]
-        if options.explain:
+        if request.explain:
             lines += list(map(_explain, conversion.left)) or ["# Nothing was left in place."]
     except ValueError as error:  # Before 3.12, `ast.unparse` cannot write every f-string.
         raise ClewError(f"{target.path}: cannot be written back as source: {error}") from None

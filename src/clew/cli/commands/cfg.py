@@ -1,6 +1,7 @@
 """`clew cfg`: show the control-flow graphs of a file, without running it."""
 
 import argparse
+from typing import NamedTuple
 
 from clew.cli.output import Output
 from clew.cli.target import read_target
@@ -17,7 +18,16 @@ examples:
 """
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+class Request(NamedTuple):
+    target: str
+    format: str
+    output: str | None
+    live: bool
+    reaching: bool
+    explicit_only: bool
+
+
+def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
     parser.description = "Show the control-flow graphs of a Python file. The file is not run."
     parser.epilog = _EXAMPLES
     parser.add_argument("target", metavar="FILE[:QUALNAME]", help="a file, and a function, a class or <module> in it")
@@ -26,14 +36,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--live", action="store_true", help="show the variables that are live as each node starts")
     parser.add_argument("--reaching", action="store_true", help="show the definitions that reach each node, by line")
     parser.add_argument("--explicit-only", action="store_true", help="let only `raise` statements raise")
+    return Request(**vars(parser.parse_args(arguments)))
 
 
-def run(options: argparse.Namespace) -> int:
-    target = read_target(options.target)
-    output = Output(options.output, inputs=[target.path])
-    implicit = not options.explicit_only
+def run(request: Request) -> int:
+    target = read_target(request.target)
+    output = Output(request.output, inputs=[target.path])
+    implicit = not request.explicit_only
     try:
-        analysis = analyze(target.tree, implicit_exceptions=implicit) if options.live or options.reaching else None
+        analysis = analyze(target.tree, implicit_exceptions=implicit) if request.live or request.reaching else None
         graphs = list((analysis.graphs if analysis else build(target.tree, implicit_exceptions=implicit)).values())
     except SyntaxError as error:
         raise ClewError.in_source(target.path, error) from None
@@ -43,11 +54,11 @@ def run(options: argparse.Namespace) -> int:
     by_name: dict[str, list[Graph]] = {}
     for graph in graphs:
         by_name.setdefault(scopes[graph.ast_node].qualname, []).append(graph)
-    live, reaching = (analysis if wanted else None for wanted in (options.live, options.reaching))
+    live, reaching = (analysis if wanted else None for wanted in (request.live, request.reaching))
     listings = [
         describe(scopes[graph.ast_node].qualname, graph, live=live, reaching=reaching)
         for graph in (target.choose(by_name) if target.qualname else graphs)
     ]
 
-    output.write(render(listings, options.format), is_document=options.format != "text")
+    output.write(render(listings, request.format), is_document=request.format != "text")
     return 0

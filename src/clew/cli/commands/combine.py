@@ -3,17 +3,23 @@
 import argparse
 import glob
 import os
+from typing import NamedTuple
 
-from clew.checked.analysis import path_mapping
-from clew.checked.results import DEFAULT_FILE, Results, results_file
+from clew.checked.results import DEFAULT_FILE, LOCK_SUFFIX, Results, results_file
+from clew.checked.verdicts import path_mapping
 from clew.cli.output import Output
 from clew.errors import ClewError
 from clew.report.terminal import harmless
 
-__all__ = ["configure", "run"]
+__all__ = ["Request", "parse", "run"]
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+class Request(NamedTuple):
+    inputs: list[str]
+    output: str
+
+
+def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
     parser.description = "Merge the checked coverage of several runs. The inputs are kept."
     parser.epilog = "example:\n  clew combine linux/.checked macos/.checked && clew report"
     meaning = f"results, or a directory of files named {DEFAULT_FILE}* (default: {DEFAULT_FILE}.*)"
@@ -25,10 +31,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=f"(default: $CLEW_CHECKED_FILE, or {DEFAULT_FILE})",
     )
+    return Request(**vars(parser.parse_args(arguments)))
 
 
 def _matching(pattern: str) -> list[str]:
-    if paths := sorted(glob.glob(pattern)):
+    if paths := sorted(each for each in glob.glob(pattern) if not each.endswith(LOCK_SUFFIX)):
         return paths
     raise ClewError(f"there are no results to combine: nothing matches {pattern}")
 
@@ -37,13 +44,13 @@ def _files(given: str) -> list[str]:
     return _matching(os.path.join(glob.escape(given), f"{DEFAULT_FILE}*")) if os.path.isdir(given) else [given]
 
 
-def run(options: argparse.Namespace) -> int:
-    paths = [path for given in options.inputs for path in _files(given)] or _matching(
+def run(request: Request) -> int:
+    paths = [path for given in request.inputs for path in _files(given)] or _matching(
         f"{glob.escape(results_file())}.*"
     )
     combined = Results()
     for results in map(Results.load, paths):
-        combined.merge(results, path_mapping(results.files, os.getcwd()))
-    combined.save(options.output)
-    Output().write(f"Combined {len(paths)} file{'s' * (len(paths) != 1)} into {harmless(options.output)}\n")
+        combined.merge(results, path_mapping(results.paths(), os.getcwd()))
+    combined.save(request.output)
+    Output().write(f"Combined {len(paths)} file{'s' * (len(paths) != 1)} into {harmless(request.output)}\n")
     return 0

@@ -2,6 +2,7 @@
 
 import argparse
 from types import CodeType
+from typing import NamedTuple
 
 from clew.cli.output import Output
 from clew.cli.target import read_target
@@ -16,7 +17,13 @@ examples:
 """
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+class Request(NamedTuple):
+    target: str
+    format: str
+    output: str | None
+
+
+def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
     parser.description = (
         "Show bytecode by block, with handlers and stack depths beside the source. The file is not run."
     )
@@ -26,14 +33,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--format", choices=("text", *FORMATS), default="text", help="default: text; svg needs Graphviz"
     )
     parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
+    return Request(**vars(parser.parse_args(arguments)))
 
 
-def run(options: argparse.Namespace) -> int:
+def run(request: Request) -> int:
     # On a version of Python whose bytecode is unknown this import is a ClewError, which only `run` may raise.
     from clew.report.code.listing import render
 
-    target = read_target(options.target)
-    output = Output(options.output, inputs=[target.path])
+    target = read_target(request.target)
+    output = Output(request.output, inputs=[target.path])
     try:
         module = compile(target.text, target.path, "exec", dont_inherit=True)
     except (SyntaxError, RecursionError, MemoryError) as error:
@@ -45,6 +53,6 @@ def run(options: argparse.Namespace) -> int:
         codes.append(code := unvisited.pop())
         by_name.setdefault(code.co_qualname, []).append(code)
         unvisited += [constant for constant in reversed(code.co_consts) if isinstance(constant, CodeType)]
-    text = render(target.choose(by_name) if target.qualname else codes, target.text, options.format)
-    output.write(text, is_document=options.format != "text")
+    text = render(target.choose(by_name) if target.qualname else codes, target.text, request.format)
+    output.write(text, is_document=request.format != "text")
     return 0

@@ -2,16 +2,30 @@
 
 import argparse
 import os
+from typing import NamedTuple
 
-from clew.checked.analysis import analyse
 from clew.checked.results import DEFAULT_FILE, Results, results_file
-from clew.cli.output import Output
-from clew.report.checked.formats import DESTINATIONS, parse_minimum, parse_requests, shortfall, write_reports
+from clew.checked.verdicts import analyse
+from clew.cli.output import Output, StandardStream
+from clew.report.checked.requests import (
+    DESTINATIONS,
+    check_destinations,
+    parse_minimum,
+    parse_requests,
+    shortfall,
+    write_reports,
+)
 
-__all__ = ["configure", "run"]
+__all__ = ["Request", "parse", "run"]
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+class Request(NamedTuple):
+    results: str
+    format: list[str] | None
+    fail_under: str | None
+
+
+def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
     parser.description = "Report the checked coverage that `pytest --checked` or `clew combine` stored."
     parser.epilog = "example:\n  clew report --format term-missing --format html:build/checked"
     parser.add_argument(
@@ -20,14 +34,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     kinds = f"{', '.join(DESTINATIONS)}; may be repeated (default: term)"
     parser.add_argument("--format", action="append", metavar="TYPE[:DEST]", help=kinds)
     parser.add_argument("--fail-under", metavar="N", help="exit with status 1 if less than N percent is checked")
+    return Request(**vars(parser.parse_args(arguments)))
 
 
-def run(options: argparse.Namespace) -> int:
-    requests, minimum = parse_requests(options.format), parse_minimum(options.fail_under)
-    analysis = analyse(Results.load(options.results), os.getcwd())
+def run(request: Request) -> int:
+    requests, minimum = parse_requests(request.format), parse_minimum(request.fail_under)
+    check_destinations(requests, request.results)
+    analysis = analyse(Results.load(request.results), os.getcwd())
     for text in write_reports(analysis, requests):
         Output().write(text + "\n")
     failure = shortfall(analysis, minimum)
     for message in filter(None, (*analysis.results.caveats, failure)):
-        options.errors.tell(message)
+        StandardStream("stderr", "standard error").tell(message)
     return 1 if failure else 0

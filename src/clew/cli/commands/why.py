@@ -1,26 +1,31 @@
 """`clew why`: show the chain of causes behind a value."""
 
 import argparse
-import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from clew.cli import running
-from clew.cli.running import split
+from clew.cli.running import Launch
 from clew.errors import ClewError
 from clew.report.progress import working
 from clew.report.terminal import harmless
-from clew.slicing.criteria import Line
-from clew.slicing.trace import Trace, trace
+from clew.slicing.criteria import Line, roots_of
+from clew.tracing import Recording
 
 if TYPE_CHECKING:
     from clew.report.why.chain import Row
 
-__all__ = ["configure", "run", "split"]
+__all__ = ["Request", "parse", "run"]
 
 _MOST_STEPS = 400  # a tree can be as deep as it is long
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+class Request(NamedTuple):
+    launch: Launch
+    line: Line | None
+    steps: int | None
+
+
+def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
     parser.usage = "clew why [OPTION...] (SCRIPT | -m MODULE) [ARG...]"
     parser.description = "Run a program, and show the chain of causes behind a value, nearest first."
     parser.epilog = (
@@ -30,13 +35,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     view = parser.add_mutually_exclusive_group()
     view.add_argument("--line", metavar="FILE:LINE", type=_line, help="show how this line reaches the value")
     view.add_argument("--steps", metavar="N", type=_steps, help="show up to N steps (default: 20)")
+    options, launch = running.launch_of(parser, arguments)
+    return Request(launch, options.line, options.steps)
 
 
 def _line(text: str) -> Line:
     file, line, name = running.place(text)
     if name:
         raise argparse.ArgumentTypeError(f"expected FILE:LINE, not {text!r}")
-    return Line(file, line)
+    return Line.at(file, line)
 
 
 def _steps(text: str) -> int:
@@ -45,47 +52,45 @@ def _steps(text: str) -> int:
     return int(text)
 
 
-def _chain(traced: Trace, steps: int | None, home: str) -> tuple[list["Row"], str]:
+def _chain(recording: Recording, launch: Launch, steps: int | None) -> tuple[list["Row"], str]:
     from clew.report.why.chain import chain_rows
     from clew.slicing.why import STEPS, explain
 
-    chain = explain(traced.mark, traced.tracer, steps or STEPS)
-    rows = chain_rows(chain, home)
+    chain = explain(recording, roots_of(recording, launch.criteria), steps or STEPS, launch.shows_secrets)
+    rows = chain_rows(chain, launch.home)
     if not rows:
         return [], "No traced line had a part in it."
-    every = list(chain.steps)
-    for step in every:
-        every += step.causes
-    hint = "; --steps N shows more of it" * bool(chain.more or any(step.more for step in every))
+    hint = "; --steps N shows more of it" * bool(chain.more or any(cause.more for cause in chain.breadth_first()))
     return rows, f"The slice has {chain.lines:,} line{'s' * (chain.lines != 1)}{hint}."
 
 
-def _route(traced: Trace, wanted: Line, home: str) -> tuple[list["Row"], str]:
+def _route(recording: Recording, launch: Launch, wanted: Line) -> tuple[list["Row"], str]:
     from clew.report.why.chain import route_rows
     from clew.slicing.why import route
 
-    path = wanted.path_among(traced.slice.executed)
-    steps = route(traced.mark, traced.tracer, wanted.names, wanted.line)
-    place = harmless(f"{wanted.file}:{wanted.line}")
-    if steps:
-        way = "control" if any(step.is_control for step in steps) else "data"
-        return route_rows(steps, home), f"{place} reaches the value through {way}."
-    if wanted.line > len(traced.tracer.texts.get(path, b"").splitlines()) > 0:
-        raise ClewError(f"{wanted.file} has no line {wanted.line}")
-    ran = wanted.line in traced.slice.executed[path]
+    roots, line = roots_of(recording, launch.criteria), wanted.watchpoint.line
+    path = wanted.path_among(recording.executed)
+    causes = route(recording, roots, wanted.watchpoint.is_in, line, launch.shows_secrets)
+    place = harmless(str(wanted))
+    if causes:
+        way = "control" if any(cause.is_control for cause in causes) else "data"
+        return route_rows(causes, launch.home), f"{place} reaches the value through {way}."
+    if line > len(recording.texts.get(path, b"").splitlines()) > 0:
+        raise ClewError(f"{wanted.file} has no line {line}")
+    ran = line in recording.executed[path]
     return [], f"{place} does not reach the value: {'it ran, but had no part in it' if ran else 'it never ran'}."
 
 
-def run(options: argparse.Namespace) -> int:
-    home, program = os.getcwd(), running.program_of(options)
-    output, criterion = running.output_of(options, program), running.criterion_of(options)
-    mode = {"data_only": options.data_only, "keep_whole": True, "values": True}
-    traced = trace(program, criterion, options.source, memory=options.memory, **mode)
+def run(request: Request) -> int:
+    launch, line, steps = request
+    output = launch.output()
 
-    from clew.report.why.chain import as_coloured, as_plain
+    def answer(recording: Recording) -> None:
+        from clew.report.why.chain import as_coloured, as_plain
 
-    with working("following the causes"):
-        rows, ending = _route(traced, options.line, home) if options.line else _chain(traced, options.steps, home)
-    chain = as_coloured(rows) if output.has_colour else as_plain(rows)
-    output.write(chain + "\n" * bool(rows) + ending + "\n", inputs=traced.tracer.texts)
-    return running.finish(traced)
+        with working("following the causes"):
+            rows, ending = _route(recording, launch, line) if line else _chain(recording, launch, steps)
+        chain = as_coloured(rows) if output.has_colour else as_plain(rows)
+        output.write(chain + "\n" * bool(rows) + ending + "\n", inputs=recording.texts)
+
+    return launch.run(output, answer, whole=True, values=True)

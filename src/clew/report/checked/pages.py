@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from clew import files
-from clew.checked.analysis import Analysis, JudgedFile
 from clew.checked.results import IMPORTING, numbers
+from clew.checked.verdicts import Analysis, JudgedFile
 from clew.report.checked.formats import figures
 from clew.report.pages import highlighted_lines, render
 from clew.report.terminal import harmless
+from clew.slicing.masking import masked
 
 _PAGE_NAME = re.compile(r"\w+_[0-9a-f]{8}\.html")
 _BRAND = b'<span class="brand">clew</span>'
@@ -44,7 +45,7 @@ def _source_page(analysis: Analysis, file: JudgedFile) -> str:
         "checked_file.html",
         file=file,
         figures=figures(file.counts, analysis.precision),
-        lines=highlighted_lines(file.text.removesuffix("\n")),
+        lines=highlighted_lines(masked(file.text).removesuffix("\n")),
         states=states,
         witnesses=_witnesses(file),
     )

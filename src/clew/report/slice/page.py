@@ -25,10 +25,16 @@ class _Run(NamedTuple):
 
     is_folded: bool
     lines: list[tuple[int, bool, Markup]]
+    left_out: int = 0
 
 
-def as_html(sliced: Sliced, graph: Dependences | None, home: str, title: str, notice: str = "") -> str:
-    """Return one self-contained page. Without a graph it has the slice alone, and the notice says why."""
+def as_html(
+    sliced: Sliced, graph: Dependences | None, home: str, title: str, notice: str = "", whole_files: bool = False
+) -> str:
+    """Return one self-contained page. Without a graph it has the slice alone, and the notice says why.
+
+    A page is made to be passed on, so it has no line outside the slice unless `whole_files` are wanted.
+    """
     files = [file for file in sliced.files if file.lines]
     graph = graph or Dependences([], [], [], [], {})
     paths = {path: shown_path(path, home) for path in {part.path for part in graph.within}}
@@ -45,7 +51,7 @@ def as_html(sliced: Sliced, graph: Dependences | None, home: str, title: str, no
         title=title,
         notice=notice,
         sliced=sliced,
-        files=[(file, list(_runs(file, _marks(file, parts[file.path])))) for file in files],
+        files=[(file, list(_runs(file, _marks(file, parts[file.path]), whole_files))) for file in files],
         chunk=_CHUNK,
         graph={"expressions": expressions, "data": graph.data, "control": graph.control, "roots": graph.roots},
     )
@@ -67,16 +73,16 @@ def _marks(file: SlicedFile, parts: Sequence[tuple[Extent, int]]) -> dict[int, l
     return marks
 
 
-def _runs(file: SlicedFile, marks: Mapping[int, Sequence[Marked]]) -> Iterator[_Run]:
+def _runs(file: SlicedFile, marks: Mapping[int, Sequence[Marked]], whole_files: bool) -> Iterator[_Run]:
     inside = set(file.lines)
-    near = {line + step for line in inside for step in range(-_CONTEXT, _CONTEXT + 1)}
+    near = {line + step for line in inside for step in range(-_CONTEXT, _CONTEXT + 1) if whole_files or not step}
     html = highlighted_lines(file.text.removesuffix("\n"), marks)
     shown: list[tuple[int, bool, Markup]] = []
     for is_near, numbers in groupby(range(1, len(html) + 1), near.__contains__):
         lines = [(number, number in inside, html[number - 1]) for number in numbers]
-        if is_near or len(lines) < _SHORTEST_FOLD:
+        if is_near or (whole_files and len(lines) < _SHORTEST_FOLD):
             shown += lines
         else:
-            yield from (_Run(False, shown), _Run(True, lines))
+            yield from (_Run(False, shown), _Run(True, lines) if whole_files else _Run(True, [], len(lines)))
             shown = []
     yield _Run(False, shown)

@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from importlib.util import decode_source
 from typing import NamedTuple
 
 from clew.slicing import DynamicSlice
 from clew.slicing.instructions import Extent
+from clew.slicing.masking import masked
 
 
 class SlicedFile(NamedTuple):
@@ -42,11 +44,18 @@ def shown_path(path: str, home: str) -> str:
     return os.path.normpath(os.path.join(home, path))
 
 
+@lru_cache(maxsize=16)
+def _indices(line: str) -> tuple[int, Sequence[int]]:
+    """Return a line's indentation, and the index of the character that each of its bytes in UTF-8 belongs to."""
+    each_byte = (index for index, each in enumerate(line) for _ in each.encode(errors="surrogatepass"))
+    return len(line) - len(line.lstrip()), range(len(line) + 1) if line.isascii() else [*each_byte, len(line)]
+
+
 def character_range(line: str, extent: Extent) -> tuple[int, int]:
     """Turn an extent's columns, which count UTF-8 bytes, into indices of its line."""
-    encoded = line.encode(errors="surrogatepass")
-    start, end = (len(encoded[:column].decode(errors="ignore")) for column in (extent.start, extent.end))
-    return max(start, len(line) - len(line.lstrip())), end
+    indentation, indices = _indices(line)
+    start, end = (indices[min(column, len(indices) - 1)] for column in (extent.start, extent.end))
+    return max(start, indentation), end
 
 
 def _marks(lines: Sequence[str], extents: Iterable[tuple[Extent, bool]]) -> dict[int, list[tuple[int, int]]]:
@@ -56,7 +65,9 @@ def _marks(lines: Sequence[str], extents: Iterable[tuple[Extent, bool]]) -> dict
         if extent.line <= len(lines):
             line = lines[extent.line - 1]
             start, end = character_range(line, extent)
-            painted.setdefault(extent.line, bytearray(len(line) + 1))[start:end] = bytes([mattered]) * (end - start)
+            if extent.line not in painted:
+                painted[extent.line] = bytearray(len(line) + 1)
+            painted[extent.line][start:end] = bytes([mattered]) * (end - start)
     marks: dict[int, list[tuple[int, int]]] = {}
     for number, paint in painted.items():
         end = 0
@@ -66,11 +77,12 @@ def _marks(lines: Sequence[str], extents: Iterable[tuple[Extent, bool]]) -> dict
     return marks
 
 
-def from_dynamic(found: DynamicSlice, sources: Mapping[str, bytes], home: str) -> Sliced:
+def from_dynamic(found: DynamicSlice, sources: Mapping[str, bytes], home: str, shows_secrets: bool = False) -> Sliced:
     """`sources` has each file as it was when it was traced."""
     files = []
     for path, executed in found.executed.items():
         text = decode_source(sources[path])
+        text = text if shows_secrets or path not in found.lines else masked(text)
         marks = _marks(text.split("\n"), found._extents(path))
         files.append(SlicedFile(shown_path(path, home), text, found.lines.get(path, []), executed, marks))
     assumptions = [

@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 from clew.report.slice.sliced import character_range, shown_path
 from clew.report.terminal import MARKED, harmless, highlighted, with_escapes
-from clew.slicing.why import Chain, Step, Value
+from clew.slicing.why import Cause, Chain, Value
+from clew.tracing.recording import Hidden
 
 __all__ = ["Row", "as_coloured", "as_plain", "chain_rows", "route_rows"]
 
@@ -41,25 +42,25 @@ class Row(NamedTuple):
 
 def chain_rows(chain: Chain, home: str) -> list[Row]:
     """Lay a chain out as a tree. Paths are shown relative to `home`."""
-    rows = [row for step in chain.steps for row in _tree(step, home, "", "")]
+    rows = [row for cause in chain.causes for row in _tree(cause, home, "", "")]
     return rows + [Row(note=_more(chain.more))] * bool(chain.more)
 
 
-def route_rows(steps: Sequence[Step], home: str) -> list[Row]:
-    """Lay out steps of which each is a cause of the one before."""
-    return [_row(step, home, "← " * bool(index), "  " * bool(index)) for index, step in enumerate(steps)]
+def route_rows(causes: Sequence[Cause], home: str) -> list[Row]:
+    """Lay out causes of which each led to the one before."""
+    return [_row(cause, home, "← " * bool(index), "  " * bool(index)) for index, cause in enumerate(causes)]
 
 
-def _tree(step: Step, home: str, branch: str, trunk: str) -> Iterator[Row]:
-    yield _row(step, home, branch, trunk)
-    notes = [f"assumed: {harmless(text)}" for text in step.assumptions]
-    below_it: list[Step | str] = [*step.causes, *notes]
-    for index, cause in enumerate(below_it, 1):
+def _tree(cause: Cause, home: str, branch: str, trunk: str) -> Iterator[Row]:
+    yield _row(cause, home, branch, trunk)
+    notes = [f"assumed: {harmless(text)}" for text in cause.assumptions]
+    below_it: list[Cause | str] = [*cause.causes, *notes]
+    for index, each in enumerate(below_it, 1):
         twig, below = ("└ ", "  ") if index == len(below_it) else ("├ ", "│ ")
-        if isinstance(cause, Step):
-            yield from _tree(cause, home, trunk + twig, trunk + below)
+        if isinstance(each, Cause):
+            yield from _tree(each, home, trunk + twig, trunk + below)
         else:
-            yield Row(branch=trunk + twig, note=cause)
+            yield Row(branch=trunk + twig, note=each)
 
 
 def _short_path(path: str, home: str) -> str:
@@ -72,9 +73,9 @@ def _more(count: int) -> str:
     return f"{count} more cause{'s' * (count != 1)}"
 
 
-def _row(step: Step, home: str, branch: str, trunk: str) -> Row:
-    ranges = [character_range(step.source, extent) for extent in step.extents]
-    start, stop = len(step.source) - len(step.source.lstrip()), len(step.source.rstrip())
+def _row(cause: Cause, home: str, branch: str, trunk: str) -> Row:
+    ranges = [character_range(cause.source, extent) for extent in cause.extents]
+    start, stop = len(cause.source) - len(cause.source.lstrip()), len(cause.source.rstrip())
     before = after = ""
     if stop - start > _WIDEST_SOURCE:
         first = min((begin for begin, _ in ranges), default=start)
@@ -82,14 +83,14 @@ def _row(step: Step, home: str, branch: str, trunk: str) -> Row:
             start, before = first - _WIDEST_SOURCE // 4, "…"
         if stop - start > _WIDEST_SOURCE:
             stop, after = start + _WIDEST_SOURCE, "…"
-    source = before + harmless(step.source[start:stop]).replace("\t", " ") + after
+    source = before + harmless(cause.source[start:stop]).replace("\t", " ") + after
     shift = start - len(before)
     marks = [(begin - shift, min(end, stop) - shift) for begin, end in ranges if start <= begin < min(end, stop)]
-    values = ", ".join(filter(None, (_value(value, step) for value in step.values)))
-    notes = [f"last of {step.times:,}"] * (step.times > 1) + [_more(step.more)] * bool(step.more)
+    values = ", ".join(filter(None, (_value(value, cause) for value in cause.values)))
+    notes = [f"last of {cause.times:,}"] * (cause.times > 1) + [_more(cause.more)] * bool(cause.more)
     return Row(
-        f"{harmless(_short_path(step.path, home))}:{step.line}",
-        "" if not branch else "control" if step.is_control else "data",
+        f"{harmless(_short_path(cause.path, home))}:{cause.line}",
+        "" if not branch else "control" if cause.is_control else "data",
         branch,
         trunk,
         source,
@@ -99,15 +100,17 @@ def _row(step: Step, home: str, branch: str, trunk: str) -> Row:
     )
 
 
-def _value(value: Value, step: Step) -> str:
+def _value(value: Value, cause: Cause) -> str:
     """Say a value briefly, or not at all if the line spells it out."""
-    shown, code = repr(value.value), step.source.replace('"', "'").strip()
+    is_hidden = isinstance(value.value, Hidden)
+    shown = f"<hidden: from {value.value.origin}>" if isinstance(value.value, Hidden) else repr(value.value)
+    code = cause.source.replace('"', "'").strip()
     named = f"{value.expression} = {shown}" if value.expression else f"return {shown}"
     if shown == value.expression.replace('"', "'") or re.fullmatch(rf"{re.escape(named)}\s*(#.*)?", code):
         return ""
-    if len(shown) > _WIDEST_VALUE:
+    if len(shown) > _WIDEST_VALUE and not is_hidden:
         shown = shown[:_WIDEST_VALUE] + "…"
-    is_whole = not value.expression or not _says_something(step.source.replace(value.expression, "", 1))
+    is_whole = not value.expression or not _says_something(cause.source.replace(value.expression, "", 1))
     return harmless(shown if is_whole else f"{value.expression[:_WIDEST_VALUE]} = {shown}")
 
 

@@ -4,9 +4,9 @@ For `total = price * count`, the summary has one step, which depends on the regi
 node for the store. The code gains a probe before the multiplication, which hands the engine both operands, in case one
 is a list. The store needs no probe of its own: the next one runs it.
 
-`blocks` finds control dependence. `translator` runs `machine` over each block, with the meanings in `variables`,
-`objects`, `calls` and `control`. `probes` emits the instructions, and `summary` the words. For checked coverage,
-`oracles` and `untaken` add to a summary, from what `deeds` says that each block would do.
+`blocks` finds control dependence. `translator` runs `machine` over each block, with a function of `meanings` for each
+instruction, and `probes` emits the instructions. `observers` add to a summary, some of them from what `block_effects`
+says that each block would do.
 """
 
 from itertools import pairwise
@@ -15,27 +15,24 @@ from typing import NamedTuple
 
 from clew.bytecode.flat import decode, simplify
 from clew.bytecode.versions import Operand
-from clew.tracing.instrumenter.deeds import Deeds
-from clew.tracing.instrumenter.observers import Capture, Observer, Watch
-from clew.tracing.instrumenter.oracles import Arguments, Assertions, SelfChecks
-from clew.tracing.instrumenter.summary import Summary
+from clew.tracing.instrumenter.block_effects import BlockEffects
+from clew.tracing.instrumenter.observers.assertions import Arguments, Assertions, SelfChecks
+from clew.tracing.instrumenter.observers.base import Observer
+from clew.tracing.instrumenter.observers.capture import Capture
+from clew.tracing.instrumenter.observers.secrets import Secrets
+from clew.tracing.instrumenter.observers.untaken import Untaken
+from clew.tracing.instrumenter.observers.watch import Watch, WatchedLine
 from clew.tracing.instrumenter.translator import Translator
-from clew.tracing.instrumenter.untaken import Untaken
 
-__all__ = ["Instrumented", "Options", "Summary", "instrument"]
+__all__ = ["Instrumented", "Options", "WatchedLine", "instrument"]
 
 
 class Options(NamedTuple):
     """What to add beyond following dependences."""
 
-    line: int | None = None
-    """The line to watch."""
-    name: str | None = None
-    """The one name on that line to watch."""
-    forward: bool = False
-    """Whether to taint what is watched, rather than gather it."""
+    watched: tuple[WatchedLine, ...] = ()
     values: bool = False
-    """Whether to note values."""
+    """Whether to capture values, and mark those that are secret."""
     untraced: tuple[int, ...] = ()
     """Lines that head a function or class which is to be left as it is."""
     assertions: bool = False
@@ -63,15 +60,12 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
     simplify(flat, owning=False)  # or reference counts would differ
     for first, second in pairwise(flat.instructions):  # so that `a, b = ...` is two sites on every version
         second.offset += first.offset == second.offset and second.op.operand is Operand.LOCAL
-    observers: list[Observer] = []
-    within = options
-    if options.line:
-        watch = Watch(flat, options.line, options.name, options.forward)
-        observers.append(watch)
-        if watch.watched:  # a lambda or comprehension on the line is part of its execution, not another one
-            within = options._replace(line=None)
+    watches = {line: Watch(flat, line) for line in options.watched}
+    observers: list[Observer] = [watch for watch in watches.values() if watch.instructions]
+    # A lambda or comprehension on a watched line is part of its execution, not another one.
+    within = options._replace(watched=tuple(line for line, watch in watches.items() if not watch.instructions))
     if options.values:
-        observers.append(Capture())
+        observers += [Secrets(), Capture()]
     inner = {
         index: instrument(each, within if each.co_name.startswith("<") else options)
         for index, each in enumerate(code.co_consts)
@@ -81,7 +75,7 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
     if flat.qualname in options.oracles:
         observers.append(Arguments())
     if (options.assertions or options.untaken) and len(translator.blocks.all) > 1:
-        known = (flat, translator.blocks, Deeds(flat, translator.blocks))
+        known = (flat, translator.blocks, BlockEffects(flat, translator.blocks))
         observers.append(Assertions(*known) if options.assertions else SelfChecks(flat))
         observers += [Untaken(*known)] if options.untaken else []
     instrumented, summary = translator.translate()

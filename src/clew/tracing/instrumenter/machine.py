@@ -1,16 +1,17 @@
 """The stack machine that runs a block ahead of time, writing its summary and placing its probes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from clew.bytecode.flat import FlatCode, Instruction
-from clew.tracing._engine import FLAGS
-from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.bytecode.flat import Instruction
+from clew.tracing.instrumenter.blocks import Block
+from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.probes import Probes
-from clew.tracing.instrumenter.summary import Writer, counted
-from clew.tracing.instrumenter.values import LASTING, NOT_OBJECTS, Fact, Value, merge
+from clew.tracing.instrumenter.stack import Move
+from clew.tracing.instrumenter.values import LASTING, NOT_OBJECTS, NULL, UNSAFE, Fact, Value, merge
+from clew.tracing.summary import FIRST_LOCAL, FLAGS, NOTHING, Writer
+from clew.tracing.summary.writer import Words
 
-NOTHING, SCRATCH, FIRST_LOCAL = range(3)
 _STORABLE = (str, int, float, bytes, bool, complex, tuple, frozenset, type(None), type(...))
 
 
@@ -31,12 +32,27 @@ Operand = int | Cell | Variable | None
 """An object for the engine to look at: a place on the stack, counted from the bottom, or None if it need not look."""
 
 
+class Turn(Move[Value]):
+    """One instruction's turn on the machine."""
+
+    after: Callable[[], None] | None = None
+    """What to do once the instruction's results are on the stack."""
+
+    def merged(self, *roles: str, fact: Fact = Fact.NONE) -> Value:
+        """Return the instruction itself, depending on those inputs."""
+        return merge([self.stack[place] for place in self.places(*roles)], self.offset, fact=fact)
+
+    def pushing(self, result: Value) -> list[Value]:
+        return self.results(result, NULL, UNSAFE)
+
+
 class Machine:
     """The registers are, in order: the locals, the stack between blocks, two for each region, and temporaries."""
 
-    def __init__(self, flat: FlatCode, blocks: Blocks) -> None:
-        self.flat = flat
-        self.blocks = blocks
+    def __init__(self, facts: CodeFacts) -> None:
+        self.facts = facts
+        self.flat = flat = facts.flat
+        self.blocks = blocks = facts.blocks
         self.writer = Writer()
         self.probes = Probes(flat)
         self._first_slot = FIRST_LOCAL + len(flat.variables)
@@ -44,6 +60,10 @@ class Machine:
         self._first_temporary = self._temporary = self.register_count = self._first_region + 2 * blocks.region_count
         self.operand_count = 2
         self.cursor_count = 1
+        self.watch_count = 0
+        self.departure = self.slot(flat.stacksize)
+        self.is_exact = False
+        """Whether an observer has to see each instruction by itself."""
 
         self.block: Block = blocks.all[0]
         self.stack: list[Value] = []
@@ -51,10 +71,28 @@ class Machine:
         self.last_probe = 0
         self.anchor: Instruction = flat.instructions[0]
         """The instruction whose position and handler a probe gets, so that it adds no line event."""
+        self.bound: set[int] = set()
+        """The locals that surely have a value."""
+        self.begun: set[Instruction] = set()
+        """Operators whose step is that of an earlier one."""
+        self.keyword_names: tuple[str, ...] = ()
+        self.condition: Value | None = None
+        """What the block's branch tests."""
 
     def begin(self, block: Block, stack: list[Value]) -> None:
-        self.block, self.stack, self.code, self.last_probe = block, list(stack), [], 0
+        self.block, self.stack, self.code, self.last_probe = block, stack, [], 0
+        self.bound, self.condition, self.anchor = set(self.facts.always_bound), None, block.instructions[0]
         self._temporary = self._first_temporary
+
+    def upcoming(self, instruction: Instruction) -> Iterator[Instruction]:
+        """Yield as much of the rest of the block as may be begun along with this instruction."""
+        while instruction is not self.block.instructions[-1] and not self.is_exact:
+            instruction = self.facts.following[instruction]
+            yield instruction
+
+    def returning(self, instruction: Instruction, value: Value) -> Value:
+        """Return what a return depends on. The object is on top of the stack."""
+        return self.facts.returned(instruction, value, self.stack[-1].fact is Fact.CONSTANT, self.departure)
 
     def region(self, index: int) -> int:
         return self._first_region + 2 * index
@@ -83,7 +121,7 @@ class Machine:
             if not value.offsets and len(value.registers) < 2:
                 return value.registers[0] if value.registers else NOTHING
             result = self.temporary()
-        self.writer.write("NODE", self.writer.site(value.offsets), result, *counted(value.registers))
+        self.writer.write("NODE", self.writer.site(value.offsets), result, value.registers)
         return result
 
     def assign(self, register: int, value: Value) -> None:
@@ -144,7 +182,7 @@ class Machine:
     def emit(self) -> None:
         self.code += self.probes.take(self.anchor.position, self.anchor.handler)
 
-    def look(self, operand: Operand, operation: str, *words: int) -> None:
+    def look(self, operand: Operand, operation: str, *words: Words) -> None:
         """Run an operation that looks at one object, now."""
         unknown = self.supply([operand])
         self.writer.write(operation, *words)
@@ -155,7 +193,7 @@ class Machine:
         operation: str,
         value: Value,
         operands: Sequence[Operand] = (),
-        *words: int,
+        *words: Words,
         flags: int = 0,
         result: int | None = None,
         risky: bool = True,
@@ -167,12 +205,12 @@ class Machine:
             result = self.temporary()
         unknown = self.supply(operands)
         site = self.writer.site(value.offsets)
-        self.writer.write(operation, site, result, *counted(value.registers), *words, flags=flags)
+        self.writer.write(operation, site, result, value.registers, *words, flags=flags)
         self.probe(unknown)
         return Value((), (result,))
 
     def apply(self, model: str, offset: int, places: Sequence[int], flags: int = 0) -> Value:
         """Begin an instruction that acts on these places of the stack as a library's function would."""
         value = merge([self.stack[place] for place in places], offset)
-        words = (self.writer.model(model), *counted([NOTHING] * len(places)))
+        words = (self.writer.model(model), [NOTHING] * len(places))
         return self.step("APPLY", value, [None, *places], *words, flags=flags)

@@ -29,7 +29,7 @@ class Probes(Fragment):
         self.copy()
         self._emit("truth")
         traced = Instruction(OPS["UNARY_NEGATIVE"])
-        self._emit("POP_JUMP_IF_TRUE" if "POP_JUMP_IF_TRUE" in OPS else "POP_JUMP_FORWARD_IF_TRUE", 0, traced)
+        self._emit("skip_if_true", 0, traced)
         self._emit("not_taken")
         self.pop()
         self.build_dict(0)
@@ -57,17 +57,25 @@ class Probes(Fragment):
         self.load_const(key)
         self.store_item()
 
-    def drop_state(self) -> None:
-        """`state value -- value`"""
-        self.swap()
-        self.pop()
+    def drop_state(self, none: Instruction | None) -> None:
+        """`state value -- value`. `none` is the instruction that loaded the value, if that is None.
+
+        A subinterpreter runs only a function that returns nothing, which it tells by the instruction before a return.
+        """
+        if none:
+            self.pop()
+            self.pop()
+            self._code.append(Instruction(none.op, none.arg))
+        else:
+            self.swap()
+            self.pop()
 
     def unbind_method(self, load: Instruction) -> None:
         """Make `load` leave a bound method and NULL, as otherwise nobody can say which of its two slots is NULL."""
-        if load.op.name == "LOAD_METHOD":
-            load.op = OPS["LOAD_ATTR"]
-        else:
+        if load.op.flag_bits:
             load.arg &= ~1
+        else:
+            load.op = OPS["LOAD_ATTR"]
         self._emit("prepare_call")
 
     def restore_send(self, send: Instruction, suspend: Instruction) -> None:

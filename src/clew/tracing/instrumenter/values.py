@@ -20,11 +20,11 @@ class Fact(Enum):
     UNSAFE = auto()  # perhaps NULL, or not an object at all
     SAVED = auto()  # a local that a comprehension has put aside, which may be unbound
     LOOP = auto()  # an iterator; `detail` is its cursor
-    CLASS_BUILDER = auto()
+    GATHERER = auto()  # runs a class body or a module, and returns something made of its namespace
     ENTER = auto()  # a context manager's `__enter__`
 
 
-LASTING = frozenset((Fact.NULL, Fact.UNSAFE, Fact.SAVED, Fact.LOOP, Fact.CLASS_BUILDER, Fact.ENTER))
+LASTING = frozenset((Fact.NULL, Fact.UNSAFE, Fact.SAVED, Fact.LOOP, Fact.GATHERER, Fact.ENTER))
 NOT_OBJECTS = frozenset((Fact.NULL, Fact.UNSAFE, Fact.SAVED))
 
 

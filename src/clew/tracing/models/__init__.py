@@ -3,15 +3,15 @@
 `plans` has what rows cannot say, `kinds` how to read each type, and `names` what a callable is called.
 """
 
-import builtins
-import sys
 from collections.abc import Mapping
 
 from clew.catalogue import EFFECTS, Catalogue, Row, parse_row
-from clew.tracing._engine import FLAGS, SPECIALS, Model
+from clew.catalogue.vocabulary import SPECIALS
+from clew.tracing.engine import Model
 from clew.tracing.models.names import names_of, parameters_of
-from clew.tracing.models.plans import PLANS, Step, state
-from clew.tracing.models.plans.steps import READS_AFTERWARDS, WRITES
+from clew.tracing.models.plans import PLANS, Access, state
+from clew.tracing.models.plans.accesses import READS_AFTERWARDS, WRITES
+from clew.tracing.summary import FLAGS
 
 __all__ = ["Models"]
 
@@ -20,33 +20,22 @@ _UNKNOWN = parse_row(
 )
 
 
-def _bind_builtins() -> None:
-    """Make the built-in names globals of our modules, so that a program that patches one does not reach them."""
-    plain = {name: value for name, value in vars(builtins).items() if not name.startswith("_")}
-    for name, module in list(sys.modules.items()):
-        if name.startswith((__name__, Catalogue.__module__)):
-            vars(module).update(plain | vars(module))
-
-
-_bind_builtins()
-
-
 def model_of_row(row: Row, name: str, skipped: int = 0) -> Model:
     """Make a row ready for the engine. Its plan is not given the first `skipped` arguments."""
     effects = (*row.positional, *row.keywords.values(), row.other_keywords)
     calls = any(each & EFFECTS["CALLS"] for each in effects)
     flags = row.feedback * FLAGS["FEEDS_BACK"] | row.oracle * FLAGS["ORACLE"] | calls * FLAGS["HAS_CALLBACK"]
-    steps = [Step(READS_AFTERWARDS, state(each)) for each in row.reads]
-    steps += [Step(WRITES, state(each)) for each in row.writes]
+    accesses = [Access(READS_AFTERWARDS, state(each)) for each in row.reads]
+    accesses += [Access(WRITES, state(each)) for each in row.writes]
     plan = PLANS[row.plan] if row.plan else None
     return Model(
-        SPECIALS[(row.special or "none").upper()],
+        SPECIALS.index((row.special or "none").upper()),
         flags,
         row.itself,
         row.positional,
         row.other_keywords,
         row.keywords,
-        tuple(steps),
+        tuple(accesses),
         plan and (lambda callee, arguments, keywords: tuple(plan(callee, arguments[skipped:], keywords))),
         row.assumption and f"{name} {row.assumption}",
     )

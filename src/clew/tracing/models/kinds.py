@@ -3,10 +3,11 @@
 from collections.abc import Container
 
 from clew.catalogue import table
-from clew.tracing._engine import KINDS
+from clew.catalogue.vocabulary import KINDS
 from clew.tracing.models.names import attribute, bases, is_generated, is_traced, members, module_name, type_name
 
-_KINDS = {name: KINDS[kind.upper()] for name, kind in table("kinds").items()}
+_NUMBERS = {name: number for number, name in enumerate(KINDS)}
+_KINDS = {name: _NUMBERS[kind.upper()] for name, kind in table("kinds").items()}
 _INERT = frozenset(("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"))
 _NOT_BEHAVIOUR = frozenset(
     f"__{name}__"
@@ -25,8 +26,8 @@ def kind_of(cls: type, traced_modules: Container[str]) -> int:
     classes = [base for base in bases(cls) if type_name(base) not in _INERT]
     untraced = [method for base in classes for method in _untraced_behaviour(base)]
     if not all(_is_own(base, traced_modules) for base in classes) or not all(map(is_generated, untraced)):
-        return KINDS["LIBRARY"]
-    return KINDS["RECORD" if untraced else "OWN"]
+        return _NUMBERS["LIBRARY"]
+    return _NUMBERS["RECORD" if untraced else "OWN"]
 
 
 def _is_own(cls: type, traced_modules: Container[str]) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from types import (
     BuiltinFunctionType,
     ClassMethodDescriptorType,
+    CodeType,
     FunctionType,
     GetSetDescriptorType,
     MemberDescriptorType,
@@ -18,7 +19,7 @@ from types import (
 )
 from typing import Any
 
-from clew.tracing._engine import Program
+from clew.tracing.engine import original_of
 
 _DESCRIPTORS = (MethodDescriptorType, ClassMethodDescriptorType, WrapperDescriptorType)
 _NAMED_BY_INSTANCE = ("numpy.ufunc", "_ArrayFunctionDispatcher", "cython_function_or_method", "fused_cython_function")
@@ -88,7 +89,11 @@ def is_traced(value: Any) -> bool:
     """Whether it is an instrumented function, or a method made of one."""
     if is_a(value, MethodType, staticmethod, classmethod):
         value = attribute(value, "__func__")
-    return type(value) is FunctionType and any(type(each) is Program for each in value.__code__.co_consts[-1:])
+    return type(value) is FunctionType and original_of(value.__code__) is not value.__code__
+
+
+def untraced_code(function: FunctionType) -> CodeType:
+    return original_of(function.__code__)
 
 
 def _unwrapped(value: object) -> Iterator[FunctionType]:

@@ -2,14 +2,14 @@
 
     @plan
     def reads_input(callee, arguments, keywords):       # for a row that ends in `; plan reads_input`
-        yield Step(UPDATES, attribute(sys, "stdin"))
+        yield Access(UPDATES, attribute(sys, "stdin"))
 
 A plan is given the callable and its arguments just before the call. For a callback it is given only those that are
 already bound. It must not run the program's code, import or raise: it leaves bad arguments for the call to complain of.
 """
 
 from clew.tracing.models.plans import arrays, files, logs, namespaces, settings, streams, threads  # noqa: F401
+from clew.tracing.models.plans.accesses import PLANS, Access, Arguments, Keywords, plan, state
 from clew.tracing.models.plans.aliases import stands_for
-from clew.tracing.models.plans.steps import PLANS, Arguments, Keywords, Step, plan, state
 
-__all__ = ["PLANS", "Arguments", "Keywords", "Step", "plan", "stands_for", "state"]
+__all__ = ["PLANS", "Access", "Arguments", "Keywords", "files", "plan", "stands_for", "state"]

@@ -7,9 +7,9 @@ from types import FrameType
 from typing import Any
 
 from clew.tracing.models.names import attribute, is_a, is_named
+from clew.tracing.models.plans.accesses import imported, state
 from clew.tracing.models.plans.files import inode
 from clew.tracing.models.plans.logs import RECORDS
-from clew.tracing.models.plans.steps import imported, state
 
 _RESULTS = state("results")
 _DEEPEST_VIEW = 50

@@ -3,35 +3,35 @@
 from typing import Any
 
 from clew.tracing.models.names import attribute, inherited, type_name
-from clew.tracing.models.plans.files import UNKNOWN, File
-from clew.tracing.models.plans.steps import (
+from clew.tracing.models.plans.accesses import (
     UPDATES,
     WRECKS,
     WRITES,
+    Access,
+    Accesses,
     Arguments,
     Keywords,
-    Step,
-    Steps,
     imported,
     plan,
     text_of,
 )
+from clew.tracing.models.plans.files import UNKNOWN, File
 
 _OVERWRITING = {"inplace": False, "overwrite_input": False, "copy": True}
 
 
 @plan
-def computes(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def computes(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if any(name in keywords and keywords[name] is not usual for name, usual in _OVERWRITING.items()):
-        yield from (Step(WRECKS, each) for each in arguments[:1])
+        yield from (Access(WRECKS, each) for each in arguments[:1])
     if type_name(type(callee)) == "numpy.ufunc":
-        yield from (Step(WRITES, each) for each in arguments[attribute(callee, "nin") :])
+        yield from (Access(WRITES, each) for each in arguments[attribute(callee, "nin") :])
 
 
 @plan
-def draws(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def draws(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if keywords.get("random_state") is None:
-        yield Step(UPDATES, imported("numpy.random.mtrand", "_rand"))
+        yield Access(UPDATES, imported("numpy.random.mtrand", "_rand"))
 
 
 def _places(arguments: Arguments, keywords: Keywords) -> list[Any]:
@@ -40,18 +40,18 @@ def _places(arguments: Arguments, keywords: Keywords) -> list[Any]:
 
 
 @plan
-def loads(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def loads(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     for place in _places(arguments, keywords):
         yield from () if type(place) is int else File(place).read()
 
 
 @plan
-def saves(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def saves(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     for place in _places(arguments, keywords):
         if inherited(type(place), "write") is not None or inherited(type(place), "cursor") is not None:
-            yield Step(WRITES, place)
+            yield Access(WRITES, place)
         elif type(place) is not int:
             file = File(place)
             yield from file.write()
             if file.path and text_of(attribute(callee, "__name__")).startswith("save"):
-                yield from (step for suffix in (".npy", ".npz") for step in File(file.path + suffix).write())
+                yield from (access for suffix in (".npy", ".npz") for access in File(file.path + suffix).write())

@@ -4,23 +4,24 @@ A file's contents go by its inode, which an open file shares, and by its path, a
 also has a listing, which changes when a name anywhere below it comes or goes.
 """
 
+import os
 from collections.abc import Iterator
-from os import O_CREAT, O_TRUNC, W_OK, access, fsdecode, getcwd, stat  # bound now, before a test can patch them
-from posixpath import join, normpath
 from typing import Any
 
 from clew.tracing.models.names import attribute, inherited, is_a, is_named
-from clew.tracing.models.plans.steps import (
+from clew.tracing.models.plans.accesses import (
     READS,
     REPLACES,
     UPDATES,
     WRITES,
+    Access,
+    Accesses,
     Arguments,
     Keywords,
     State,
-    Step,
-    Steps,
     argument,
+    copy_state,
+    forget,
     imported,
     listed,
     plan,
@@ -34,16 +35,20 @@ _FIRST = ("file", "path", "name", "filename", "src", "top", "self", "database")
 _SECOND = ("dst", "target")
 _contents: dict[object, State] = {}
 _ANY, _WORKING_DIRECTORY = state("files"), state("cwd")
+"""The first is written by a call that may write any file."""
+_KEPT = State()
+_written: dict[State, bool] = {}
+"""The files that a call which may read any file does read, each with whether it is kept."""
 
 
 def _spelling(value: Any) -> str | None:
     if is_a(value, str):
         return text_of(value)
     if is_a(value, bytes):
-        return fsdecode(bytes.__bytes__(value))
+        return os.fsdecode(bytes.__bytes__(value))
     if is_named(value, "pathlib.PurePath", "pathlib._local.PurePath"):
         parts = listed(attribute(value, "_raw_paths")) or listed(attribute(value, "_parts"))
-        return join(".", *(_spelling(part) or "" for part in parts))
+        return os.path.join(".", *(_spelling(part) or "" for part in parts))
     return _spelling(attribute(value, "path")) if is_named(value, "posix.DirEntry") else None
 
 
@@ -53,7 +58,7 @@ def _contents_of(key: object) -> State:
 
 def inode(path: str | int) -> State | None:
     try:
-        status = stat(path)
+        status = os.stat(path)
     except (OSError, ValueError, OverflowError):
         return None
     return _contents_of((status.st_dev, status.st_ino))
@@ -67,7 +72,7 @@ class File:
         self.relative = self.path is not None and not self.path.startswith("/")
         if self.path is not None:
             try:
-                self.path = normpath(join(getcwd(), self.path) if self.relative else self.path)
+                self.path = os.path.normpath(os.path.join(os.getcwd(), self.path) if self.relative else self.path)
             except OSError:
                 self.path, value = None, UNKNOWN
         self.inode = inode(self.path) if self.path else inode(value) if type(value) is int else None
@@ -78,42 +83,59 @@ class File:
         while path:
             yield (path := path.rpartition("/")[0]) or "/"
 
-    def _own(self, effect: int) -> Steps:
-        yield from (Step(effect, each) for each in (self.inode, self.path and _contents_of(self.path)) if each)
+    def _own(self, effect: int) -> Accesses:
+        for each in filter(None, (self.inode, _contents_of(self.path) if self.path else None)):
+            if effect & WRITES:
+                _written.setdefault(each, False)
+            yield Access(effect, each)
 
-    def _locate(self) -> Steps:
+    def _locate(self) -> Accesses:
         if self.relative:
-            yield Step(READS, _WORKING_DIRECTORY)
-        yield from (Step(READS, _contents[each]) for each in self._ancestors() if each in _contents)
+            yield Access(READS, _WORKING_DIRECTORY)
+        yield from (Access(READS, _contents[each]) for each in self._ancestors() if each in _contents)
 
-    def find(self) -> Steps:
+    def find(self) -> Accesses:
         """Learn whether it is there, and what is below it."""
         if self.unknown:
             yield from read_any()
         elif self.path:
             yield from self._locate()
-            yield from (Step(READS, each) for each in (_ANY, _contents_of(self.path), state(("listing", self.path))))
+            yield from (Access(READS, each) for each in (_contents_of(self.path), state(("listing", self.path))))
+            yield from (Access(READS, each) for each in (_ANY, _KEPT))
 
-    def read(self) -> Steps:
+    def read(self) -> Accesses:
         yield from self.find()
         yield from self._own(READS)
 
-    def write(self, effect: int = WRITES) -> Steps:
-        yield from [Step(WRITES, _ANY)] if self.unknown else self._locate()
+    def write(self, effect: int = WRITES) -> Accesses:
+        yield from [Access(WRITES, _ANY)] if self.unknown else self._locate()
         yield from self._own(effect)
         if not self.inode:
             yield from self.rename()
 
-    def overwrite(self) -> Steps:
-        return self.write(REPLACES if self.path and self.inode and access(self.path, W_OK) else WRITES)
+    def overwrite(self) -> Accesses:
+        return self.write(REPLACES if self.path and self.inode and os.access(self.path, os.W_OK) else WRITES)
 
-    def rename(self) -> Steps:
+    def rename(self) -> Accesses:
         """Make its name come or go."""
-        yield from (Step(WRITES, state(("listing", each))) for each in self._ancestors())
+        yield from (Access(WRITES, state(("listing", each))) for each in self._ancestors())
 
 
-def read_any() -> Steps:
-    yield from (Step(READS, each) for each in (_ANY, _WORKING_DIRECTORY, *list(_contents.values())))
+def read_any() -> Accesses:
+    yield from (Access(READS, each) for each in (_ANY, _KEPT, _WORKING_DIRECTORY, *list(_written)))
+
+
+def keep_writes() -> None:
+    """Have the writes so far outlast `forget_writes`."""
+    _written.update(dict.fromkeys(_written, True))
+    copy_state(_ANY, _KEPT)
+
+
+def forget_writes() -> None:
+    """Have the writes so far reach only the calls that name their files."""
+    forget(_ANY)
+    for each in [file for file, is_kept in _written.items() if not is_kept]:
+        del _written[each]
 
 
 def _first(arguments: Arguments, keywords: Keywords) -> File:
@@ -121,12 +143,12 @@ def _first(arguments: Arguments, keywords: Keywords) -> File:
 
 
 @plan
-def finds_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def finds_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return _first(arguments, keywords).find()
 
 
 @plan
-def globs(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def globs(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     pattern = _spelling(argument(arguments, 0, keywords, "pathname"))
     if pattern is None or "root_dir" in keywords or ".." in pattern:
         return read_any()
@@ -135,35 +157,35 @@ def globs(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
 
 
 @plan
-def reads_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def reads_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return _first(arguments, keywords).read()
 
 
 @plan
-def reads_any_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def reads_any_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return read_any()
 
 
 @plan
-def writes_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def writes_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return _first(arguments, keywords).write()
 
 
 @plan
-def updates_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def updates_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     file = _first(arguments, keywords)
     yield from file.read()
     yield from file.write()
 
 
 @plan
-def overwrites_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def overwrites_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     file = _first(arguments, keywords)
     return file.overwrite() if is_a(argument(arguments, 1, keywords, "data"), str, bytes) else file.write()
 
 
 @plan
-def removes_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def removes_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     file = _first(arguments, keywords)
     yield from file.find()  # it raises if there is none
     yield from file.write()
@@ -171,10 +193,10 @@ def removes_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps
 
 
 @plan
-def opens_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def opens_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     file, mode = _first(arguments, keywords), argument(arguments, 1, keywords, "mode", "flags", otherwise="r")
     if type(mode) is int:
-        mode = "w" if mode & O_TRUNC else "a" if mode & O_CREAT else "r"
+        mode = "w" if mode & os.O_TRUNC else "a" if mode & os.O_CREAT else "r"
     mode = text_of(mode)
     if mode.startswith("w"):
         yield from file.overwrite()
@@ -185,36 +207,36 @@ def opens_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
 
 
 @plan
-def copies_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def copies_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """The target may be a directory to copy into. Whatever is below a path depends on what was written to that."""
     source, target = _first(arguments, keywords), File(argument(arguments, 1, keywords, *_SECOND, otherwise=UNKNOWN))
     yield from source.read()
     yield from target.write()
     if source.path and target.path:
-        yield from File(join(target.path, source.path.rpartition("/")[2])).write()
+        yield from File(os.path.join(target.path, source.path.rpartition("/")[2])).write()
 
 
 @plan
-def copies_tree(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def copies_tree(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     yield from read_any()
     yield from copies_file(callee, arguments, keywords)
 
 
 @plan
-def moves_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def moves_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     yield from copies_file(callee, arguments, keywords)
     yield from removes_file(callee, arguments, keywords)
 
 
 @plan
-def makes_temporary_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def makes_temporary_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if directory := File(argument(arguments, 2, keywords, "dir")).path:
-        yield from File(join(directory, "temporary")).rename()
+        yield from File(os.path.join(directory, "temporary")).rename()
 
 
 @plan
-def runs_process(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def runs_process(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     yield from read_any()
-    yield Step(WRITES, _ANY)
-    yield Step(READS, imported("os", "environ"))
-    yield from (Step(UPDATES, keywords.get(name)) for name in ("stdin", "stdout", "stderr"))
+    yield Access(WRITES, _ANY)
+    yield Access(READS, imported("os", "environ"))
+    yield from (Access(UPDATES, keywords.get(name)) for name in ("stdin", "stdout", "stderr"))

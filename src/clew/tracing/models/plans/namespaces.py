@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 
 from clew.bytecode.flat import decode
 from clew.bytecode.versions import Action
+from clew.tracing.engine import original_of
 from clew.tracing.models.names import attribute, is_a
-from clew.tracing.models.plans.steps import (
+from clew.tracing.models.plans.accesses import (
     READS,
     READS_ALL,
     WRECKS,
     WRITES,
+    Access,
+    Accesses,
     Arguments,
     Keywords,
-    Step,
-    Steps,
     argument,
     imported,
     listed,
@@ -27,7 +28,6 @@ from clew.tracing.models.plans.steps import (
 )
 
 _IS_FUNCTION = 1  # CO_OPTIMIZED
-_FIRST_IN_PLACE_OPERATOR, _SUBSCRIPT = 13, 26
 _LOADS = (Action.LOAD_NAME, Action.LOAD_GLOBAL)
 _STORES = (Action.STORE_NAME, Action.DELETE_NAME)
 _GLOBAL_STORES = (Action.STORE_GLOBAL, Action.DELETE_GLOBAL)
@@ -46,20 +46,20 @@ def _caller() -> FrameType:
 
 
 @plan
-def reads_locals(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def reads_locals(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     code = _caller().f_code
-    yield from (Step(READS, None, name) for name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars))
+    yield from (Access(READS, None, name) for name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars))
 
 
 @plan
-def imports_star(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def imports_star(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if is_a(module := argument(arguments, 0, {}), ModuleType):
         source, target = attribute(module, "__dict__"), _caller().f_globals
         public = source.get("__all__")
         names = listed(public) or [name for name in map(text_of, source) if not name.startswith("_")]
-        yield Step(READS, source, "__all__")
-        yield Step(READS, public)
-        yield from (Step(WRITES, target, text_of(name), source) for name in names)
+        yield Access(READS, source, "__all__")
+        yield Access(READS, public)
+        yield from (Access(WRITES, target, text_of(name), source) for name in names)
 
 
 class _Uses(NamedTuple):
@@ -89,7 +89,7 @@ def _uses_of_code(code: CodeType) -> _Uses:
         ),
         any(
             each.op.action in _CHANGES
-            or (each.op.action is Action.BINARY and _FIRST_IN_PLACE_OPERATOR <= each.arg < _SUBSCRIPT)
+            or (each.op.action is Action.BINARY and str(each.op.effect(each.arg).detail).endswith("="))
             for _, each in instructions
         ),
         len(flats) == 1 and not any(each.target or each.handler for _, each in instructions),
@@ -112,25 +112,25 @@ def _uses_of_text(text: str | bytes, mode: str) -> _Uses | None:
 
 def _uses(source: Any, mode: str) -> _Uses | None:
     if type(source) is CodeType:
-        return _uses_of_code(source)
+        return _uses_of_code(original_of(source))
     return _uses_of_text(source if type(source) is bytes else text_of(source), mode)
 
 
-def _use(uses: _Uses, scope: Keywords, local_scope: Keywords, in_function: bool) -> Steps:
+def _use(uses: _Uses, scope: Keywords, local_scope: Keywords, in_function: bool) -> Accesses:
     for action, name in uses.names:
         if action in _LOADS:
             holder = local_scope if dict.__contains__(local_scope, name) else scope
-            yield from (Step(READS, each, name) for each in (local_scope, holder))
+            yield from (Access(READS, each, name) for each in (local_scope, holder))
             if in_function and holder is local_scope:
-                yield Step(READS, None, name)
-            yield Step(WRECKS if uses.changes_objects else READS_ALL, dict.get(holder, name))
+                yield Access(READS, None, name)
+            yield Access(WRECKS if uses.changes_objects else READS_ALL, dict.get(holder, name))
         else:
             holder = scope if action in _GLOBAL_STORES else local_scope
-            yield Step(WRITES, holder, name, None if uses.runs_straight else holder)
+            yield Access(WRITES, holder, name, None if uses.runs_straight else holder)
 
 
 @plan
-def evaluates(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def evaluates(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """Text that is run is not traced. It may do anything with the names that it mentions, and nothing else."""
     frame = _caller()
     scope, local_scope = argument(arguments, 1, keywords, "globals"), argument(arguments, 2, keywords, "locals")
@@ -142,12 +142,12 @@ def evaluates(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
     if scope is None:
         scope = frame.f_globals
     if not (arguments and is_a(scope, dict) and is_a(local_scope, dict)):
-        yield from (Step(WRECKS, each) for each in (scope, local_scope))
+        yield from (Access(WRECKS, each) for each in (scope, local_scope))
     elif uses := _uses(arguments[0], "eval" if callee is eval else "exec"):
         yield from _use(uses, scope, local_scope, bool(in_function))
 
 
 @plan
-def runs_generated(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def runs_generated(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if type(callee) is FunctionType:
         yield from _use(_uses_of_code(callee.__code__), callee.__globals__, {}, in_function=False)

@@ -5,61 +5,61 @@ from types import BuiltinMethodType
 from typing import Any
 
 from clew.tracing.models.names import attribute, is_a, is_named, members, type_name
-from clew.tracing.models.plans.files import File
-from clew.tracing.models.plans.steps import (
+from clew.tracing.models.plans.accesses import (
     READS,
     REPLACES,
     UPDATES,
     WRITES,
+    Access,
+    Accesses,
     Arguments,
     Keywords,
     State,
-    Step,
-    Steps,
     argument,
     imported,
     plan,
     state,
     text_of,
 )
+from clew.tracing.models.plans.files import File
 
 _on_disk: set[State] = set()
 
 
 @plan
-def reads_environment(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
-    yield Step(READS, imported("os", "__dict__"), "environ")
-    yield Step(READS, imported("os", "environ"))
+def reads_environment(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    yield Access(READS, imported("os", "__dict__"), "environ")
+    yield Access(READS, imported("os", "environ"))
 
 
 @plan
-def reads_arguments(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def reads_arguments(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if argument(arguments, 1, keywords, "args") is None:
-        yield Step(READS, vars(sys), "argv")
-        yield Step(READS, vars(sys).get("argv"))
+        yield Access(READS, vars(sys), "argv")
+        yield Access(READS, vars(sys).get("argv"))
 
 
 @plan
-def reads_annotations(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
-    yield from (Step(READS, members(each).get("__annotations__")) for each in arguments if is_a(each, type))
+def reads_annotations(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    yield from (Access(READS, members(each).get("__annotations__")) for each in arguments if is_a(each, type))
 
 
 @plan
-def seeds(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def seeds(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """Nothing is left of what a generator drew before, but a subclass may have more state than that."""
     if arguments:
         plain = type_name(type(arguments[0])) == "random.Random" and len(arguments) == 2
-        yield Step(REPLACES if plain and is_a(arguments[1], int, float, str, bytes) else UPDATES, arguments[0])
+        yield Access(REPLACES if plain and is_a(arguments[1], int, float, str, bytes) else UPDATES, arguments[0])
 
 
 @plan
-def sets_decimal_context(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def sets_decimal_context(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """Every context stands for the same thing."""
-    yield Step(WRITES, imported("decimal", "DefaultContext"))
+    yield Access(WRITES, imported("decimal", "DefaultContext"))
 
 
 @plan
-def connects(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def connects(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """A connection does not tell its file, so once there is one on disk all are taken to share it."""
     database = argument(arguments, 0, keywords, "database")
     if text_of(database) != ":memory:":
@@ -69,16 +69,16 @@ def connects(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
 
 
 @plan
-def executes_sql(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def executes_sql(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     receiver, statement = argument(arguments, 0, {}), text_of(argument(arguments, 1, {}))
     connection = attribute(receiver, "connection") if is_named(receiver, "sqlite3.Cursor") else receiver
     only_reads = statement.lstrip()[:6].upper() == "SELECT" and ";" not in statement
-    yield from (Step(READS if only_reads else UPDATES, each) for each in (connection, *_on_disk))
+    yield from (Access(READS if only_reads else UPDATES, each) for each in (connection, *_on_disk))
 
 
 @plan
-def warns(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def warns(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """`catch_warnings(record=True)` leaves the `append` of its list where warnings are shown."""
     shows = imported("warnings", "_showwarnmsg_impl")
     if type(shows) is BuiltinMethodType:
-        yield Step(WRITES, shows.__self__)
+        yield Access(WRITES, shows.__self__)

@@ -4,45 +4,55 @@ import sys
 from typing import Any
 
 from clew.tracing.models.names import inherited, is_traced
-from clew.tracing.models.plans.steps import READS, UPDATES, WRITES, Arguments, Keywords, Step, Steps, plan, state
+from clew.tracing.models.plans.accesses import (
+    READS,
+    UPDATES,
+    WRITES,
+    Access,
+    Accesses,
+    Arguments,
+    Keywords,
+    plan,
+    state,
+)
 
 _SYS = vars(sys)
-_OUTPUT = Step(WRITES, state("output"))
+_OUTPUT = Access(WRITES, state("output"))
 
 
 def _is_standard(stream: object) -> bool:
     return stream is _SYS.get("stdout") or stream is _SYS.get("stderr")
 
 
-def write_to(stream: object, standard: str = "stdout") -> Steps:
+def write_to(stream: object, standard: str = "stdout") -> Accesses:
     """Write to a stream or, if that is None, to a standard one."""
     if stream is None:
-        yield Step(READS, _SYS, standard)
+        yield Access(READS, _SYS, standard)
         stream = _SYS.get(standard)
     if not is_traced(inherited(type(stream), "write")):
-        yield Step(WRITES, stream)
+        yield Access(WRITES, stream)
     if _is_standard(stream):
         yield _OUTPUT
 
 
 @plan
-def prints(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def prints(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return write_to(keywords.get("file", keywords.get("stream")))
 
 
 @plan
-def prints_error(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def prints_error(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return write_to(keywords.get("file"), "stderr")
 
 
 @plan
-def writes_stream(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
+def writes_stream(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if any(map(_is_standard, arguments[:2])):
         yield _OUTPUT
 
 
 @plan
-def reads_input(callee: Any, arguments: Arguments, keywords: Keywords) -> Steps:
-    yield Step(READS, _SYS, "stdin")
-    yield Step(UPDATES, _SYS.get("stdin"))
+def reads_input(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    yield Access(READS, _SYS, "stdin")
+    yield Access(UPDATES, _SYS.get("stdin"))
     yield from write_to(None)

@@ -1,0 +1,75 @@
+"""Turn the flags into plugins."""
+
+import os
+import shlex
+import sys
+
+import pytest
+
+from clew.checked.recorder import Recorder
+from clew.checked.scope import Scope, TestNames
+from clew.pytest_plugin import internals
+from clew.pytest_plugin.arguments import give_back_paths, request_of
+from clew.pytest_plugin.collecting import Collecting
+from clew.pytest_plugin.following import Following
+from clew.pytest_plugin.reporting import Reporting
+from clew.tracing import Tracer, read_settings
+from clew.tracing.isolation import isolate
+
+_RECORDER = pytest.StashKey[Recorder]()
+_EARLY = "clew.pytest_plugin.early"
+
+
+def _sources(given: list[str]) -> list[str]:
+    sources = [each for each in given if each]
+    if "" in given:
+        from clew.checked.verdicts import configured_sources
+
+        sources += configured_sources()
+    return sources
+
+
+def _restart_tracing_first(config: pytest.Config) -> None:
+    """A plugin has imported measured code. If this process is pytest's own, start it again with clew loaded first.
+
+    Under a debugger, or `pytest.main`, that would be to run somebody else's program twice.
+    """
+    arguments = list(map(str, config.invocation_params.args))
+    command = sys.orig_argv[: len(sys.orig_argv) - len(arguments)]
+    is_own = command + arguments == sys.orig_argv and os.path.basename(command[-1]) in ("pytest", "py.test", "-mpytest")
+    if is_own and not sys.gettrace() and os.name == "posix" and not any(_EARLY in each for each in arguments):
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        arguments[end:end] = ["-o", f"addopts={shlex.join(['-p', _EARLY, *config.getini('addopts')])}"]
+        os.execv(sys.executable, [sys.executable, *command[1:], *arguments])
+
+
+def recorder_of(config: pytest.Config) -> Recorder:
+    """Start tracing, unless that has been done."""
+    if _RECORDER not in config.stash:
+        request, home = request_of(config), os.getcwd()
+        settings, tests = read_settings(home), TestNames(config.getini("python_files"))
+        scope = Scope(_sources(request.sources), [home, str(config.rootpath)], settings.untraced, tests)
+        if scope.already_imported():
+            _restart_tracing_first(config)
+        config.stash[_RECORDER] = Recorder(scope, settings, home, explains=request.why)
+        config.add_cleanup(config.stash[_RECORDER].stop)
+    return config.stash[_RECORDER]
+
+
+def start(config: pytest.Config, arguments: list[str]) -> None:
+    request = request_of(config)
+    give_back_paths(arguments, request)
+    internals.add_paths(config, request.paths)
+    if Tracer.is_running() and _RECORDER not in config.stash:
+        return  # a test has called `pytest.main`, and whatever that runs counts for the test
+    collecting = Collecting(recorder := recorder_of(config))
+    plugins: list[object] = []
+    if request.sources:
+        plugins.append(Reporting(request, collecting, recorder.home))
+    if request.why:
+        from clew.pytest_plugin.explaining import Explaining
+
+        plugins.append(Explaining(recorder, collecting, request.shows_secrets))
+    isolate()
+    for plugin in (*plugins, Following(recorder), collecting):  # the last wraps the others, and so acts after them
+        config.pluginmanager.register(plugin)

@@ -1,0 +1,132 @@
+"""The engine. There is one for the process, and `Tracer` is the way to start and stop it.
+
+All `bytes` here are arrays of 32-bit words. Whatever reads the graph raises `MemoryError` if memory ever ran out.
+"""
+
+from collections.abc import Callable
+from types import CodeType, FunctionType
+from typing import Any, Literal, TypeVar, overload
+
+_T = TypeVar("_T")
+
+IS_DEBUG_BUILD: bool
+
+class Routine(bytes):
+    """A summary, ready to run."""
+
+    first_site: int
+    def __new__(
+        cls, words: bytes, objects: tuple[object, ...], variables: tuple[str, ...], layout: bytes, original: CodeType, /
+    ) -> Routine: ...
+    def take_ran(self, segments: tuple[int, ...], /) -> list[int]:
+        """Return those of the segments that have run since the last call."""
+
+class Model:
+    """A row of the catalogue, ready to apply."""
+
+    def __init__(
+        self,
+        special: int,
+        flags: int,
+        itself: int,
+        positional: tuple[int, ...],
+        keyword: int,
+        keywords: dict[str, int],
+        accesses: tuple[Any, ...],
+        plan: Callable[..., tuple[Any, ...]] | None,
+        assumption: str | None,
+        /,
+    ) -> None: ...
+
+class Mark:
+    """A node of the graph that is being written, or none. It is good until the engine stops."""
+
+    node: int
+    def __or__(self, other: Mark, /) -> Mark: ...
+    def __bool__(self) -> bool: ...
+
+def start(
+    memory: int,
+    keeps: bool,
+    data_only: bool,
+    forward: bool,
+    wanted_hits: tuple[int, ...],
+    /,
+    *,
+    prepare: Callable[[CodeType, Any], CodeType],
+    adopt: Callable[[FunctionType], None],
+    model_of: Callable[[Any], Model],
+    kind_of: Callable[[type], int],
+    stands_for: Callable[[Any], object],
+    secrets_in: Callable[[Any], None],
+    spawned: object,
+    returned: object,
+    assumptions: list[tuple[int, int, str]],
+    cut_off: str,
+) -> None:
+    """`prepare` is given what `exec` is, `adopt` a function that was made from text, and `secrets_in` a new container.
+
+    The engine adds to `assumptions` the site of each, the site where it was made, and its text.
+    """
+
+def stop() -> None: ...
+def is_running() -> bool: ...
+def original_of(code: CodeType, /) -> CodeType:
+    """Return the code that this was made from, or itself if it is not instrumented."""
+
+@overload
+def run_at_bottom(code: CodeType, namespace: dict[str, Any], /) -> Any: ...
+@overload
+def run_at_bottom(function: Callable[[Any], Any], argument: object, /) -> Any:
+    """Run as if nothing were below on the stack."""
+
+def park_other_threads() -> None:
+    """Stop every other thread for good, at its next call or return."""
+
+def unseen(function: Callable[..., _T], /, *arguments: Any) -> _T:
+    """Call a function out of sight of trace functions, profilers, the collector and the recursion limit."""
+
+def read(value: object, /) -> Mark:
+    """Return what wrote everything that the value holds."""
+
+def read_name(namespace: object, name: str, /) -> Mark:
+    """Return what wrote one name of a dict."""
+
+def reset(value: object, mark: Mark, /) -> None:
+    """Take the mark for all that has changed the value."""
+
+def current() -> tuple[Mark, Mark]:
+    """Return the step that this thread's innermost traced frame is running, and what has come back to that step."""
+
+def expect(function: FunctionType, names: tuple[str, ...], marks: tuple[Mark, ...], /) -> None:
+    """Say what the arguments depend on in the next call of a function from outside all traced code."""
+
+def take_outcome() -> Mark:
+    """Return what was last returned, yielded or raised to outside all traced code, on the thread that started."""
+
+def take_checked() -> Mark:
+    """Return what oracles have checked since the last call."""
+
+def take_entered() -> list[Routine]:
+    """Return the routines that may have run since the last call."""
+
+def watched(watchpoint: int, /) -> tuple[Mark, int, int]:
+    """Return the watched values, which execution of the line had them (or 0), and how often the line has run."""
+
+def whole_graph() -> tuple[bytes, int, bytes, tuple[Any, ...], tuple[tuple[int, str | None, str], ...]] | None:
+    """Return the arena, the count of sites, the nodes with values, those values and the secrets, unless folded."""
+
+def folded_slice(mark: Mark, /) -> bytes: ...
+def folded_affected() -> bytes: ...
+def query(
+    name: Literal["slice", "affected", "causes", "path", "edges", "origins"],
+    arena: bytes,
+    site_count: int,
+    roots: bytes,
+    others: bytes,
+    flag: bool,
+    /,
+) -> bytes:
+    """`recording.graph.Graph` has a method for each."""
+
+def without_control(arena: bytes, /) -> bytes: ...

@@ -1,0 +1,107 @@
+/* Adding nodes, to the arena or straight to a set. */
+#include "graph/graph.h"
+
+/* Short runs never fold, and long ones fold while their nodes are still in the cache. */
+#define FIRST_FOLD_BYTES (16u << 20)
+
+void
+graph_fail(void)
+{
+    graph->failed = true;
+}
+
+bool
+graph_reserve(void *array, size_t *capacity, size_t needed, size_t item_size)
+{
+    bool ok = reserve(array, capacity, needed, item_size);
+    graph->failed |= !ok;
+    return ok;
+}
+
+/* Only a fold can collect sets, or make them taller. */
+static void
+heed_sets(void)
+{
+    graph->eager = false;
+    graph->failed |= graph->sets.failed;
+}
+
+void
+graph_close(void)
+{
+    free(graph->arena.words);
+    free(graph->affected);
+    memset(graph, 0, offsetof(Graph, sets));
+    sets_clear(&graph->sets, 0);
+}
+
+bool
+graph_open(Sink sink)
+{
+    graph_close();
+    size_t bytes = LESSER(sink.budget / 2, sink.keeps ? (size_t)FOLDED * 2 : FIRST_FOLD_BYTES);
+    graph->sink = sink;
+    graph->arena.top = 1;
+    graph->limit = (uint32_t)(bytes / sizeof(Node));
+    graph->control_mask = sink.data_only && !sink.keeps ? 0 : UINT32_MAX;
+    graph->sets.alarm = heed_sets;
+    graph->sets.budget = sink.budget / 3;
+    if (!sets_add_sites(&graph->sets, 0) || !graph_grow()) {
+        return false;
+    }
+    graph->arena.words[0] = 0;
+    return true;
+}
+
+/* One instruction may make any number of nodes, and folding has to wait for its end. */
+bool
+graph_grow(void)
+{
+    size_t capacity = graph->capacity + graph->capacity / 2 + 65536;
+    uint32_t *words = capacity < FOLDED ? realloc(graph->arena.words, capacity * sizeof(Node)) : NULL;
+    if (!words) {
+        graph_fail();
+        return false;
+    }
+    graph->arena.words = words;
+    graph->capacity = (uint32_t)capacity;
+    return true;
+}
+
+Node
+graph_add(Site site, Node control, const Node *on, uint32_t count)
+{
+    Arena *arena = &graph->arena;
+    ASSERT(site < graph->sets.site_count && count <= MOST_DEPENDENCES);
+    if (arena->top + MOST_DEPENDENCES + 2 > graph->capacity && !graph_grow()) {
+        return 0;
+    }
+    uint32_t *word = arena->words + arena->top, given = count;
+    count = 0;
+    for (uint32_t i = 0; i < given; i++) {
+        ASSERT(on[i] & FOLDED || on[i] < arena->top || graph->failed);
+        word[count] = on[i];
+        count += on[i] != 0;
+    }
+    word[count] = control;
+    word[count + 1] = site << COUNT_BITS | count;
+    arena->top += count + 2;
+    return arena->top - 1;
+}
+
+Node
+graph_add_folded(Site site, Node control, const Node *on, uint32_t count)
+{
+    Sets *sets = &graph->sets;
+    Set set = control & ~FOLDED;
+    for (uint32_t i = 0; i < count; i++) {
+        set = set_union(sets, set, on[i] & ~FOLDED);
+    }
+    Node made = FOLDED | (site ? set_add(sets, set, site) : set);
+    if (site && count < REMEMBERED) {
+        Making *latest = sets->memories[site].latest;
+        latest[1] = latest[0];
+        latest[0] = (Making){{control, count > 0 ? on[0] : 0, count > 1 ? on[1] : 0, count > 2 ? on[2] : 0}, made};
+    }
+    return made;
+}

@@ -1,0 +1,20 @@
+/* Questions about an arena. They change nothing, and know nothing of the graph that is being written.
+ *
+ * Each fills an empty `answer`, which has `failed` if memory ran out. recording/graph.py documents the answers.
+ */
+#pragma once
+
+#include "graph/sets.h"
+
+typedef struct {
+    Arena arena;
+    Site site_count;
+    const Sets *sets; /* for its FOLDED nodes, which only `query_slice` can follow. NULL if it has none */
+} Query;
+
+void query_slice(const Query *query, const Words *roots, Words *answer);
+void query_affected(const Query *query, const Words *sites, Words *answer);
+void query_causes(const Query *query, const Words *roots, const Words *inside, Words *answer);
+void query_path(const Query *query, const Words *roots, const Words *sites, bool follows_control, Words *answer);
+void query_edges(const Query *query, const Words *roots, bool everything, Words *answer);
+void query_origins(const Query *query, const Words *roots, const Words *sources, Words *answer);

@@ -1,0 +1,69 @@
+/* All that depends on CPython's version, or on how it lays out an object. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <structmember.h>
+
+#include "port/platform.h"
+
+#ifdef Py_GIL_DISABLED
+#define IS_FREE_THREADED true
+#else
+#define IS_FREE_THREADED false
+#endif
+
+#if PY_VERSION_HEX < 0x030C0000
+#define RECURSION_REMAINING(thread) ((thread)->recursion_remaining)
+#define SMALL_INTEGER_VALUE(number) (Py_SIZE(number) * (Py_ssize_t)((PyLongObject *)(number))->ob_digit[0])
+#else
+#define RECURSION_REMAINING(thread) ((thread)->py_recursion_remaining)
+#define SMALL_INTEGER_VALUE(number) PyUnstable_Long_CompactValue((PyLongObject *)(number))
+#endif
+
+#if PY_VERSION_HEX < 0x030F0000
+#define PyAnyDict_Check PyDict_Check
+#endif
+
+/* The allocator sees the start of an object's block, which is before the object if it has headers. */
+HOT const void *
+block_of(PyObject *object)
+{
+    unsigned long flags = Py_TYPE(object)->tp_flags;
+    const unsigned long managed = 1 << 3 | 1 << 4; /* weak references or a dict; 3.11 has no name for the first */
+    return (char *)object - 2 * sizeof(void *) * (size_t)(!!(flags & Py_TPFLAGS_HAVE_GC) + !!(flags & managed));
+}
+
+/* Of an exact string that has been hashed. It is 64 bits of SipHash. */
+#define KEPT_HASH(text) (((PyASCIIObject *)(text))->hash)
+/* Borrowed. It runs none of the program's code. */
+#define type_lookup _PyType_Lookup
+
+HOT PyObject *
+last_constant(PyObject *code)
+{
+    PyObject *constants = ((PyCodeObject *)code)->co_consts;
+    Py_ssize_t count = PyTuple_GET_SIZE(constants);
+    return count ? PyTuple_GET_ITEM(constants, count - 1) : Py_None;
+}
+
+/* Of a weak reference or proxy. Borrowed, and None if it has gone or is going. */
+static inline PyObject *
+weak_target(PyObject *reference)
+{
+    PyObject *target = ((PyWeakReference *)reference)->wr_object;
+    return Py_REFCNT(target) > 0 ? target : Py_None;
+}
+
+/* These return borrowed references. */
+PyObject *generator_code(PyObject *generator);
+PyObject *running_namespace(void);
+PyObject *native_member(PyObject *object, const char *name);
+void last_two_references(PyObject *object, PyObject *references[2]);
+
+bool is_native_subclass(PyTypeObject *type, const char *name);
+bool is_only_thread(void);
+bool is_running_here(PyObject *code);
+void finish_deferred_deaths(PyThreadState *thread);
+void park_other_threads(void);
+PyObject *run_at_bottom(PyObject *work, PyObject *argument);

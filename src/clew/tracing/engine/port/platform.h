@@ -1,0 +1,60 @@
+/* All that depends on the compiler or the system. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+#ifdef _MSC_VER
+#include <intrin.h>
+#define HOT static __forceinline
+#define OUT_OF_LINE __declspec(noinline)
+#define COLD __declspec(noinline)
+#define THREAD_LOCAL __declspec(thread)
+#define UNREACHABLE() __assume(0)
+
+static inline int
+lowest_bit(uint64_t bits)
+{
+    unsigned long place;
+    _BitScanForward64(&place, bits);
+    return (int)place;
+}
+
+static inline int
+highest_bit(uint64_t bits)
+{
+    unsigned long place;
+    _BitScanReverse64(&place, bits);
+    return (int)place;
+}
+#else
+#define HOT static inline __attribute__((always_inline))
+#define OUT_OF_LINE __attribute__((noinline))
+#define COLD __attribute__((noinline, cold))
+#define THREAD_LOCAL _Thread_local
+#define UNREACHABLE() __builtin_unreachable()
+#define lowest_bit(bits) __builtin_ctzll(bits)
+#define highest_bit(bits) (63 - __builtin_clzll(bits))
+#endif
+
+/* A debug build is one with -DCLEW_DEBUG. Python's own flags turn `assert` off in every build. */
+#ifdef CLEW_DEBUG
+#define IS_DEBUG_BUILD true
+#else
+#define IS_DEBUG_BUILD false
+#endif
+#define ASSERT(condition)                                                                     \
+    do {                                                                                      \
+        if (IS_DEBUG_BUILD && !(condition)) {                                                 \
+            fprintf(stderr, "%s:%d: assertion failed: %s\n", __FILE__, __LINE__, #condition); \
+            abort();                                                                          \
+        }                                                                                     \
+    } while (0)

@@ -1,0 +1,347 @@
+/* How one call is linked to another.
+ *
+ * A caller that can see its callee binds the arguments for it, one by one. Any other callee, such as a sort
+ * key, a property or a resumed generator, links itself to the step that its thread's top frame is running.
+ */
+#include "runtime/frame.h"
+#include "semantics/calls.h"
+#include "semantics/reach.h"
+#include "runtime/types.h"
+
+Thread *
+this_thread(void)
+{
+    /* Never freed: a daemon thread's frames may outlive it. */
+    static THREAD_LOCAL Thread *thread;
+    if (!thread && !(thread = calloc(1, sizeof *thread))) {
+        graph_fail();
+        return &frames->spare_thread;
+    }
+    return thread;
+}
+
+static Frame *
+frame_allocate(const Routine *routine)
+{
+    const Layout *layout = &routine->layout;
+    size_t operands = RECEIVERS + layout->operands, nodes = (layout->registers + operands + 1) / 2 * 2;
+    Frame *frame = calloc(1, sizeof(Frame) + nodes * sizeof(Node) + operands * sizeof(PyObject *) +
+                                 layout->cursors * sizeof(Cursor) + layout->watches * sizeof(Hit));
+    if (frame) {
+        frame->arguments = frame->registers + layout->registers + RECEIVERS;
+        frame->operands = (PyObject **)(frame->registers + nodes) + RECEIVERS;
+        frame->cursors = (Cursor *)(frame->operands + layout->operands);
+        frame->hits = (Hit *)(frame->cursors + layout->cursors);
+        frame->step.signature = &routine->signature;
+        frame->step.registers = frame->registers;
+    }
+    return frame;
+}
+
+static Frame *
+frame_new(Routine *routine)
+{
+    Frame *frame = routine->spare;
+    if (frame) {
+        routine->spare = frame->older;
+    }
+    else if (!(frame = frame_allocate(routine))) {
+        graph_fail();
+        return NULL;
+    }
+    memset(frame, 0, offsetof(Frame, step.touches));
+    memset(frame->registers, 0, routine->layout.registers * sizeof(Node));
+    if (routine->layout.watches) {
+        memset(frame->hits, 0, routine->layout.watches * sizeof(Hit));
+    }
+    PyObject_Init((PyObject *)frame, &Frame_Type);
+    frame->routine = (Routine *)Py_NewRef(routine);
+    frame->inert = !python->running;
+    frame->step.result = &frame->registers[SCRATCH]; /* traced code may come back to it before its first step */
+    if ((frame->older = frames->newest)) {
+        frames->newest->newer = frame;
+    }
+    return frames->newest = frame;
+}
+
+/* So that finding which lines have run costs no more than they did. */
+static void
+list_as_entered(Routine *routine)
+{
+    if (graph_reserve(&frames->entered, &frames->entered_capacity, frames->entered_count + 1, sizeof routine)) {
+        frames->entered[frames->entered_count++] = (Routine *)Py_NewRef(routine);
+        routine->is_listed = true;
+    }
+}
+
+PyObject *
+frames_take_entered(void)
+{
+    PyObject *entered = PyList_New(0);
+    while (entered && frames->entered_count) {
+        Routine *routine = frames->entered[--frames->entered_count];
+        routine->is_listed = false;
+        if (PyList_Append(entered, (PyObject *)routine) < 0) {
+            Py_CLEAR(entered);
+        }
+        Py_DECREF(routine);
+    }
+    for (Frame *frame = frames->newest; frame; frame = frame->older) {
+        if (frame->thread && !frame->routine->is_listed) {
+            list_as_entered(frame->routine);
+        }
+    }
+    return entered;
+}
+
+static void
+push(Frame *frame, Thread *thread)
+{
+    Frame *caller = frame->caller = thread->top;
+    frame->thread = thread;
+    frame->step.protected = caller && may_be_caught(&caller->step);
+    thread->top = frame;
+    if (!frame->routine->is_listed) {
+        list_as_entered(frame->routine);
+    }
+}
+
+void
+frame_suspend(Frame *frame)
+{
+    if (frame->thread) {
+        Frame **link = &frame->thread->top; /* only greenlets leave from the middle */
+        while (*link != frame) {
+            link = &(*link)->caller;
+        }
+        *link = frame->caller;
+        frame->thread = NULL;
+        frame->caller = NULL;
+    }
+}
+
+/* Why untraced code is running this frame now. */
+static Node
+cause(const Frame *frame)
+{
+    const Frame *caller = frame->caller;
+    if (!caller) {
+        return 0;
+    }
+    DEPENDENCES(deps);
+    depend(&deps, caller->step.last);
+    if (caller->step.feeds_back || caller->sole != frame->routine) {
+        depend(&deps, caller->step.incoming);
+    }
+    depend(&deps, shadow_contents(caller->gathered));
+    return dependences_join(&deps);
+}
+
+static void
+link_indirectly(Frame *frame)
+{
+    Routine *routine = frame->routine;
+    Shadow *mailbox = shadow_find((PyObject *)routine);
+    Node handed = mailbox ? mailbox->shape : 0;
+    if (!handed && !frame->caller && frame->thread != frames->main_thread) {
+        handed = shadow_contents(shadow_find(python->spawned));
+    }
+    frame->entry = node_join(node_join(cause(frame), handed), mailbox ? mailbox->base : 0);
+    for (uint32_t i = 0; i < parameter_count(&routine->signature); i++) {
+        frame->registers[FIRST_LOCAL + i] = frame->entry;
+    }
+}
+
+static void
+link_directly(Frame *frame, Binding *binding)
+{
+    frame->entry = binding->entry;
+    for (uint32_t i = 0; i < parameter_count(binding->callee); i++) {
+        frame->registers[FIRST_LOCAL + i] = binding->parameters[i];
+    }
+    frame->rest = binding->rest;
+    frame->options = binding->options;
+    binding->rest = binding->options = NULL;
+    binding->callee = NULL;
+}
+
+PyObject *
+frame_enter(Routine *routine)
+{
+    Frame *frame = frame_new(routine);
+    routine->was_entered = true;
+    if (!frame) {
+        return PyDict_New(); /* takes probes, and does nothing with them */
+    }
+    if (!frame->inert) {
+        Thread *thread = this_thread();
+        Binding *binding = thread->top ? &thread->top->step.binding : &frames->expected;
+        push(frame, thread);
+        binding->callee == &routine->signature ? link_directly(frame, binding) : link_indirectly(frame);
+        frame->step.control = frame->step.firm = frame->entry;
+    }
+    return (PyObject *)frame;
+}
+
+/* A task's coroutine is run by the event loop, but it depends on what scheduled it and answers to what awaits it. */
+static void
+find_mailbox(Frame *frame)
+{
+    PyFrameObject *running = PyEval_GetFrame();
+    PyObject *coroutine = running ? PyFrame_GetGenerator(running) : NULL;
+    Shadow *mailbox = coroutine ? shadow_find(coroutine) : NULL;
+    if (mailbox && mailbox->shape) {
+        frame->mailbox = shadow_held(mailbox);
+    }
+    Py_XDECREF(coroutine);
+}
+
+void
+frame_resume(Frame *frame)
+{
+    push(frame, this_thread());
+    Node resumer = cause(frame);
+    bool awaited = frame->caller && frame->caller->step.flags & AWAITING;
+    if (frame->routine->signature.flags & COROUTINE && !awaited && !frame->guard) {
+        find_mailbox(frame);
+        resumer = node_join(resumer, frame->mailbox ? frame->mailbox->shape : 0);
+    }
+    frame->guard = node_join(frame->guard, resumer);
+    frame->step.control = frame->step.firm = node_join(frame->step.control, frame->guard);
+    frame->step.incoming = resumer;
+    frame->step.unfinished = true;
+}
+
+/* Hand a value, or an exception, to whatever is waiting for it. */
+void
+frame_deliver(Frame *frame, Node node, PyObject *object)
+{
+    bool in_thread = !frame->caller && frame->thread != frames->main_thread;
+    Effect reads = frame->caller && !frame->mailbox ? frame->caller->step.reads : in_thread ? VALUE | BOUNDED : 0;
+    if (object && reads && !is_scalar(object)) {
+        DEPENDENCES(deps);
+        depend(&deps, node);
+        reach(frame->caller ? &frame->caller->step : NULL, &deps, object, reads);
+        node = dependences_join(&deps);
+    }
+    Frame *caller = frame->caller;
+    if (frame->mailbox) {
+        shadow_extend(frame->mailbox, node);
+    }
+    else if (caller) {
+        caller->sole = !caller->step.incoming || caller->sole == frame->routine ? frame->routine : NULL;
+        caller->step.incoming = node_join(caller->step.incoming, node);
+        caller->step.unfinished = true;
+    }
+    else if (in_thread) {
+        thread_deliver(node);
+    }
+    else {
+        frames->outcome = node;
+    }
+}
+
+/* What follows a call depends on the guards that the call passed, if a handler is ready for their exceptions or the
+ * call is a statement of its own. Otherwise they reach only what uses the call's value. */
+static void
+pass_guards(Frame *caller, Node guards)
+{
+    bool caught_here = caller->step.flags & CATCHING;
+    if (caught_here || caller->step.protected || caller->step.flags & DISCARDED) {
+        bool plain = caller->step.control == caller->step.firm;
+        caller->step.firm = node_join(caller->step.firm, guards);
+        caller->step.control = plain ? caller->step.firm : node_join(caller->step.control, guards);
+        if (!caught_here) {
+            caller->guard = node_join(caller->guard, guards);
+            caller->escaping = node_join(caller->escaping, guards);
+        }
+    }
+}
+
+void
+frame_return(Frame *frame, PyObject *object, Node guards)
+{
+    uint32_t flags = frame->routine->signature.flags;
+    if (!(flags & SILENT)) {
+        frame_deliver(frame, frame->step.last, object);
+    }
+    Frame *caller = frame->caller;
+    if (caller && caller->step.flags & GATHERING && frame->namespace) {
+        shadow_release(caller->gathered);
+        caller->gathered = shadow_held(shadow_of(frame->namespace));
+    }
+    if (caller && !frame->namespace && !frame->mailbox && (guards || frame->escaping)) {
+        pass_guards(caller, node_join(guards, frame->escaping));
+    }
+    frame_suspend(frame);
+}
+
+/* The running step raised. */
+Node
+frame_failure(Frame *frame)
+{
+    frame->step.flags = 0;
+    if (frame->step.unfinished) {
+        step_finish(&frame->step);
+    }
+    frame->tail = NULL;
+    return frame->step.bare;
+}
+
+static void
+stop(Frame *frame)
+{
+    frame->inert = true;
+    frame_suspend(frame);
+    step_release(&frame->step);
+    Shadow **held[] = {&frame->mailbox, &frame->rest, &frame->options, &frame->gathered};
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        if (*held[i]) {
+            shadow_release(*held[i]);
+            *held[i] = NULL;
+        }
+    }
+}
+
+/* The memory is kept for the routine's next call. */
+void
+frame_free(Frame *frame)
+{
+    stop(frame);
+    *(frame->newer ? &frame->newer->older : &frames->newest) = frame->older;
+    if (frame->older) {
+        frame->older->newer = frame->newer;
+    }
+    Routine *routine = frame->routine;
+    frame->older = routine->spare;
+    routine->spare = frame;
+    Py_DECREF(routine);
+}
+
+void
+frames_visit(NodeVisitor visit)
+{
+    binding_visit(&frames->expected, visit);
+    visit(&frames->outcome);
+    for (Frame *frame = frames->newest; frame; frame = frame->older) {
+        if (frame->inert) {
+            continue;
+        }
+        visit(&frame->entry);
+        visit(&frame->guard);
+        visit(&frame->escaping);
+        step_visit(&frame->step, visit);
+        for (uint32_t i = 0; i < frame->routine->layout.registers; i++) {
+            visit(&frame->registers[i]);
+        }
+    }
+}
+
+void
+frames_stop(void)
+{
+    binding_release(&frames->expected);
+    for (Frame *frame = frames->newest; frame; frame = frame->older) {
+        stop(frame);
+    }
+}

@@ -1,0 +1,81 @@
+/* Routines, and the frames in which they run. */
+#pragma once
+
+#include "semantics/operators.h"
+#include "runtime/schema.h"
+
+typedef struct Frame Frame;
+
+/* A summary that is ready to run. */
+typedef struct {
+    Signature signature;
+    uint32_t *words;
+    PyObject *objects; /* a tuple */
+    Key *keys;         /* of `objects` */
+    Site first_site;
+    Layout layout;
+    PyObject *original; /* the code before it was instrumented */
+    bool was_entered, is_listed;
+    Frame *spare;
+} Routine;
+
+typedef struct {
+    Frame *top;
+} Thread;
+
+/* Which execution of a watched line a frame is in. */
+typedef struct {
+    uint64_t number;
+    bool is_fresh; /* it has yet to begin a lap */
+} Hit;
+
+/* The state of one call. It lives at the bottom of that call's operand stack, and owns none of its objects. */
+struct Frame {
+    PyObject_HEAD
+    Routine *routine;
+    Frame *older, *newer; /* among all frames */
+    Thread *thread;       /* while it runs */
+    Frame *caller;
+    uint32_t *tail; /* the rest of the block, which the next probe runs */
+    PyObject *globals, *namespace;
+    Shadow *mailbox;        /* of a coroutine that a library drives */
+    Shadow *rest, *options; /* *args and **kwargs, until the objects are seen */
+    Shadow *gathered;       /* the namespace of the last class body or module that a GATHERING step ran */
+    const Routine *sole;    /* where all that has come back to the step came from, if from one place */
+    bool inert;
+
+    Node entry;    /* what called it */
+    Node guard;    /* what everything from here on depends on: resumptions, and callees that did not raise */
+    Node escaping; /* the part of that which its caller depends on too */
+    Step step;
+
+    /* These outlive a call, when the memory is used again. */
+    PyObject **operands; /* borrowed, and good only until the step begins */
+    Node *arguments;     /* as many, for a call */
+    Cursor *cursors;
+    Hit *hits;
+    Node registers[];
+};
+
+typedef struct {
+    Frame *newest;
+    Thread *main_thread, spare_thread;
+    Binding expected;  /* for the next call from outside all traced code */
+    Node outcome;      /* of the last such call */
+    Routine **entered; /* since Python last asked */
+    size_t entered_count, entered_capacity;
+} Frames;
+
+extern Frames *const frames;
+
+Thread *this_thread(void);
+PyObject *frame_enter(Routine *routine);
+void frame_resume(Frame *frame);
+void frame_suspend(Frame *frame);
+void frame_deliver(Frame *frame, Node node, PyObject *object);
+void frame_return(Frame *frame, PyObject *object, Node guards);
+Node frame_failure(Frame *frame);
+void frame_free(Frame *frame);
+void frames_visit(NodeVisitor visit);
+void frames_stop(void);
+PyObject *frames_take_entered(void);

@@ -1,0 +1,280 @@
+/* The engine's face to Python. `_native.pyi` documents it. */
+#include "runtime/answers.h"
+#include "shadow/deaths.h"
+#include "semantics/calls.h"
+#include "semantics/classes.h"
+#include "semantics/reach.h"
+#include "runtime/hooks.h"
+#include "runtime/mark.h"
+#include "runtime/observers.h"
+#include "runtime/state.h"
+#include "runtime/types.h"
+
+static void
+forget_node(Node *node)
+{
+    *node = 0;
+}
+
+static bool
+take_policy(PyObject *policy)
+{
+    struct {
+        const char *name;
+        PyObject **place;
+    } parts[] = {{"model_of", &python->model_of},       {"kind_of", &python->kind_of},
+                 {"stands_for", &python->stands_for},   {"adopt", &python->adopt},
+                 {"prepare", &python->prepare},         {"secrets_in", &python->secrets_in},
+                 {"spawned", &python->spawned},         {"returned", &python->returned},
+                 {"assumptions", &python->assumptions}, {"cut_off", &python->cut_off}};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        PyObject *part = PyMapping_GetItemString(policy, parts[i].name);
+        if (!part) {
+            return false;
+        }
+        Py_XSETREF(*parts[i].place, part);
+    }
+    return true;
+}
+
+static PyObject *
+start(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *policy)
+{
+    unsigned long long memory;
+    int keeps, data_only, forward;
+    PyObject *wanted_hits;
+    if (python->running || IS_FREE_THREADED) {
+        return PyErr_Format(PyExc_RuntimeError,
+                            python->running ? "clew is already tracing" : "the engine needs the GIL");
+    }
+    if (!PyArg_ParseTuple(arguments, "KpppO!", &memory, &keeps, &data_only, &forward, &PyTuple_Type, &wanted_hits) ||
+        !take_policy(policy) || !observers_open(wanted_hits)) {
+        return NULL;
+    }
+    shadows_clear();
+    visit_roots(forget_node);
+    classes_forget();
+    slots_free(&python->assumed);
+    if (!graph_open((Sink){(size_t)memory, keeps, data_only, forward})) {
+        return PyErr_NoMemory();
+    }
+    frames->main_thread = this_thread();
+    python->running = true;
+    deaths_watch();
+    hooks_install();
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+stop(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    if (python->running) {
+        python->running = false;
+        hooks_remove();
+        frames_stop();
+        deaths_ignore();
+        shadows_clear();
+        captured_forget();
+        graph_close();
+        graph_fail(); /* another thread may be in the middle of a step */
+    }
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+is_running(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    return PyBool_FromLong(python->running);
+}
+
+static PyObject *
+read_object(PyObject *Py_UNUSED(module), PyObject *object)
+{
+    DEPENDENCES(deps);
+    reading->is_exact = true;
+    reach(NULL, &deps, object, ALL);
+    reading->is_exact = false;
+    return raise_asking_error() ? NULL : mark_new(dependences_join(&deps));
+}
+
+static PyObject *
+read_name(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *namespace, *name;
+    return PyArg_ParseTuple(arguments, "OU", &namespace, &name)
+               ? mark_new(key_read(shadow_find(namespace), key_of(name)))
+               : NULL;
+}
+
+static PyObject *
+reset(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *object;
+    Mark *mark;
+    if (!PyArg_ParseTuple(arguments, "OO!", &object, &Mark_Type, &mark)) {
+        return NULL;
+    }
+    if (mark->node || shadow_find(object)) {
+        shadow_reset(shadow_of(object), mark->node);
+    }
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+current(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    Frame *top = this_thread()->top;
+    return Py_BuildValue("NN", mark_new(top ? top->step.last : 0), mark_new(top ? top->step.incoming : 0));
+}
+
+static PyObject *
+take(Node *node)
+{
+    PyObject *mark = mark_new(*node);
+    *node = 0;
+    return mark;
+}
+
+static PyObject *
+take_outcome(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    return take(&frames->outcome);
+}
+
+static PyObject *
+take_checked(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    reading->spent = 0; /* or what one test has cost would bear on the next */
+    return take(&reading->checked);
+}
+
+static PyObject *
+take_entered(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    return frames_take_entered();
+}
+
+static PyObject *
+watched(PyObject *Py_UNUSED(module), PyObject *number)
+{
+    size_t index = PyLong_AsSize_t(number);
+    if (index >= observers->watchpoint_count) {
+        return PyErr_Format(PyExc_IndexError, "there is no such watchpoint");
+    }
+    Watchpoint found = observers->watchpoints[index];
+    return Py_BuildValue("NKK", mark_new(found.node), (unsigned long long)found.found, (unsigned long long)found.count);
+}
+
+static PyObject *
+expect(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *function, *keywords, *given;
+    if (!PyArg_ParseTuple(arguments, "O!O!O!", &PyFunction_Type, &function, &PyTuple_Type, &keywords, &PyTuple_Type,
+                          &given)) {
+        return NULL;
+    }
+    Words nodes = {0};
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(given) && Py_IS_TYPE(PyTuple_GET_ITEM(given, i), &Mark_Type); i++) {
+        words_add(&nodes, ((Mark *)PyTuple_GET_ITEM(given, i))->node);
+    }
+    Py_ssize_t count = PyTuple_GET_SIZE(keywords);
+    bool is_valid = nodes.count == (size_t)count && signature_of(function);
+    if (is_valid) {
+        Arguments named = {NULL, nodes.at, 0, count, PySequence_Fast_ITEMS(keywords)};
+        bind_arguments(&frames->expected, function, &named, 0);
+    }
+    free(nodes.at);
+    return is_valid ? Py_NewRef(Py_None)
+                    : PyErr_Format(PyExc_TypeError, "expected a traced function, and one mark for each keyword");
+}
+
+static PyObject *
+original_of(PyObject *Py_UNUSED(module), PyObject *code)
+{
+    Routine *routine = PyCode_Check(code) ? (Routine *)signature_of_code(code) : NULL;
+    return Py_NewRef(routine ? routine->original : code);
+}
+
+static PyObject *
+at_bottom(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *work, *argument;
+    return PyArg_ParseTuple(arguments, "OO", &work, &argument) ? run_at_bottom(work, argument) : NULL;
+}
+
+static PyObject *
+park(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    park_other_threads();
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+unseen(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
+{
+    if (!count || !python->running) {
+        return count ? PyObject_Vectorcall(arguments[0], arguments + 1, (size_t)count - 1, NULL)
+                     : PyErr_Format(PyExc_TypeError, "expected a function");
+    }
+    PyObject *answer = ask(arguments[0], arguments + 1, (size_t)count - 1);
+    return answer || raise_asking_error() ? answer : Py_NewRef(Py_None);
+}
+
+static const PyMethodDef functions[] = {
+    {"start", (PyCFunction)(void (*)(void))start, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"stop", stop, METH_NOARGS, NULL},
+    {"is_running", is_running, METH_NOARGS, NULL},
+    {"unseen", (PyCFunction)(void (*)(void))unseen, METH_FASTCALL, NULL},
+    {"run_at_bottom", at_bottom, METH_VARARGS, NULL},
+    {"park_other_threads", park, METH_NOARGS, NULL},
+    {"original_of", original_of, METH_O, NULL},
+    {"read", read_object, METH_O, NULL},
+    {"read_name", read_name, METH_VARARGS, NULL},
+    {"reset", reset, METH_VARARGS, NULL},
+    {"current", current, METH_NOARGS, NULL},
+    {"expect", expect, METH_VARARGS, NULL},
+    {"take_outcome", take_outcome, METH_NOARGS, NULL},
+    {"take_checked", take_checked, METH_NOARGS, NULL},
+    {"take_entered", take_entered, METH_NOARGS, NULL},
+    {"watched", watched, METH_O, NULL},
+    {0},
+};
+
+/* Find the interpreter's own objects. */
+static bool
+look_around(void)
+{
+    bool ok = (names->fget = PyUnicode_InternFromString("fget"));
+#define INTERN(name) ok = ok && (names->name = PyUnicode_InternFromString("__" #name "_"));
+    NAMES(INTERN)
+    PyObject *wrapper = ok ? PyObject_GetAttr(names->len_, names->len_) : NULL;
+    PyObject *abc = wrapper ? PyImport_ImportModule("abc") : NULL;
+    python->abstract_type = abc ? (PyTypeObject *)PyObject_GetAttrString(abc, "ABCMeta") : NULL;
+    python->method_wrapper_type = wrapper ? Py_TYPE(wrapper) : NULL;
+    python->routine_type = &Routine_Type;
+    python->builtins = Py_NewRef(PyEval_GetBuiltins());
+    Py_XDECREF(wrapper);
+    Py_XDECREF(abc);
+    return python->abstract_type && hooks_find(python->builtins);
+}
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "clew.tracing.engine._native", .m_size = -1,
+                                 .m_methods = (PyMethodDef *)functions};
+
+PyMODINIT_FUNC
+PyInit__native(void)
+{
+    Routine_Type.tp_base = &PyBytes_Type;
+    PyObject *module = PyModule_Create(&definition);
+    bool ok = module && look_around() && PyType_Ready(&Frame_Type) == 0 &&
+              PyModule_AddFunctions(module, (PyMethodDef *)answering_functions) == 0 &&
+              PyModule_AddObjectRef(module, "IS_DEBUG_BUILD", IS_DEBUG_BUILD ? Py_True : Py_False) == 0;
+    PyTypeObject *types[] = {&Routine_Type, &Model_Type, &Mark_Type};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        ok = ok && PyModule_AddType(module, types[i]) == 0;
+    }
+    if (!ok) {
+        Py_CLEAR(module);
+    }
+    return module;
+}

@@ -1,0 +1,109 @@
+/* The `Routine` type. Instrumented code starts by negating its routine, if that is true, to get its frame. */
+#include "runtime/frame.h"
+#include "runtime/types.h"
+
+static PyObject *
+routine_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
+{
+    const char *words, *packed;
+    Py_ssize_t size, packed_size;
+    PyObject *objects, *variables, *original;
+    if (!PyArg_ParseTuple(arguments, "y#O!O!y#O!", &words, &size, &PyTuple_Type, &objects, &PyTuple_Type, &variables,
+                          &packed, &packed_size, &PyCode_Type, &original)) {
+        return NULL;
+    }
+    Layout layout;
+    if (packed_size != sizeof layout) {
+        return PyErr_Format(PyExc_ValueError, "the engine was built from another schema");
+    }
+    memcpy(&layout, packed, sizeof layout);
+    if (layout.sites >= SITE_LIMIT / 2 - graph->sets.site_count) {
+        return PyErr_Format(PyExc_MemoryError, "more than %u places to trace", SITE_LIMIT / 2);
+    }
+    Routine *routine = (Routine *)type->tp_alloc(type, 0);
+    if (!routine) {
+        return NULL;
+    }
+    routine->signature = (Signature){routine->signature.bytes, Py_NewRef(variables), layout.code_units,  layout.flags,
+                                     layout.positional_only,   layout.positional,    layout.keyword_only};
+    routine->layout = layout;
+    routine->objects = Py_NewRef(objects);
+    routine->original = Py_NewRef(original);
+    routine->words = malloc((size_t)size + 1);
+    routine->keys = calloc((size_t)PyTuple_GET_SIZE(objects) + 1, sizeof(Key));
+    if (!routine->words || !routine->keys) {
+        Py_DECREF(routine);
+        return PyErr_NoMemory();
+    }
+    memcpy(routine->words, words, (size_t)size);
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(objects); i++) {
+        PyObject *name = PyTuple_GET_ITEM(objects, i);
+        routine->keys[i] = PyUnicode_CheckExact(name) ? key_of(name) : 0;
+    }
+    routine->first_site = sets_add_sites(&graph->sets, layout.sites);
+    return (PyObject *)routine;
+}
+
+static void
+routine_dealloc(Routine *routine)
+{
+    for (Frame *frame = routine->spare, *next; frame; frame = next) {
+        next = frame->older;
+        free(frame->step.touches);
+        free(frame->step.binding.parameters);
+        free(frame);
+    }
+    free(routine->words);
+    free(routine->keys);
+    Py_DECREF(routine->objects);
+    Py_DECREF(routine->original);
+    Py_DECREF(routine->signature.variables);
+    Py_TYPE(routine)->tp_free(routine);
+}
+
+static int
+routine_bool(PyObject *Py_UNUSED(routine))
+{
+    return 1;
+}
+
+static PyObject *
+routine_reduce(PyObject *Py_UNUSED(routine), PyObject *Py_UNUSED(protocol))
+{
+    return Py_BuildValue("O()", &PyBytes_Type);
+}
+
+/* The segments, of those given, that have run since the last call. */
+static PyObject *
+routine_take_ran(Routine *routine, PyObject *segments)
+{
+    PyObject *ran = PyTuple_Check(segments) ? PyList_New(0) : PyErr_Format(PyExc_TypeError, "expected a tuple");
+    for (Py_ssize_t i = 0; ran && i < PyTuple_GET_SIZE(segments); i++) {
+        PyObject *segment = PyTuple_GET_ITEM(segments, i);
+        uint32_t *flag = &routine->words[PyLong_AsUnsignedLong(segment)];
+        if (*flag && PyList_Append(ran, segment) < 0) {
+            Py_CLEAR(ran);
+        }
+        *flag = 0;
+    }
+    return ran;
+}
+
+static PyObject *
+routine_first_site(Routine *routine, void *Py_UNUSED(closure))
+{
+    return PyLong_FromUnsignedLong(routine->first_site);
+}
+
+PyTypeObject Routine_Type = {
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "clew.tracing.engine._native.Routine",
+    .tp_basicsize = sizeof(Routine),
+    .tp_new = routine_new,
+    .tp_dealloc = (destructor)routine_dealloc,
+    .tp_as_number = &(PyNumberMethods){.nb_bool = routine_bool, .nb_negative = (unaryfunc)frame_enter},
+    .tp_methods = (PyMethodDef[]){{"__reduce_ex__", routine_reduce, METH_O, NULL},
+                                  {"take_ran", (PyCFunction)routine_take_ran, METH_O, NULL},
+                                  {0}},
+    .tp_getset = (PyGetSetDef[]){{"first_site", (getter)routine_first_site, NULL, NULL, NULL}, {0}},
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+};

@@ -1,0 +1,95 @@
+#include "semantics/classes.h"
+
+void
+classes_forget(void)
+{
+    memset(classes->cached, 0, sizeof classes->cached);
+}
+
+/* What wrote the name in the classes that come after `after`, or in all if that is NULL. */
+Node
+class_inherited(PyTypeObject *type, PyObject *after, Key key)
+{
+    DEPENDENCES(deps);
+    for (Py_ssize_t i = 0; type->tp_mro && i < PyTuple_GET_SIZE(type->tp_mro); i++) {
+        PyObject *base = PyTuple_GET_ITEM(type->tp_mro, i);
+        if (after) {
+            after = base == after ? NULL : after;
+            continue;
+        }
+        Shadow *shadow = shadow_find(base);
+        depend(&deps, key_read(shadow, key));
+        if (key_slot(shadow, key)) {
+            break;
+        }
+    }
+    return dependences_join(&deps);
+}
+
+static Signature *
+wrapped_signature(PyObject *wrapper, PyObject *name)
+{
+    PyObject *function = PyObject_GenericGetAttr(wrapper, name);
+    Signature *signature = function ? signature_of(function) : NULL;
+    PyErr_Clear();
+    Py_XDECREF(function);
+    return signature;
+}
+
+static Signature *
+method_signature(PyTypeObject *type, PyObject *name)
+{
+    PyObject *method = type_lookup(type, name);
+    return method ? signature_of(method) : NULL;
+}
+
+static ClassAttribute
+describe(PyObject *value)
+{
+    ClassAttribute found = {.value = value, .lookup = value ? PLAIN : ABSENT};
+    PyTypeObject *type = value ? Py_TYPE(value) : NULL;
+    if (!value || (!type->tp_descr_get && !type->tp_descr_set)) {
+        return found;
+    }
+    if (type == &PyFunction_Type) {
+        found.untraced = !(found.traced = signature_of(value));
+    }
+    else if (type == &PyStaticMethod_Type || type == &PyClassMethod_Type) {
+        found.traced = wrapped_signature(value, names->func_);
+    }
+    else if (type == &PyProperty_Type) {
+        found.lookup = (found.traced = wrapped_signature(value, names->fget)) ? TRACED_DESCRIPTOR : PYTHON_DESCRIPTOR;
+    }
+    else if (method_signature(type, names->get_) || method_signature(type, names->set_)) {
+        found.lookup = TRACED_DESCRIPTOR;
+    }
+    else if (type != &PyMemberDescr_Type && !PyType_HasFeature(type, Py_TPFLAGS_METHOD_DESCRIPTOR)) {
+        bool native = PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE);
+        found.lookup = native ? NATIVE_DESCRIPTOR : type->tp_descr_set ? PYTHON_DESCRIPTOR : CACHING_DESCRIPTOR;
+        found.untraced = !native;
+    }
+    return found;
+}
+
+ClassAttribute
+class_attribute(PyTypeObject *type, PyObject *name)
+{
+    CachedAttribute *entry = class_cached(type, name);
+    if (entry) {
+        return entry->attribute;
+    }
+    ClassAttribute found = describe(type_lookup(type, name));
+    found.node = class_inherited(type, NULL, key_of(name));
+    *class_cache_place(type, name) = (CachedAttribute){type->tp_version_tag, false, false, KEPT_HASH(name), found};
+    return found;
+}
+
+void
+class_forget(PyTypeObject *type)
+{
+    for (size_t i = 0; type->tp_version_tag && i < CACHED_ATTRIBUTES; i++) {
+        if (classes->cached[i].version == type->tp_version_tag) {
+            classes->cached[i].version = 0;
+        }
+    }
+}

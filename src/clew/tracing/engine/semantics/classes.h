@@ -1,0 +1,61 @@
+/* What a class says of a name, cached for as long as CPython's version tag says that the class is unchanged. */
+#pragma once
+
+#include "semantics/signature.h"
+
+/* The special names that the engine looks up: `names->init_` is "__init__". */
+/* clang-format off */
+#define NAMES(X) \
+    X(bool_) X(call_) X(class_) X(contains_) X(delattr_) X(delitem_) X(dict_) X(func_) X(get_) X(getattr_) \
+    X(getattribute_) X(getitem_) X(init_) X(iter_) X(len_) X(match_args_) X(new_) X(next_) X(set_) X(setattr_) X(setitem_)
+/* clang-format on */
+#define AS_NAME(name) PyObject *name;
+typedef struct {
+    NAMES(AS_NAME)
+    PyObject *fget;
+} Names;
+
+typedef enum { ABSENT, PLAIN, TRACED_DESCRIPTOR, NATIVE_DESCRIPTOR, PYTHON_DESCRIPTOR, CACHING_DESCRIPTOR } Lookup;
+
+typedef struct {
+    PyObject *value;   /* borrowed from the class */
+    Signature *traced; /* if it is a traced function or descriptor */
+    Node node;
+    uint8_t lookup;
+    bool untraced; /* a Python function that we cannot see into */
+} ClassAttribute;
+
+typedef struct {
+    unsigned int version;
+    bool loads_plainly, stores_plainly; /* the instance's slot and the class's node are all there is to it */
+    Py_hash_t hash;
+    ClassAttribute attribute;
+} CachedAttribute;
+
+#define CACHED_ATTRIBUTES 4096
+typedef struct {
+    CachedAttribute cached[CACHED_ATTRIBUTES];
+} Classes;
+
+extern Names *const names;
+extern Classes *const classes;
+
+/* Here and below, `name` is an exact string. */
+ClassAttribute class_attribute(PyTypeObject *type, PyObject *name);
+Node class_inherited(PyTypeObject *type, PyObject *after, Key key);
+void class_forget(PyTypeObject *type);
+void classes_forget(void);
+
+HOT CachedAttribute *
+class_cache_place(PyTypeObject *type, PyObject *name)
+{
+    ASSERT(PyUnicode_CheckExact(name));
+    return &classes->cached[((size_t)KEPT_HASH(name) + type->tp_version_tag * 31) % CACHED_ATTRIBUTES];
+}
+
+HOT CachedAttribute *
+class_cached(PyTypeObject *type, PyObject *name)
+{
+    CachedAttribute *entry = class_cache_place(type, name);
+    return entry->version == type->tp_version_tag && entry->hash == KEPT_HASH(name) && entry->version ? entry : NULL;
+}

@@ -1,0 +1,209 @@
+/* A traced special method links itself, so its operand is not read here. */
+#include "semantics/operators.h"
+#include "semantics/attributes.h"
+#include "semantics/classes.h"
+#include "semantics/items.h"
+#include "semantics/reach.h"
+
+static bool
+has_traced(Dependences *deps, PyObject *object, PyObject *method)
+{
+    if (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_IMMUTABLETYPE)) {
+        return false;
+    }
+    ClassAttribute found = class_attribute(Py_TYPE(object), method);
+    depend(deps, found.traced ? found.node : 0);
+    return found.traced;
+}
+
+static bool
+is_sequence(Kind kind)
+{
+    return kind == KIND_LIST || kind == KIND_TUPLE || kind == KIND_ATOM;
+}
+
+static bool
+is_set_like(Kind kind)
+{
+    return kind == KIND_SET || kind == KIND_KEYS;
+}
+
+static bool
+is_empty(PyObject *object)
+{
+    return PyDict_CheckExact(object) ? !PyDict_GET_SIZE(object)
+                                     : (PyList_CheckExact(object) || PyTuple_CheckExact(object)) && !Py_SIZE(object);
+}
+
+static bool
+is_built_in(PyObject *object)
+{
+    return is_scalar(object) || PyList_CheckExact(object) || PyTuple_CheckExact(object) || PyDict_CheckExact(object);
+}
+
+/* `methods` names the operator's method, its reflection and, if it has one, its in-place form. */
+void
+operate(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject *methods, uint32_t flags)
+{
+    Kind left_kind = kind_of(left), right_kind = kind_of(right);
+    Effect effect = flags & SHALLOW && is_sequence(left_kind) && is_sequence(right_kind) ? ITEMS : VALUE;
+    if (flags & COMPARES && is_built_in(left) && is_built_in(right)) {
+        effect = Py_TYPE(left) != Py_TYPE(right) ? 0 : is_empty(left) || is_empty(right) ? SHAPE : VALUE;
+    }
+    if (is_set_like(left_kind) && is_set_like(right_kind)) { /* each member was read as it was added */
+        effect = ITEMS;
+    }
+    step->reads = VALUE;
+    PyObject *in_place = flags & IN_PLACE ? PyTuple_GET_ITEM(methods, 2) : NULL;
+    bool changes = in_place && left_kind != KIND_ATOM && class_attribute(Py_TYPE(left), in_place).value;
+    if (has_traced(deps, left, changes ? in_place : PyTuple_GET_ITEM(methods, 0))) {
+        has_traced(deps, right, PyTuple_GET_ITEM(methods, 1));
+    }
+    else if (changes && left_kind == KIND_LIST && right_kind != KIND_ATOM) {
+        step->reads = 0;
+        items_extend(step, deps, left, right);
+        return;
+    }
+    else {
+        reach(step, deps, left, changes ? ITEMS | CHANGE : effect);
+        if (!has_traced(deps, right, PyTuple_GET_ITEM(methods, 1)) || left_kind != KIND_ATOM) {
+            reach(step, deps, right, effect);
+        }
+    }
+    step_commit(step, deps);
+}
+
+void
+test_truth(Step *step, Dependences *deps, PyObject *object)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    if (type == &PyList_Type || type == &PyDict_Type) {
+        shadow_read_shape(shadow_find(object), deps);
+    }
+    else if (class_attribute(type, names->bool_).value) {
+        reach(step, deps, object, has_traced(deps, object, names->bool_) ? 0 : SHAPE);
+    }
+    else if (class_attribute(type, names->len_).value) {
+        reach(step, deps, object, has_traced(deps, object, names->len_) ? 0 : SHAPE);
+    }
+}
+
+/* A cursor's sequence is None if the loop's items depend on nothing but its iterable, and NULL if it is unknown. */
+void
+iterate(Step *step, Dependences *deps, PyObject *iterable, Cursor *cursor)
+{
+    Kind kind = kind_of(iterable);
+    *cursor = (Cursor){NULL, 0};
+    if (PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable)) {
+        cursor->sequence = iterable;
+    }
+    else if (PyRange_Check(iterable) || PyUnicode_CheckExact(iterable) || PyBytes_CheckExact(iterable)) {
+        cursor->sequence = Py_None;
+    }
+    else if (!has_traced(deps, iterable, names->iter_) && !PyIter_Check(iterable)) {
+        /* A library's iterator may be over a copy. */
+        reach(step, deps, iterable, kind == KIND_LIBRARY || kind == KIND_ALIAS || kind == KIND_CLASS ? ITEMS : 0);
+    }
+}
+
+/* An iterator that was made elsewhere, as a comprehension's may be, still knows how far it has got. */
+static Node
+next_of_sequence(Step *step, Dependences *deps, PyObject *iterator)
+{
+    PyObject *references[2];
+    last_two_references(iterator, references);
+    Shadow *shadow = references[1] ? sequence_find(references[1]) : NULL, *own = shadow_of(iterator);
+    depend(deps, own->base);
+    step_touch(step, own, CHANGE);
+    shadow_read_shape(shadow, deps);
+    Py_ssize_t left = shadow ? PyObject_LengthHint(iterator, 0) : 0;
+    PyErr_Clear();
+    return left > 0 ? index_read(shadow, Py_SIZE(references[1]) - left) : 0;
+}
+
+/* The step decides whether there is another item. The node returned is what that item depends on besides. */
+Node
+iterate_next(Step *step, Dependences *deps, PyObject *iterator, Cursor *cursor)
+{
+    PyObject *sequence = cursor ? cursor->sequence : NULL;
+    if (!sequence && (Py_IS_TYPE(iterator, &PyListIter_Type) || Py_IS_TYPE(iterator, &PyTupleIter_Type))) {
+        return next_of_sequence(step, deps, iterator);
+    }
+    if (!sequence) {
+        if (!has_traced(deps, iterator, names->next_)) {
+            reach(step, deps, iterator, ITEMS);
+        }
+        return 0;
+    }
+    Shadow *shadow = sequence == Py_None ? NULL : sequence_find(sequence);
+    Py_ssize_t index = cursor->index++;
+    if (!shadow) {
+        return 0;
+    }
+    shadow_read_shape(shadow, deps);
+    return index < Py_SIZE(sequence) ? index_read(shadow, index) : 0;
+}
+
+/* `star` is the place of a starred target, or `count`. */
+void
+unpack(Step *step, Dependences *deps, PyObject *iterable, const uint32_t *targets, uint32_t count, uint32_t star)
+{
+    bool indexed = PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable);
+    Shadow *shadow = indexed ? sequence_find(iterable) : NULL;
+    Py_ssize_t extra = shadow && star < count ? Py_SIZE(iterable) - count : 0;
+    if (!indexed && !has_traced(deps, iterable, names->iter_)) {
+        reach(step, deps, iterable, ITEMS);
+    }
+    shadow_read_shape(shadow, deps);
+    step_commit(step, deps);
+    for (uint32_t i = 0; i < count; i++) {
+        Node item = 0;
+        if (shadow && i == star) {
+            DEPENDENCES(rest);
+            for (Py_ssize_t index = i; index <= i + extra; index++) {
+                depend(&rest, index_read(shadow, index));
+            }
+            item = dependences_join(&rest);
+        }
+        else if (shadow) {
+            item = index_read(shadow, i > star ? i + extra : i);
+        }
+        step->registers[targets[i]] = item;
+    }
+}
+
+void
+match_keys(Step *step, Dependences *deps, PyObject *subject, PyObject *keys)
+{
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(keys); i++) {
+        item_read(step, deps, subject, PyTuple_GET_ITEM(keys, i));
+    }
+}
+
+static void
+read_attributes(Step *step, Dependences *deps, PyObject *subject, PyObject *named, Py_ssize_t count)
+{
+    for (Py_ssize_t i = 0; PyTuple_Check(named) && i < LESSER(count, PyTuple_GET_SIZE(named)); i++) {
+        PyObject *name = PyTuple_GET_ITEM(named, i);
+        if (PyUnicode_CheckExact(name)) {
+            attribute_read(step, deps, subject, name, key_of(name));
+        }
+    }
+}
+
+void
+match_class(Step *step, Dependences *deps, PyObject *subject, PyObject *type, PyObject *named, uint32_t positional)
+{
+    /* Another metaclass may accept what is not a subclass. */
+    if (!PyType_Check(type) || (PyType_CheckExact(type) && !PyObject_TypeCheck(subject, (PyTypeObject *)type))) {
+        return;
+    }
+    ClassAttribute order = positional ? class_attribute((PyTypeObject *)type, names->match_args_) : (ClassAttribute){0};
+    if (order.value) {
+        depend(deps, order.node);
+        Py_INCREF(order.value);
+        read_attributes(step, deps, subject, order.value, positional);
+        Py_DECREF(order.value);
+    }
+    read_attributes(step, deps, subject, named, PY_SSIZE_T_MAX);
+}

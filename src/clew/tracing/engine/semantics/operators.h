@@ -1,0 +1,19 @@
+/* What operators, truth, iteration and patterns read and write. */
+#pragma once
+
+#include "semantics/step.h"
+
+/* A loop over a list or a tuple. The loop keeps the sequence alive. */
+typedef struct {
+    PyObject *sequence;
+    Py_ssize_t index;
+} Cursor;
+
+void operate(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject *methods, uint32_t flags);
+void test_truth(Step *step, Dependences *deps, PyObject *object);
+void iterate(Step *step, Dependences *deps, PyObject *iterable, Cursor *cursor);
+Node iterate_next(Step *step, Dependences *deps, PyObject *iterator, Cursor *cursor);
+void unpack(Step *step, Dependences *deps, PyObject *iterable, const uint32_t *targets, uint32_t count, uint32_t star);
+void match_keys(Step *step, Dependences *deps, PyObject *subject, PyObject *keys);
+void match_class(Step *step, Dependences *deps, PyObject *subject, PyObject *type, PyObject *named,
+                 uint32_t positional);

@@ -1,0 +1,90 @@
+/* A step is an instruction that may run other code. It begins at its probe and finishes at the next one. */
+#pragma once
+
+#include "semantics/signature.h"
+
+/* A shadow that the step will CHANGE, add ITEMS to, hand over (KEEPS), or read AGAIN when it ends. */
+typedef struct {
+    Shadow *shadow;
+    Effect effect;
+} Touch;
+
+/* The arguments of a call that is about to enter traced code. */
+typedef struct {
+    const Signature *callee; /* NULL if there is no such call */
+    Node entry;
+    Shadow *rest, *options; /* for *args and **kwargs */
+    Node *parameters;
+    size_t capacity;
+} Binding;
+
+typedef struct {
+    Node control;   /* what decided that it runs */
+    Node firm;      /* the same, without the steps of this block that merely did not raise */
+    bool protected; /* a caller is ready to catch what it raises */
+
+    bool unfinished, feeds_back, checks, rewatches;
+    uint32_t flags, clock;
+    Site site;
+    Node *result;
+    Effect reads;    /* how it reads what its callbacks return */
+    Node last, bare; /* its node, under `control` and under `firm` */
+    Node incoming;   /* what came back from traced code */
+    Shadow *memo;
+    Key memo_key;
+    size_t touch_count;
+
+    /* These outlive a call, when its frame is used again. */
+    Touch *touches;
+    size_t touch_capacity;
+    Binding binding;
+    const Signature *signature; /* of the code that it is in */
+    Node *registers;
+} Step;
+
+/* What lasts from one step to the next. */
+typedef struct {
+    Node checked;     /* all that oracles have read */
+    bool is_exact;    /* a criterion is being read, so no cost is spared */
+    Py_ssize_t spent; /* on finding whether containers are frozen */
+} Reading;
+
+extern Reading *const reading;
+
+void step_touch(Step *step, Shadow *shadow, Effect effect);
+void step_apply_touches(Step *step, Node node, Effect which);
+void step_remember(Step *step, Shadow *shadow, Key key);
+void step_finish(Step *step);
+void step_release(Step *step);
+void step_visit(Step *step, NodeVisitor visit);
+void binding_release(Binding *binding);
+void binding_visit(Binding *binding, NodeVisitor visit);
+
+/* Whether it matters that the step may raise. */
+static inline bool
+may_be_caught(const Step *step)
+{
+    return step->protected || step->flags & CATCHING;
+}
+
+/* Make the step's node, now that everything that it reads is known. */
+HOT Node
+step_commit(Step *step, const Dependences *deps)
+{
+    Node node = step->bare = node_new(step->site, step->firm, deps->on, deps->count);
+    if (step->control != step->firm) {
+        node = node_new(step->site, step->control, &step->bare, 1);
+    }
+    *step->result = step->last = node;
+    if (step->touch_count) {
+        step_apply_touches(step, node, CHANGE | KEEPS);
+    }
+    return node;
+}
+
+/* The step puts a value in a place. The place depends on the step alone, and what it holds on both. */
+static inline Node
+step_storing(Step *step, Node value)
+{
+    return value ? node_new(step->site, 0, (Node[]){step->last, value}, 2) : step->last;
+}

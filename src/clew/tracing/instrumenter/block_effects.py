@@ -1,0 +1,142 @@
+"""What each block would do if it ran, and to what, as far as names can tell.
+
+`self.rows[i].append(row)` is a call of the path `self.rows.append`, with the path `row` for its argument.
+"""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.versions import Action, Effect
+from clew.graph import predecessors, reachable
+from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.tracing.instrumenter.stack import Move, Worklist
+
+
+class Path(NamedTuple):
+    """A variable and some of its attributes. It also stands for their items, and for what calling them returns."""
+
+    load: Action
+    """How the variable is read. LOAD_CONSTANT is for the `AssertionError` of an `assert`, and BUILD_LIST for the
+    container that a comprehension is filling."""
+    root: int | str
+    """The variable's index or name, or the container's offset."""
+    attributes: tuple[str, ...] = ()
+    called: bool = False
+
+
+class Event(NamedTuple):
+    action: Action
+    """STORE_LOCAL to bind any variable, STORE_ATTRIBUTE, STORE_ITEM, RAISE, YIELD, CALL, or POP for a call that is a
+    statement of its own."""
+    path: Path | None
+    arguments: tuple[Path, ...] = ()
+
+
+_Move = Move[Path | None]
+
+_VARIABLES = {
+    Action[f"{verb}_{where}"]: Action[f"LOAD_{where}"]
+    for verb in ("LOAD", "STORE", "DELETE")
+    for where in ("LOCAL", "CELL", "GLOBAL", "NAME")
+}
+_BUILDS = (Action.BUILD_LIST, Action.BUILD_SET, Action.BUILD_DICT)
+_CALLS = (Action.CALL, Action.CALL_UNPACKED)
+_FILLS = (Action.STORE_ITEM, Action.DELETE_ITEM, Action.STORE_SLICE, Action.APPEND, Action.ADD_ENTRY)
+_IDLE = frozenset(each for each in Action if each.name.startswith("LOAD"))
+_CALLEES = ("method", "callable_or_self", "callable")
+
+
+class BlockEffects:
+    """The events of each block, and the paths on the stack where it starts."""
+
+    def __init__(self, flat: FlatCode, blocks: Blocks) -> None:
+        self._flat = flat
+        self.of: dict[Block, list[Event]] = {block: [] for block in blocks.all}
+        work: Worklist[Path | None] = Worklist(blocks.all[0])
+        self.stacks = work.entries
+        for block, stack in work:
+            effects = list(map(_effect, block.instructions))
+            for instruction, effect, following in zip_longest(block.instructions, effects, effects[1:]):
+                if (handler := instruction.handler) and blocks.starting_at[handler.target] not in self.stacks:
+                    work.reach(blocks.starting_at[handler.target], [None] * (handler.depth + handler.lasti + 1))
+                if following is None and block.taken:
+                    work.reach(block.taken, self._run(Move(instruction, _effect(instruction, True), stack[:], None)))
+                move = Move(instruction, effect, stack, following and following.action)
+                if effect.action not in _IDLE:
+                    self.of[block] += self._events(move)
+                self._run(move)
+            work.reach(block.following, stack)
+
+    def _variable(self, instruction: Instruction, action: Action) -> Path:
+        load = _VARIABLES[action]
+        is_named = load in (Action.LOAD_GLOBAL, Action.LOAD_NAME)
+        return Path(load, self._flat.operand(instruction) if is_named else instruction.arg)
+
+    def _attribute(self, instruction: Instruction, owner: Path | None) -> Path | None:
+        return owner and owner._replace(attributes=(*owner.attributes, self._flat.operand(instruction)))
+
+    def _result(self, move: _Move) -> Path | None:
+        instruction, action = move.instruction, move.effect.action
+        if action in _VARIABLES:
+            return self._variable(instruction, action)
+        if action in (Action.LOAD_ATTRIBUTE, Action.LOAD_METHOD):
+            return self._attribute(instruction, move.stack[-1])
+        if action is Action.LOAD_ITEM:
+            return next(_inputs(move, "container"), None)
+        if action in _CALLS:
+            callee = next(_inputs(move, *_CALLEES), None)
+            return callee and callee._replace(called=True)
+        if action in _BUILDS:
+            return Path(Action.BUILD_LIST, instruction.offset)
+        return Path(action, "AssertionError") if move.effect.detail is AssertionError else None
+
+    def _run(self, move: _Move) -> list[Path | None]:
+        result = self._result(move)
+        move.finish(move.results(result, None, result))
+        return move.stack
+
+    def _events(self, move: _Move) -> Iterator[Event]:
+        instruction, action, discarded = move.instruction, move.effect.action, move.following is Action.POP
+        if action in _VARIABLES:
+            yield Event(Action.STORE_LOCAL, self._variable(instruction, action))
+        elif action in (Action.STORE_ATTRIBUTE, Action.DELETE_ATTRIBUTE):
+            yield Event(Action.STORE_ATTRIBUTE, self._attribute(instruction, move.stack[-1]))
+        elif action in _FILLS:
+            yield Event(Action.STORE_ITEM, next(_inputs(move, "container"), None))
+        elif action in _CALLS:
+            callee = next(_inputs(move, *_CALLEES), None)
+            yield Event(Action.POP if discarded else Action.CALL, callee, tuple(_inputs(move, "argument")))
+        elif action is Action.RAISE:
+            yield Event(action, next(_inputs(move, "exception"), None))
+        elif action is Action.YIELD:
+            yield Event(action, None)
+
+
+def _effect(instruction: Instruction, jump: bool = False) -> Effect:
+    return instruction.op.effect(instruction.arg, jump=jump)
+
+
+def _inputs(move: _Move, *roles: str) -> Iterator[Path]:
+    return filter(None, map(move.stack.__getitem__, move.places(*roles)))
+
+
+def successors(block: Block) -> list[Block]:
+    """Return where a block leads when nothing raises."""
+    return [each for each in (block.following, block.taken) if each]
+
+
+def is_fork(block: Block) -> bool:
+    """Whether a block ends in a condition, or in asking for a loop's next item."""
+    return _effect(block.instructions[-1]).action in (Action.BRANCH, Action.NEXT)
+
+
+def returning(blocks: Blocks) -> set[Block]:
+    """Return the blocks that are not bound to raise: they may return, yield, or loop for ever."""
+    edges = [[each.index for each in successors(block)] for block in blocks.all]
+    backward, ends = predecessors(edges), [each for each in blocks.all if not edges[each.index]]
+    returns = [each.index for each in ends if _effect(each.instructions[-1]).action is Action.RETURN]
+    endless = set(range(len(edges))) - reachable(backward, [each.index for each in ends])
+    yields = [each.index for each in blocks.all if any(one.op.action is Action.YIELD for one in each.instructions)]
+    return {blocks.all[index] for index in reachable(backward, [*returns, *endless, *yields])}

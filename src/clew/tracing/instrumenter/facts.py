@@ -1,0 +1,88 @@
+"""What is known of a whole code object before any of it is translated."""
+
+from itertools import pairwise
+
+from clew.bytecode.flags import CompilerFlags
+from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.versions import Action
+from clew.tracing.instrumenter.blocks import Blocks
+from clew.tracing.instrumenter.values import Value
+
+_PREFIX = (Action.MAKE_CELL, Action.COPY_FREE_VARIABLES)
+# A return may need any of these on its way out, and they then have its position.
+_UNWINDING = frozenset(
+    {Action.LOAD_CONSTANT, Action.RETURN, Action.POP, Action.NOTHING, Action.SWAP, Action.COPY, Action.JUMP}
+    | {Action.ENTER_HANDLER, Action.LEAVE_HANDLER, Action.RERAISE, Action.END_LOOP}
+)
+_LEAVING = (Action.NOTHING, Action.POP, Action.LEAVE_HANDLER)
+_DELETES = frozenset((Action.DELETE_LOCAL, Action.DELETE_CELL, Action.DELETE_GLOBAL, Action.DELETE_NAME))
+
+
+class CodeFacts:
+    def __init__(self, flat: FlatCode) -> None:
+        instructions = flat.instructions
+        self.flat = flat
+        self.actions = {each: each.op.effect(each.arg).action for each in instructions}
+        self.blocks = Blocks(flat, self.actions)
+        self.following = dict(pairwise(instructions))
+        self.awaits = bool(flat.flags & (CompilerFlags.COROUTINE | CompilerFlags.ASYNC_GENERATOR))
+        self.sends = {after: each for each, after in self.following.items() if self.actions[each] is Action.SEND}
+        """The SEND before each yield that is part of an `await` or a `yield from`."""
+        self.loads_of_none = {
+            after: each
+            for each, after in self.following.items()
+            if self.actions[after] is Action.RETURN and after not in self.blocks.starting_at
+            if self.actions[each] is Action.LOAD_CONSTANT and flat.operand(each) is None
+        }
+        """What loads the value of each `return None`."""
+        self.parameter_count = flat.argcount + flat.kwonlyargcount
+        self.always_bound = set(range(self.parameter_count)) - self._arguments_of(Action.DELETE_LOCAL)
+
+        self.prefix = next(index for index, each in enumerate(instructions) if self.actions[each] not in _PREFIX)
+        """How many instructions set up cells before anything else may run."""
+        self.cell_origins: dict[int, tuple[int, ...]] = {}
+        """For each variable that lives in a cell, the instruction that makes or brings the cell."""
+        for each in instructions[: self.prefix]:
+            made = self.actions[each] is Action.MAKE_CELL
+            count = len(flat.variables)
+            for variable in [each.arg] if made else range(count - len(flat.freevars), count):
+                self.cell_origins[variable] = (each.offset,)
+        # A comprehension may use a cell's slot for a plain variable of the same name.
+        self.cells = set(self.cell_origins) - self._arguments_of(Action.SAVE_LOCAL)
+
+        self._has_handlers = Action.ENTER_HANDLER in self.actions.values()
+        self._positions = {each.offset: each.position for each in instructions}
+        self._statements = {
+            each.position
+            for each, after in self.following.items()
+            # The end of `except ... as name` stores to the name and then deletes it.
+            if self.actions[each] not in _UNWINDING and not {self.actions[each], self.actions[after]} & _DELETES
+        }
+        self.departures = {
+            each
+            for each in (instructions if self._has_handlers else ())
+            if self.actions[each] in _LEAVING and each.position not in self._statements
+            if each.position[0] and each.position[0] == each.position[1]
+        }
+        """What may be all that is left of a return."""
+
+    def _arguments_of(self, action: Action) -> set[int]:
+        return {each.arg for each, its_action in self.actions.items() if its_action is action}
+
+    def returned(self, instruction: Instruction, value: Value, is_constant: bool, departed: int) -> Value:
+        """Leave out of a return the instructions that are not where they say they are.
+
+        An implicit return borrows the position of the statement before it. So does one that has had to leave a `with`
+        or a `finally`, and if that returns a constant then only one of `departures` is left at its own. Those that
+        have run are in the register `departed`.
+        """
+        if instruction.position not in self._statements or not (is_constant or self._has_handlers):
+            return value
+        own = tuple(offset for offset in value.offsets if self._positions[offset] != instruction.position)
+        return value._replace(offsets=own, registers=(departed,) if is_constant else value.registers)
+
+    def discards_result(self, send: Instruction) -> bool:
+        """Whether an `await` is a statement of its own."""
+        assert send.target
+        after = [self.actions[each] for each in self.blocks.starting_at[send.target].instructions[:2]]
+        return after[:1] == [Action.POP] or after == [Action.END_SEND, Action.POP]

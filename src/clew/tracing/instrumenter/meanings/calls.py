@@ -1,0 +1,102 @@
+"""Calls, and the making of functions and classes."""
+
+from collections.abc import Sequence
+
+from clew.bytecode.versions import Action
+from clew.tracing.instrumenter.machine import Machine, Operand, Turn
+from clew.tracing.instrumenter.meanings.registry import discards, means
+from clew.tracing.instrumenter.values import Fact, Value, merge
+from clew.tracing.summary import FLAGS
+
+_DEFAULTS = ("defaults", "keyword_defaults")
+
+
+@means(Action.KEYWORD_NAMES, Action.PREPARE_CALL)
+def _prepare(machine: Machine, turn: Turn) -> Sequence[Value]:
+    """Nothing may come between these and their call, so they wait for its probe."""
+    if turn.effect.action is Action.KEYWORD_NAMES:
+        machine.keyword_names = machine.flat.operand(turn.instruction)
+    return []
+
+
+@means(Action.LOAD_BUILD_CLASS)
+def _load_build_class(machine: Machine, turn: Turn) -> Sequence[Value]:
+    return [Value((turn.offset,), (), Fact.GATHERER)]
+
+
+def _flags(turn: Turn, callee: Value) -> int:
+    return discards(turn) | FLAGS["GATHERING"] * (callee.fact is Fact.GATHERER)
+
+
+def _gather(machine: Machine, turn: Turn, callee: Value, result: Value) -> None:
+    if callee.fact is Fact.GATHERER:
+        turn.after = lambda: machine.look(len(machine.stack) - 1, "GATHERED", *result.registers)
+
+
+def call(
+    machine: Machine, turn: Turn, callee: int, arguments: Sequence[tuple[Operand, Value]], names: tuple[str, ...]
+) -> Value:
+    """Begin a call. Each argument has a node of its own, so that one that the callee ignores stays out."""
+    registers = [machine.node(value) for _, value in arguments]
+    operands = [callee, *(operand for operand, _ in arguments)]
+    value = merge([turn.stack[callee]], turn.offset)
+    words = (machine.writer.object(names), registers)
+    return machine.step("CALL", value, operands, *words, flags=_flags(turn, turn.stack[callee]))
+
+
+@means(Action.CALL)
+def _call(machine: Machine, turn: Turn) -> Sequence[Value]:
+    stack = turn.stack
+    names, machine.keyword_names = machine.keyword_names, ()
+    places = [place for place in range(turn.base, len(stack)) if stack[place].fact is not Fact.NULL]
+    if turn.places("keyword_names"):
+        names = stack[places.pop()].detail
+    callee = places.pop(0)
+    if stack[callee].fact is Fact.ENTER:
+        return [machine.step("STEP", turn.merged())]
+    result = call(machine, turn, callee, [(place, stack[place]) for place in places], names)
+    _gather(machine, turn, stack[callee], result)
+    return [result]
+
+
+@means(Action.CALL_UNPACKED)
+def _call_unpacked(machine: Machine, turn: Turn) -> Sequence[Value]:
+    operands = [*turn.places("callable", "arguments", "keywords"), None][:3]
+    callee = turn.stack[turn.place("callable")]
+    result = machine.step("CALL_STAR", turn.merged(), operands, flags=_flags(turn, callee))
+    _gather(machine, turn, callee, result)
+    return [result]
+
+
+@means(Action.MAKE_FUNCTION, Action.SET_FUNCTION_ATTRIBUTE)
+def _make_function(machine: Machine, turn: Turn) -> Sequence[Value]:
+    """A function does not depend on its closure or its defaults. A call that uses one finds it for itself."""
+    annotations = [turn.stack[place] for place in turn.places("annotations")]
+    function = merge([turn.merged(), *(each.detail for each in annotations if each.fact is Fact.LITERAL)])
+    if turn.places(*_DEFAULTS):
+        register = machine.node(function)
+        turn.after = lambda: machine.look(len(machine.stack) - 1, "DEFINED", register)
+        function = Value((), (register,))
+    return [function]
+
+
+@means(Action.ENTER_WITH)
+def _enter_with(machine: Machine, turn: Turn) -> Sequence[Value]:
+    manager = turn.merged()
+    return [manager, machine.apply("operate", turn.offset, turn.places())]
+
+
+@means(Action.LOAD_SPECIAL_METHOD)
+def _load_special_method(machine: Machine, turn: Turn) -> Sequence[Value]:
+    if "enter" not in turn.effect.detail:
+        return turn.pushing(turn.merged())
+    return turn.pushing(machine.apply("operate", turn.offset, turn.places())._replace(fact=Fact.ENTER))
+
+
+@means(Action.EXIT_WITH)
+def _exit_with(machine: Machine, turn: Turn) -> Sequence[Value]:
+    place = turn.place("exception")
+    exception = Value((), (machine.node(turn.stack[place]),))
+    receiver = [(None, Value()) for _ in turn.places("self")]
+    arguments = [*receiver, (None, exception), (place, exception), (None, exception)]
+    return [call(machine, turn, turn.place("exit"), arguments, ())]

@@ -1,0 +1,240 @@
+"""Attributes, items, operators and the literals that make containers."""
+
+from collections.abc import Iterator, Sequence
+
+from clew.bytecode.versions import VERSION, Action, Kind
+from clew.tracing.instrumenter.machine import Machine, Operand, Turn
+from clew.tracing.instrumenter.meanings.registry import loaded, means
+from clew.tracing.instrumenter.values import NULL, Fact, Value, merge
+from clew.tracing.summary import FLAGS, NOTHING, SCRATCH
+
+_ARITHMETIC = {
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "/": "truediv",
+    "//": "floordiv",
+    "%": "mod",
+    "**": "pow",
+    "@": "matmul",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+    "<<": "lshift",
+    ">>": "rshift",
+}
+_COMPARISONS = {"<": "lt gt", "<=": "le ge", "==": "eq eq", "!=": "ne ne", ">": "gt lt", ">=": "ge le"}
+_UNARY = {"-": "neg neg", "+": "pos pos", "~": "invert invert"}
+
+
+def _methods(names: str) -> tuple[str, ...]:
+    return tuple(f"__{name}__" for name in names.split())
+
+
+_OPERATORS: dict[tuple[Action, str], tuple[tuple[str, ...], int]] = {
+    **{(Action.COMPARE, sign): (_methods(names), FLAGS["COMPARES"]) for sign, names in _COMPARISONS.items()},
+    **{(Action.UNARY, sign): (_methods(names), 0) for sign, names in _UNARY.items()},
+    **{
+        (Action.BINARY, sign + equals): (
+            _methods(f"{name} r{name} i{name}"),
+            (FLAGS["SHALLOW"] if sign in ("+", "*") else 0) | (FLAGS["IN_PLACE"] if equals else 0),
+        )
+        for sign, name in _ARITHMETIC.items()
+        for equals in ("", "=")
+    },
+}
+
+# A literal that goes straight into one of these is read whole, so it gains nothing from a slot for each item.
+_READ_WHOLE = frozenset(
+    (Action.LOAD_ITEM, Action.STORE_ITEM, Action.CONTAINS, Action.COMPARE, Action.BINARY, Action.MATCH_EXCEPTION)
+)
+
+
+def _unless_fresh(turn: Turn, place: int) -> Operand:
+    return None if turn.stack[place].fact is Fact.FRESH else place
+
+
+@means(
+    Action.LOAD_ATTRIBUTE, Action.IMPORT_FROM, Action.LOAD_METHOD, Action.LOAD_SUPER_ATTRIBUTE, Action.LOAD_SUPER_METHOD
+)
+def _load_attribute(machine: Machine, turn: Turn) -> Sequence[Value]:
+    name = machine.writer.object(machine.flat.operand(turn.instruction))
+    operands = turn.places("class", "owner", "module")
+    result = machine.step("LOAD_SUPER" if len(operands) == 2 else "LOAD_ATTRIBUTE", turn.merged(), operands, name)
+    result = loaded(machine.flat.operand(turn.instruction), result)
+    if len(turn.effect.pushes) == 1:
+        return [result]
+
+    def unbind() -> None:
+        machine.probes.unbind_method(turn.instruction)
+        machine.emit()
+
+    turn.after = unbind
+    return [NULL, result] if VERSION.null_goes_before_callable else [result, NULL]
+
+
+@means(Action.STORE_ATTRIBUTE, Action.DELETE_ATTRIBUTE)
+def _store_attribute(machine: Machine, turn: Turn) -> Sequence[Value]:
+    name = machine.writer.object(machine.flat.operand(turn.instruction))
+    operands = [turn.place("owner"), *(_unless_fresh(turn, place) for place in turn.places("value"))]
+    machine.step(turn.effect.action.name, turn.merged(), operands, name, result=SCRATCH)
+    return []
+
+
+@means(Action.LOAD_ITEM, Action.DELETE_ITEM)
+def _load_item(machine: Machine, turn: Turn) -> Sequence[Value]:
+    return turn.pushing(machine.step(turn.effect.action.name, turn.merged(), turn.places()))
+
+
+@means(Action.STORE_ITEM, Action.ADD_ENTRY)
+def _store_item(machine: Machine, turn: Turn) -> Sequence[Value]:
+    container, key, value = map(turn.place, ("container", "key", "value"))
+    stored = machine.node(turn.stack[value])
+    # A slice is filled from an iterable, and even a fresh one has to be read for that.
+    operands = [container, key, value if turn.stack[key].fact is Fact.NONE else _unless_fresh(turn, value)]
+    machine.step("STORE_ITEM", turn.merged("container", "key"), operands, stored, result=SCRATCH)
+    return []
+
+
+@means(Action.LOAD_SLICE, Action.STORE_SLICE)
+def _slice(machine: Machine, turn: Turn) -> Sequence[Value]:
+    return turn.pushing(machine.apply(turn.effect.action.name.lower(), turn.offset, turn.places()))
+
+
+@means(Action.CONTAINS)
+def _contains(machine: Machine, turn: Turn) -> Sequence[Value]:
+    return [machine.step("CONTAINS", turn.merged(), turn.places())._replace(fact=Fact.BOOL)]
+
+
+def truth(machine: Machine, turn: Turn) -> Value:
+    """Return the instruction, depending on the truth of the top of the stack."""
+    if turn.stack[-1].fact in (Fact.BOOL, Fact.FRESH, Fact.CONSTANT) or not turn.effect.runs_code:
+        return merge(turn.stack[-1:], turn.offset, fact=Fact.BOOL)
+    return machine.step("TEST", merge(turn.stack[-1:], turn.offset), [len(turn.stack) - 1])._replace(fact=Fact.BOOL)
+
+
+@means(Action.TRUTH, Action.UNARY, Action.BINARY, Action.COMPARE)
+def _operate(machine: Machine, turn: Turn) -> Sequence[Value]:
+    action, sign = turn.effect.action, turn.effect.detail
+    if action is Action.TRUTH or sign == "not":
+        return [truth(machine, turn)]
+    methods, flags = _OPERATORS[action, sign]
+    if turn.instruction in machine.begun:
+        return [next(value for value in reversed(turn.stack[turn.base :]) if value.fact is Fact.FRESH)]
+    # What is fresh may still hold older objects, and these two operators look at those.
+    looks_inside = action is Action.COMPARE or sign in ("%", "%=")
+    operands = [place if looks_inside else _unless_fresh(turn, place) for place in turn.places()]
+    value = merge([turn.merged(), *_begin_next_operators(machine, turn)]) if action is Action.BINARY else turn.merged()
+    result = machine.step("OPERATE", value, [*operands, None][:2], machine.writer.object(methods), flags)
+    return [result._replace(fact=Fact.FRESH)]
+
+
+def _begin_next_operators(machine: Machine, turn: Turn) -> Iterator[Value]:
+    """Yield the rest of the arithmetic that needs no object looked at, so that one step can begin it all.
+
+    In `a * b + c * d`, the addition is of two fresh values and comes straight after the second product.
+    """
+    below = turn.stack[: turn.base]
+    upcoming = machine.upcoming(turn.instruction)
+    for instruction in upcoming:
+        if machine.facts.actions[instruction] is Action.LOAD_CONSTANT:
+            other, instruction = Value((instruction.offset,), fact=Fact.CONSTANT), next(upcoming, instruction)
+        else:
+            other = below.pop() if below else Value()
+        effect = instruction.op.effect(instruction.arg)
+        if (
+            effect.action is not Action.BINARY
+            or effect.detail[0] == "%"
+            or other.fact not in (Fact.FRESH, Fact.CONSTANT)
+        ):
+            return
+        machine.begun.add(instruction)
+        yield merge([other], instruction.offset)
+
+
+@means(Action.FORMAT, Action.CONVERT)
+def _format(machine: Machine, turn: Turn) -> Sequence[Value]:
+    return [machine.apply("value", turn.offset, turn.places())._replace(fact=Fact.FRESH)]
+
+
+@means(Action.BUILD_TUPLE, Action.BUILD_LIST)
+def _build_sequence(machine: Machine, turn: Turn) -> Sequence[Value]:
+    items = turn.stack[turn.base :]
+    if items and all(item.fact is Fact.CELL for item in items):
+        return [turn.merged()]
+    # The lines of a long list make its length, whatever is read of it.
+    long_list = turn.effect.action is Action.BUILD_LIST and _spans_lines(turn)
+    shape = Value(merge(items).offsets if long_list else ())
+    return [_build(machine, turn, None, items, shape)]
+
+
+@means(Action.BUILD_DICT)
+def _build_dict(machine: Machine, turn: Turn) -> Sequence[Value]:
+    values = [turn.stack[place] for place in turn.places("value")]
+    keys = [turn.stack[place] for place in turn.places("key", "keys")]
+    if any(key.fact is not Fact.CONSTANT for key in keys):
+        return [merge([machine.apply("value", turn.offset, turn.places("key", "keys")), *values])]
+    if turn.places("keys"):
+        shape = Value(merge([*keys, *values]).offsets) if _spans_lines(turn) else keys[0]
+        return [_build(machine, turn, keys[0].detail, values, shape)]
+    entries = [merge(pair)._replace(fact=pair[1].fact) for pair in zip(keys, values, strict=True)]
+    return [_build(machine, turn, tuple(key.detail for key in keys), entries, merge(keys))]
+
+
+def _spans_lines(turn: Turn) -> bool:
+    return turn.instruction.position[0] != turn.instruction.position[1]
+
+
+def _build(machine: Machine, turn: Turn, keys: tuple[object, ...] | None, items: list[Value], shape: Value) -> Value:
+    plain = all(item.fact is Fact.CONSTANT for item in items) and not _spans_lines(turn)
+    if plain or not items or turn.following in _READ_WHOLE:
+        return turn.merged()
+    registers = [machine.node(item) for item in items]
+    words = (machine.writer.object(keys), machine.node(shape), registers)
+    turn.after = lambda: machine.look(len(machine.stack) - 1, "BUILD", *words)
+    return Value((), (machine.node(Value((turn.offset,))),), Fact.LITERAL, Value((), tuple(registers)))
+
+
+@means(Action.APPEND, Action.EXTEND, Action.UPDATE)
+def _collect(machine: Machine, turn: Turn) -> Sequence[Value]:
+    container, added = turn.place("container"), len(turn.stack) - 1
+    kind = turn.effect.peeks[container - turn.base].kind
+    if turn.stack[added].fact is Fact.CONSTANT and turn.effect.action is Action.EXTEND and added == container + 1:
+        # This is how the compiler writes a list or set of constants.
+        turn.stack[container] = turn.merged("container", "iterable")
+        return []
+    model = f"{Kind(kind).name}_{turn.effect.action.name}".lower()
+    words = (machine.writer.model(model), [NOTHING, machine.node(turn.stack[added])])
+    machine.step("APPLY", turn.merged("container"), [None, container, added], *words, result=SCRATCH)
+    return []
+
+
+@means(Action.LIST_TO_TUPLE)
+def _list_to_tuple(machine: Machine, turn: Turn) -> Sequence[Value]:
+    return [machine.apply("items", turn.offset, turn.places())]
+
+
+@means(Action.UNPACK)
+def _unpack(machine: Machine, turn: Turn) -> Sequence[Value]:
+    roles = [slot.role for slot in reversed(turn.effect.pushes)]
+    items = [machine.temporary() for _ in roles]
+    star = roles.index("rest") if "rest" in roles else len(roles)
+    result = machine.step("UNPACK", turn.merged(), turn.places(), star, items)
+    return [Value((), (*result.registers, item)) for item in reversed(items)]
+
+
+@means(Action.LENGTH)
+def _length(machine: Machine, turn: Turn) -> Sequence[Value]:
+    return [machine.apply("length", turn.offset, turn.places())]
+
+
+@means(Action.MATCH_KEYS, Action.MATCH_CLASS)
+def _match(machine: Machine, turn: Turn) -> Sequence[Value]:
+    positional = [turn.instruction.arg] if turn.effect.action is Action.MATCH_CLASS else []
+    return [machine.step(turn.effect.action.name, turn.merged(), turn.places(), *positional)]
+
+
+@means(Action.PRINT)
+def _display(machine: Machine, turn: Turn) -> Sequence[Value]:
+    """The only interactive statements that are ever traced are doctest's examples."""
+    return turn.pushing(machine.apply("display", turn.offset, turn.places()))

@@ -1,0 +1,185 @@
+"""Find what test code verifies, for checked coverage.
+
+An `assert`, rewritten by pytest or not, and `if wrong: pytest.fail()` all come to a branch with one side that is bound
+to fail. Where the name that is raised or called leaves that open, a model looks the name up as the branch runs. The
+models that this file names are among the catalogue's oracles.
+"""
+
+import builtins
+from collections.abc import Iterator
+from types import CodeType
+
+from clew.bytecode.flat import FlatCode, Instruction, decode, simplify
+from clew.bytecode.versions import Action
+from clew.graph import predecessors, solve
+from clew.tracing.instrumenter.block_effects import BlockEffects, Event, is_fork, returning, successors
+from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.tracing.instrumenter.facts import CodeFacts
+from clew.tracing.instrumenter.machine import Machine, Turn, Variable
+from clew.tracing.instrumenter.observers.base import Observer
+from clew.tracing.instrumenter.values import Value
+from clew.tracing.summary import FIRST_LOCAL, NOTHING
+
+FAILURE = "AssertionError"
+_FAILURES = frozenset((FAILURE, "failureException", "fail"))
+_REWRITER = "@pytest_ar"
+_UNDECIDED = -1
+
+
+def _suspect(flat: FlatCode, event: Event) -> str | None:
+    """Return FAILURE if the event fails a test, or the dotted global name that it raises or calls if that might."""
+    path = event.path
+    if not path or event.action not in (Action.RAISE, Action.POP):
+        return None
+    is_variable = path.load in (Action.LOAD_LOCAL, Action.LOAD_CELL)
+    names = [flat.variables[int(path.root)] if is_variable else str(path.root), *path.attributes]
+    if _FAILURES.intersection(names):
+        return FAILURE
+    is_global = path.load in (Action.LOAD_GLOBAL, Action.LOAD_NAME)
+    return ".".join(names) if is_global and not hasattr(builtins, names[0]) else None
+
+
+class _Fates:
+    """The suspects that each block is bound to come to, as a backward must-analysis over bit sets."""
+
+    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects) -> None:
+        self._bits = bits = {FAILURE: 1}
+        own = [0] * len(blocks.all)
+        for block in blocks.all:
+            for name in filter(None, (_suspect(flat, event) for event in effects.of[block])):
+                own[block.index] |= bits.setdefault(name, 1 << len(bits))
+        edges = [[each.index for each in successors(block)] for block in blocks.all]
+        self._fates = fates = [_UNDECIDED] * len(edges)
+
+        def visit(index: int) -> bool:
+            before, ahead = fates[index], _UNDECIDED if edges[index] else 0
+            for each in edges[index]:
+                ahead &= fates[each]
+            fates[index] = own[index] | ahead
+            return fates[index] != before
+
+        solve(predecessors(edges), [index for index, targets in enumerate(edges) if not targets], visit)
+
+    def of(self, block: Block) -> set[str]:
+        fate = self._fates[block.index]
+        return set() if fate == _UNDECIDED else {name for name, bit in self._bits.items() if fate & bit}
+
+    def forks(self, blocks: Blocks, effects: BlockEffects) -> dict[Block, set[str]]:
+        """Return the suspects that each branch decides on."""
+        at_stake: dict[Block, set[str]] = {}
+        for block in filter(is_fork, reversed(blocks.all)):
+            one, other = map(self.of, successors(block))
+            at_stake[block] = one ^ other
+            # In `assert a or b`, all that `a` decides is whether `b` is asked.
+            for each in successors(block):
+                if all(event.action is Action.CALL for event in effects.of[each]) and each.region in block.decides:
+                    at_stake[block] |= at_stake.get(each, set())
+        return at_stake
+
+
+def bound_to_reach(code: CodeType) -> set[str]:
+    """Return the suspects that every run of some code comes to."""
+    flat = decode(code)
+    simplify(flat)
+    blocks = CodeFacts(flat).blocks
+    return _Fates(flat, blocks, BlockEffects(flat, blocks)).of(blocks.all[0])
+
+
+class Assertions(Observer):
+    """Checks the conditions that stand between the code and a failure, and the exceptions that avert one."""
+
+    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects) -> None:
+        self._blocks = blocks
+        self._fates = _Fates(flat, blocks, effects)
+        self._at_stake = self._fates.forks(blocks, effects)
+        self._rescues = self._find_rescues()
+        self._returning = returning(blocks)
+        self._asserted = 0
+
+    def _find_rescues(self) -> set[Instruction]:
+        """Return the handlers of `try: work(); fail()`."""
+        doomed = (block for block in self._blocks.all if block.catches and self._is_doomed(block))
+        handlers = {target for block in doomed for target in self._handlers(block)}
+        return {each for each in handlers if not self._is_doomed(self._blocks.starting_at[each])}
+
+    def _is_doomed(self, block: Block) -> bool:
+        return FAILURE in self._fates.of(block)
+
+    def _handlers(self, block: Block) -> Iterator[Instruction]:
+        """Yield a block's handler, unless the block is only the message of a failure that a condition led to."""
+        forks = (each for each, at_stake in self._at_stake.items() if FAILURE in at_stake)
+        if not any(block.region in fork.decides for fork in forks):
+            yield from (each.handler.target for each in block.instructions if each.handler)
+
+    def before(self, machine: Machine, turn: Turn) -> None:
+        self._asserted = self._asserted or machine.lasting_register()
+        if machine.block.handles is not None and turn.instruction in self._rescues:
+            machine.writer.write("CHECK", machine.node(machine.stack[-1]))
+        elif turn.effect.action is Action.RAISE and turn.effect.pops and self._is_doomed(machine.block):
+            # The message that pytest makes for a failed `assert` is no cause of the failure.
+            error = Value() if _REWRITER in machine.flat.names else machine.stack[-1]
+            machine.stack[-1] = error._replace(registers=(*error.registers, self._asserted))
+
+    def _check(self, machine: Machine, condition: Value) -> None:
+        """Where it can, only the failure depends on the condition. Else each assertion is a cause of all the later."""
+        machine.writer.write("CHECK", machine.node(condition, self._asserted))
+        sides = successors(machine.block)
+        if any(self._is_doomed(each) and each not in self._returning for each in sides):
+            machine.condition = None
+
+    def at_branch(self, machine: Machine, turn: Turn) -> None:
+        at_stake, writer = self._at_stake.get(machine.block), machine.writer
+        if not at_stake or not machine.condition:
+            return
+        if FAILURE in at_stake:
+            self._check(machine, machine.condition)
+        elif turn.effect.action is Action.BRANCH:
+            writer.write("CONSTANT", 1, writer.object(" ".join(sorted(at_stake))))
+            words = (writer.model("may_fail"), [NOTHING])
+            machine.condition = machine.step("APPLY", machine.condition, (), *words, risky=False)
+
+
+class SelfChecks(Observer):
+    """Keeps an `assert` in the code under test from being an oracle by way of control. Only raising depends on it."""
+
+    def __init__(self, flat: FlatCode) -> None:
+        loads = (each for each in flat.instructions if each.op.effect(each.arg).detail is AssertionError)
+        self._asserts = {_corners(each) for each in loads}
+        self._asserted = 0
+
+    def _is_in_assert(self, instruction: Instruction) -> bool:
+        return any(start <= _corners(instruction)[0] <= end for start, end in self._asserts)
+
+    def before(self, machine: Machine, turn: Turn) -> None:
+        if self._asserts and not self._asserted:
+            self._asserted = machine.lasting_register()
+        if turn.effect.action is Action.RAISE and turn.effect.pops and self._is_in_assert(turn.instruction):
+            error = machine.stack[-1]
+            machine.stack[-1] = error._replace(registers=(*error.registers, self._asserted))
+
+    def at_branch(self, machine: Machine, turn: Turn) -> None:
+        if (condition := machine.condition) and self._is_in_assert(turn.instruction):
+            machine.node(condition._replace(registers=(*condition.registers, self._asserted)), self._asserted)
+            machine.condition = None
+
+
+def _corners(instruction: Instruction) -> tuple[tuple[int, int], tuple[int, int]]:
+    line, end_line, column, end_column = (each or 0 for each in instruction.position)
+    return (line, column), (end_line, end_column)
+
+
+class Arguments(Observer):
+    """Checks all that a function is given: the user has named it as an oracle."""
+
+    def __init__(self) -> None:
+        self._started = self._done = False
+
+    def before(self, machine: Machine, turn: Turn) -> None:
+        if self._started and not self._done:
+            self._done = True
+            parameters = range(machine.flat.parameter_count)
+            value = Value((), tuple(FIRST_LOCAL + each for each in parameters))
+            operands = [Variable(each, each in machine.facts.cell_origins) for each in parameters]
+            words = (machine.writer.model("named_oracle"), [NOTHING] * len(operands))
+            machine.step("APPLY", value, [None, *operands], *words, risky=False)
+        self._started |= turn.effect.action is Action.RESUME

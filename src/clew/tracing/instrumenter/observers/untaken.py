@@ -1,0 +1,258 @@
+"""Make what a branch passed over depend on that branch.
+
+After `if heavy: cost += 5`, a slice of `cost` holds the condition only if it was true. Yet a test of `cost` notices a
+wrong condition either way. So on each side of a branch, whatever the other side could have changed is made to depend on
+the branch. These are the potential dependences of Agrawal, Horgan, Krauser and London, "Incremental Regression Testing"
+(1993), found by name. The models that this file names are among the catalogue's oracles.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple
+
+from clew.bytecode.flags import CompilerFlags
+from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.versions import VERSION, Action
+from clew.catalogue import guessed
+from clew.graph import solve
+from clew.tracing.instrumenter.block_effects import BlockEffects, Event, Path, is_fork, returning, successors
+from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.tracing.instrumenter.machine import Cell, Machine, Operand, Turn, Variable
+from clew.tracing.instrumenter.observers.base import Observer
+from clew.tracing.instrumenter.values import Fact, Value
+from clew.tracing.summary import FIRST_LOCAL, SCRATCH, WHERE
+
+_MUTATORS, _CHANNELS = set(guessed("changes")), guessed("might_")
+
+
+class _Change(NamedTuple):
+    """A variable, or else one attribute of its object, is bound again or has its object changed."""
+
+    variable: Path
+    rebinds: bool = False
+    attribute: str = ""
+    is_callback: bool = False
+    """Whether the attribute is called. Most likely it is a method, and then there is nothing to do."""
+
+
+_YIELDS = "yields"
+_Skipped = _Change | str
+"""A change, or _YIELDS, or the model of a way to give output."""
+
+
+class _Choice(NamedTuple):
+    """A branch that leads to a block."""
+
+    region: int
+    """One that holds the branch's node."""
+    is_own: bool
+    """Whether the block runs only by way of that side, rather than being where both meet."""
+    skipped: list[_Skipped]
+
+
+def _change_within(path: Path, attributes: tuple[str, ...]) -> Iterator[_Change]:
+    """Past one attribute, that attribute stands for whatever is reached through it."""
+    if path.load is not Action.LOAD_CONSTANT:
+        yield _Change(Path(path.load, path.root), False, attributes[0] if attributes else "")
+
+
+def _consequences(event: Event) -> Iterator[_Skipped]:
+    action, path = event.action, event.path
+    if action is Action.YIELD:
+        yield _YIELDS
+    elif action is Action.STORE_LOCAL and path:
+        yield _Change(path, rebinds=True)
+    elif action is Action.STORE_ATTRIBUTE and path and len(path.attributes) == 1:
+        yield _Change(Path(path.load, path.root), True, path.attributes[0])
+    elif action in (Action.STORE_ATTRIBUTE, Action.STORE_ITEM) and path:
+        yield from _change_within(path, path.attributes)
+    elif action is Action.POP or (action is Action.CALL and path and _MUTATORS.intersection(path.attributes[-1:])):
+        names = (str(path.root), *path.attributes)[-2:] if path else ()
+        if channels := [_CHANNELS[name] for name in names if name in _CHANNELS]:
+            yield channels[-1]
+        # What a global function or a module's does to itself is rarely anything, and would last from test to test.
+        if path and (isinstance(path.root, int) or len(path.attributes) == 1):
+            yield from _change_within(path, path.attributes[:-1])
+        if path and isinstance(path.root, int) and len(path.attributes) == 1:
+            yield _Change(Path(path.load, path.root), False, path.attributes[0], is_callback=True)
+        if not channels and not (path and path.attributes and path.load is not Action.LOAD_GLOBAL):
+            for argument in event.arguments:
+                if not argument.called:
+                    yield from _change_within(argument, argument.attributes)
+
+
+class Untaken(Observer):
+    """Adds the dependences where each side of a branch begins."""
+
+    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects) -> None:
+        self._flat, self._blocks, self._effects = flat, blocks, effects
+        self._skipped: dict[Block, list[_Choice]] = {}
+        # What a side does on its way to raising, the code after the branch depends on already.
+        self._lasting = returning(blocks)
+        for fork in filter(is_fork, blocks.all):
+            sides = successors(fork)
+            for side, other in (sides, sides[::-1]):
+                self._note(fork, side, self._arm(fork, other, side))
+        for block in (each for each in blocks.all if each.catches):
+            for clause, body in self._clauses(block):
+                ahead = (each for start in successors(block) for each in self._arm(block, start, body))
+                self._note(clause, body, [block, *ahead])
+        self._is_generator = flat.flags & (CompilerFlags.GENERATOR | CompilerFlags.ASYNC_GENERATOR)
+        self._withheld = 0
+        """The register that gathers the branches that passed over a `yield`. With the next, it can be a region."""
+
+    def _note(self, fork: Block, side: Block, passed_over: Iterable[Block]) -> None:
+        done = (event for block in passed_over for event in self._effects.of[block])
+        skipped = list(dict.fromkeys(each for event in done for each in _consequences(event)))
+        if skipped and fork.decides and side in self._lasting:
+            is_own = side.region in fork.decides
+            region = side.region if is_own else fork.decides[0]
+            self._skipped.setdefault(side, []).append(_Choice(region, is_own, skipped))
+
+    def _clauses(self, block: Block) -> Iterator[tuple[Block, Block]]:
+        """Yield the test and the body of each `except TYPE` that cuts a block short."""
+        handler = next(each.handler for each in block.instructions if each.handler)
+        clause: Block | None = self._blocks.starting_at[handler.target]
+        while clause:
+            if not is_fork(clause):
+                clause = clause.following
+            elif clause.following and any(each.op.action is Action.MATCH_EXCEPTION for each in clause.instructions):
+                yield clause, clause.following
+                clause = clause.taken
+            else:
+                return
+
+    def _arm(self, fork: Block, start: Block, other: Block) -> Iterator[Block]:
+        """Yield the blocks that run only by way of one side of a branch."""
+        regions, seen, work = set(fork.decides), {fork, other}, [start]
+        while work:
+            block = work.pop()
+            if block not in seen and block.region in regions and block in self._lasting:
+                seen.add(block)
+                regions.update(block.decides)
+                work += successors(block)
+                yield block
+
+    @cached_property
+    def _bound(self) -> list[int]:
+        """The locals that surely hold an object where each block starts, as bits. To load any other could crash."""
+        blocks, starting_at = self._blocks.all, self._blocks.starting_at
+        stored, cleared = [0] * len(blocks), 0
+        for block in blocks:
+            for effect in (each.op.effect(each.arg) for each in block.instructions):
+                stored[block.index] |= sum(1 << each for each in effect.writes)
+                cleared |= sum(1 << each for each in effect.clears)
+        handlers = [
+            {starting_at[each.handler.target] for each in block.instructions if each.handler} for block in blocks
+        ]
+        bound = [(1 << self._flat.parameter_count) - 1, *[-1] * (len(blocks) - 1)]
+
+        def visit(index: int) -> bool:
+            changed = False
+            for targets, gained in ((successors(blocks[index]), stored[index]), (handlers[index], 0)):
+                for target in targets:
+                    narrowed = bound[target.index] & (bound[index] | gained)
+                    changed |= narrowed != bound[target.index]
+                    bound[target.index] = narrowed
+            return changed
+
+        solve([[each.index for each in (*successors(block), *handlers[block.index])] for block in blocks], [0], visit)
+        return [each & ~cleared for each in bound]
+
+    def before(self, machine: Machine, turn: Turn) -> None:
+        if self._is_generator and not self._withheld:
+            self._withheld, _ = machine.lasting_register(), machine.lasting_register()
+        is_first = turn.instruction is machine.block.instructions[0]
+        if is_first and machine.block in self._skipped and not _is_fixed(turn.instruction):
+            self._arrive(machine)
+        if turn.effect.action is Action.RETURN and machine.block in self._skipped and _is_explicit(machine.stack[-1]):
+            self._arrive(machine, turn.offset)
+        if self._withheld and turn.effect.action is Action.YIELD:
+            value = machine.stack[-1]
+            machine.stack[-1] = value._replace(registers=(*value.registers, self._withheld))
+        elif self._withheld and turn.effect.action is Action.RETURN:  # by control, as its value may be the compiler's
+            machine.writer.write("BRANCH", 0, SCRATCH, [self._withheld], [self._withheld])
+            machine.writer.write("ENTER", self._withheld)
+
+    def after(self, machine: Machine, turn: Turn) -> None:
+        block = machine.block
+        if block in self._skipped and [turn.instruction] == list(takewhile(_is_fixed, block.instructions))[-1:]:
+            self._arrive(machine)
+
+    def _arrive(self, machine: Machine, leaving: int | None = None) -> None:
+        """`leaving` is the offset of an early `return`, which has as much part in passing over the rest."""
+        for region, is_own, skipped in self._skipped[machine.block]:
+            branch = machine.region(region)
+            if leaving is not None:
+                if not is_own:
+                    continue
+                branch = machine.node(Value((leaving,), (branch,)))
+                skipped = [each for each in skipped if _outlives_call(each)]
+            by_operand: dict[Operand, list[tuple[str, str]]] = {}
+            for each in skipped:
+                if each == _YIELDS:
+                    if self._withheld:
+                        _add(machine, self._withheld, branch)
+                elif isinstance(each, str):
+                    machine.step("APPLY", Value((), (branch,)), [None], machine.writer.model(each), (), risky=False)
+                else:
+                    for operand, where, name in self._places(machine, each, branch):
+                        by_operand.setdefault(operand, []).append((where, name))
+            for operand, places in by_operand.items():
+                for where, name in dict.fromkeys(places):
+                    machine.writer.write("MIGHT", branch, WHERE.index(where), machine.writer.object(name))
+                if operand is not None:
+                    machine.probe([(0, operand)])
+
+    def _places(self, machine: Machine, change: _Change, branch: int) -> Iterator[tuple[Operand, str, str]]:
+        """Yield the operands of each MIGHT for a change. A local needs none, and is dealt with here."""
+        (load, root, _, _), rebinds, attribute, is_callback = change
+        binds_variable = rebinds and not attribute
+        if isinstance(root, str):
+            if rebinds or attribute:
+                yield None, "GLOBAL" if load is Action.LOAD_GLOBAL else "NAME", root
+            if not binds_variable:
+                yield None, "ITEMS_OF_GLOBAL", root
+            return
+        operand: Operand
+        if load is Action.BUILD_LIST:
+            stack = self._effects.stacks[machine.block][: len(machine.stack)]
+            if change.variable not in stack:
+                return
+            operand = stack.index(change.variable)
+        elif root in machine.facts.cell_origins:
+            if root not in machine.facts.cells:
+                return
+            operand = Cell(root)
+        elif binds_variable or not self._bound[machine.block.index] >> root & 1:
+            _add(machine, FIRST_LOCAL + root, branch)
+            return
+        else:
+            operand = Variable(root, False)
+        if not is_callback:
+            yield operand, "ATTRIBUTE" if attribute else "CELL" if rebinds else "ITEMS", attribute
+        if attribute and not rebinds:
+            yield operand, "ITEMS_OF_ATTRIBUTE", attribute
+
+
+def _add(machine: Machine, register: int, branch: int) -> None:
+    machine.assign(register, Value((), (register, branch)))
+
+
+def _is_explicit(returned: Value) -> bool:
+    """A `return` of None may be the compiler's own, at the position of some other statement."""
+    return not (returned.fact is Fact.CONSTANT and returned.detail is None)
+
+
+def _outlives_call(skipped: _Skipped) -> bool:
+    if isinstance(skipped, str):
+        return True
+    is_local = skipped.variable.load is Action.LOAD_LOCAL and skipped.rebinds and not skipped.attribute
+    return not is_local and skipped.variable.load is not Action.BUILD_LIST
+
+
+def _is_fixed(instruction: Instruction) -> bool:
+    """Whether the interpreter expects to find it right where a jump lands, or falls through."""
+    ends_loop = instruction.op.effect(instruction.arg).action is Action.END_LOOP
+    return ends_loop or instruction.op.name in (*VERSION.skipped_after_loop, VERSION.idioms["not_taken"])

@@ -1,0 +1,49 @@
+"""Keep clew's own code from calling what the program has patched.
+
+The engine asks Python its questions in the middle of a run, perhaps while a test has replaced `open` or
+`os.path.realpath`. So clew's modules get the built-ins as globals, and private copies of the standard modules that they
+use then. The copies are of the modules as they were when this one was imported.
+"""
+
+import builtins
+import sys
+from types import FunctionType, SimpleNamespace
+from typing import Any
+
+_COPIED = ("os", "posixpath", "ntpath", "genericpath", "stat", "marshal", "fnmatch", "json", "hashlib", "re", "zlib")
+_BUILTINS = dict(vars(builtins))
+_copies: dict[int, tuple[object, Any]] = {}
+"""Each module and function, with its copy, by its identity."""
+
+
+def _private(value: Any) -> Any:
+    return _copies[id(value)][1] if id(value) in _copies else value
+
+
+def _copy_modules() -> None:
+    namespaces = []
+    for module in filter(None, map(sys.modules.get, _COPIED)):
+        if id(module) in _copies:
+            continue
+        copy = SimpleNamespace(**{**vars(module), "__builtins__": _BUILTINS})
+        _copies[id(module)] = module, copy
+        namespaces.append(vars(copy))
+        for value in vars(module).values():
+            if type(value) is FunctionType and value.__globals__ is vars(module):
+                twin = FunctionType(value.__code__, vars(copy), value.__name__, value.__defaults__, value.__closure__)
+                twin.__kwdefaults__ = value.__kwdefaults__
+                _copies[id(value)] = value, twin
+    for namespace in namespaces:
+        namespace.update({name: _private(value) for name, value in namespace.items()})
+
+
+def isolate() -> None:
+    """Apply this to those of clew's modules that have been imported."""
+    _copy_modules()
+    plain = {name: value for name, value in _BUILTINS.items() if not name.startswith("_")}
+    for name, module in list(sys.modules.items()):
+        if name.startswith("clew.") and not vars(module).keys() >= plain.keys():
+            vars(module).update(plain | {name: _private(value) for name, value in vars(module).items()})
+
+
+_copy_modules()

@@ -1,0 +1,60 @@
+"""The engine's copy of the schema and of the catalogue's vocabulary. `make headers` writes it."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from textwrap import fill
+
+from clew.catalogue.vocabulary import EFFECTS, KINDS, SPECIALS
+from clew.tracing.summary import schema
+
+_PREAMBLE = "/* Written by `make headers`, from {}. */\n#pragma once\n/* clang-format off */"
+
+
+def _lines(parts: Iterable[str]) -> str:
+    text = " ".join(part.replace(" ", "\0") for part in parts)
+    return fill(text, 120, initial_indent="    ", subsequent_indent="    ").replace("\0", " ")
+
+
+def _enumeration(prefix: str, names: Iterable[str], type_name: str) -> str:
+    return f"typedef enum {{\n{_lines(f'{prefix}_{name},' for name in names)}\n}} {type_name};"
+
+
+def _constants(values: Mapping[str, int]) -> str:
+    return f"enum {{\n{_lines(f'{name} = {value},' for name, value in values.items())}\n}};"
+
+
+def _structure(name: str, fields: Iterable[str]) -> str:
+    return f"typedef struct {{\n    uint32_t {', '.join(fields)};\n}} {name};"
+
+
+def headers() -> dict[str, str]:
+    """Return the text of each header, by its path within the engine."""
+    registers = {name: getattr(schema, name) for name in ("NOTHING", "SCRATCH", "FIRST_LOCAL")}
+    vocabulary = [
+        _PREAMBLE.format("catalogue/vocabulary.py and summary/schema.py"),
+        '#include "port/platform.h"',
+        _enumeration("KIND", KINDS, "Kind"),
+        _enumeration("SPECIAL", SPECIALS, "Special"),
+        _enumeration("WHERE", schema.WHERE, "Where"),
+        "typedef uint32_t Effect;\n" + _constants(EFFECTS),
+        _constants(schema.FLAGS),
+        _constants(registers),
+    ]
+    shapes = ("".join(kind.value for kind in each.fields.values()) for each in schema.OPERATIONS.values())
+    quoted = _lines(f'"{shape}",' for shape in shapes)
+    form = [
+        _PREAMBLE.format("summary/schema.py"),
+        '#include "port/platform.h"',
+        _enumeration("OP", schema.OPERATIONS, "Operation"),
+        _constants({"FLAG_SHIFT": schema.FLAG_SHIFT, "HANDLER": schema.HANDLER}),
+        *(_structure(each.__name__, each._fields) for each in (schema.Header, schema.Failure, schema.Layout)),
+        "/* The fields of each operation, as the letters of `Field`. */\n"
+        f"static const char *const FIELDS_OF[] = {{\n{quoted}\n}};",
+    ]
+    return {"semantics/vocabulary.h": "\n\n".join(vocabulary) + "\n", "runtime/schema.h": "\n\n".join(form) + "\n"}
+
+
+if __name__ == "__main__":
+    for path, text in headers().items():
+        Path(sys.argv[1], path).write_text(text, encoding="ascii")
