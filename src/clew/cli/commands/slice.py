@@ -52,6 +52,8 @@ def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
             raise ClewError(f"--format {options.format} cannot be used with --{flag.replace('_', '-')}")
     if options.static and (options.printed or options.hit or options.source):
         raise ClewError("--static does not run the program, so it cannot take --printed, --hit or --source")
+    if options.static and not (options.var or options.at):
+        raise ClewError("--static needs either --var NAME or --at FILE:LINE[:NAME]")
     if options.forward and not options.static and not all(isinstance(each, Line) for each in launch.criteria):
         raise ClewError("--forward needs --at FILE:LINE, and takes no other criterion")
     return Request(launch, options.format, options.static, options.whole_files)
