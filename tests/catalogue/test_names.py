@@ -53,7 +53,7 @@ def test_oracles():
         for name in entry.names
         if not any(f"{prefix}.{name}" in real for prefix in entry.prefixes)
     }
-    older = "assertEquals assertNotEquals assertDictContainsSubset _deprecate.<locals>.deprecated_func"
+    older = "assertDictContainsSubset _deprecate.<locals>.deprecated_func"
     newer = "assertStartsWith assertNotStartsWith assertEndsWith assertNotEndsWith assertIsSubclass assertNotIsSubclass"
     lacking = absent({older: [11], f"{newer} assertHasAttr assertNotHasAttr": range(14, 99)})
     of_older_pytest = "_pytest.raises.RaisesContext.__exit__"

@@ -190,16 +190,16 @@ def test_modules_that_are_linked_run_by_path_or_deleted(tmp_path):
 
 def test_a_test_that_runs_in_a_forked_process(tmp_path):
     conftest = """
-        import marshal, os
+        import os, pathlib, pickle
         from _pytest import runner
         def pytest_runtest_protocol(item):
-            reader, writer = os.pipe()
+            kept = pathlib.Path("reports")
             if not os.fork():
-                os.write(writer, marshal.dumps([vars(each) for each in runner.runtestprotocol(item, log=False)]))
+                kept.write_bytes(pickle.dumps(runner.runtestprotocol(item, log=False)))
                 os._exit(0)
             os.wait()
-            for fields in marshal.loads(os.read(reader, 1 << 16)):
-                item.ihook.pytest_runtest_logreport(report=runner.TestReport(**fields))
+            for report in pickle.loads(kept.read_bytes()):
+                item.ihook.pytest_runtest_logreport(report=report)
             return True
     """
     project = Project(tmp_path)

@@ -125,7 +125,8 @@ def test_the_commands(project):
         assert "PASSWORD" in shown
         assert [each for each in (SECRET, "from-the-env", "an-argument", "SPARE") if each in shown] == [], view
         assert SECRET in project.clew(*view.split(), "--show-secrets", *arguments, env={"S": "x"}).stdout
-    assert "SPARE" in project.clew("slice", "--format", "html", "--whole-files", "main.py", env={"S": "x"}).stdout
+    whole = ["--format", "html", "--whole-files", "--var", "result", "main.py"]
+    assert "SPARE" in project.clew("slice", *whole, env={"S": "x"}).stdout
 
 
 def test_pytest(tmp_path):

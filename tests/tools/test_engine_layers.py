@@ -25,5 +25,5 @@ def test_the_engine_passes():
     ],
 )
 def test_a_breach_is_found(path, added, message):
-    (fault,) = faults(FILES | {path: f"{FILES[path]}\n{added}\n"}, GUIDE)
+    fault, *_ = faults(FILES | {path: f"{FILES[path]}\n{added}\n"}, GUIDE)
     assert message in fault

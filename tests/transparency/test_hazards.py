@@ -75,7 +75,7 @@ PROGRAMS = {
             (module, name, spy(module, name, value))
             for module in (os, os.path, fnmatch, marshal, re, builtins)
             for name, value in list(vars(module).items())
-            if type(value) in (type(spy), type(len)) and name[0] != "_" and name != "exec"
+            if type(value) in (type(spy), type(len)) and name[0] != "_" and name not in ("exec", "locals")
         ]
         for each in spies:
             restore(*each)

@@ -4,7 +4,7 @@ Everything goes by name, since the program imports its own copies of the modules
 classes may call a metaclass, so they are compared with `is`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from types import (
     BuiltinFunctionType,
     ClassMethodDescriptorType,
@@ -27,10 +27,15 @@ _HEAP_TYPE = 1 << 9
 _DEEPEST_WRAPPING = 8
 
 _order = vars(type)["__mro__"].__get__
-members = vars(type)["__dict__"].__get__
+_members = vars(type)["__dict__"].__get__
 _flags = vars(type)["__flags__"].__get__
 _module = vars(type)["__module__"].__get__
 _qualified_name = vars(type)["__qualname__"].__get__
+
+
+def members(cls: type) -> Mapping[Any, Any]:
+    """Return a class's own attributes. Some of the interpreter's types have none until they are first used."""
+    return _members(cls) or {}
 
 
 def bases(cls: type) -> tuple[type, ...]:
