@@ -7,9 +7,8 @@ around the whole *region*, a stretch of statements that no exception can leave w
 
 import ast
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
-from clew.anf._nodes import DEL, attribute, call, constant, filled, load, make, store
+from clew.anf._nodes import DEL, LOAD, STORE, attribute, call, constant, filled, load, make, variable
 from clew.anf._room import FLAT_INDENT
 
 Block = list[ast.stmt]
@@ -37,7 +36,7 @@ class Code:
         self.block.append(statement)
 
     def assign(self, name: str, value: ast.expr) -> None:
-        self.block.append(make(ast.Assign, value, targets=[store(name, value)], value=value))
+        self.block.append(make(ast.Assign, value, targets=[variable(name, value, STORE)], value=value))
 
     def assign_to(self, target: ast.expr, value: ast.expr) -> None:
         self.block.append(make(ast.Assign, target, targets=[target], value=value))
@@ -67,11 +66,13 @@ class Code:
 
     def save(self, value: ast.expr, mark: int) -> ast.Name:
         """Name `value`, which consumes the temporaries above `mark`."""
-        name = self.temporary()
-        self.assign(name, value)
-        self.release(mark, value)
-        self.live.append(name)
-        return load(name, value)
+        name, live = self.temporary(), self.live
+        self.block.append(make(ast.Assign, value, targets=[variable(name, value, STORE)], value=value))
+        if len(live) > mark:
+            self.delete(live[mark:], value)
+            del live[mark:]
+        live.append(name)
+        return variable(name, value, LOAD)
 
     def drop_on_error(self, names: list[str]) -> None:
         """Have the region's handler delete some of the program's own variables too."""
@@ -93,13 +94,12 @@ class Code:
     def delete(self, names: list[str], at: ast.AST) -> None:
         """Delete temporaries that are certainly bound."""
         if names and self._cleanup:
-            self.block.append(make(ast.Delete, at, targets=[make(ast.Name, at, id=name, ctx=DEL) for name in names]))
+            self.block.append(make(ast.Delete, at, targets=[variable(name, at, DEL) for name in names]))
 
     def discard(self, names: list[str], at: ast.AST) -> None:
         """Delete temporaries that may be unbound."""
         if names and self._cleanup:
-            self.emit(make(ast.Assign, at, targets=[store(name, at) for name in names], value=constant(None, at)))
-            self.delete(names, at)
+            self.block += _discarding(names, at)
 
     def leave_with(self, statement: ast.Return, mark: int) -> None:
         """Emit a `return` that consumes the temporaries above `mark`. A traceback may keep the frame alive."""
@@ -115,20 +115,9 @@ class Code:
         """Return a context in which statements go to a new block."""
         return _Nested(self, blocks, indent)
 
-    @contextmanager
-    def region(self, at: ast.AST) -> Iterator[None]:
-        """Drop the temporaries made within, if an exception leaves it."""
-        outer, self._region = self._region, []
-        with self.nested(blocks=1) as body:
-            yield
-        with self.nested() as cleanup:
-            self.discard(self._region[::-1], at)
-        self._region = outer
-        if cleanup:
-            handler = make(ast.ExceptHandler, at, body=[*cleanup, make(ast.Raise, at)])
-            self.emit(make(ast.Try, at, body=body, handlers=[handler], orelse=[], finalbody=[]))
-        else:
-            self.block += body
+    def region(self, at: ast.AST) -> "_Region":
+        """Return a context that drops the temporaries made within, if an exception leaves it."""
+        return _Region(self, at)
 
     def fork(
         self,
@@ -208,3 +197,28 @@ class _Nested:
     def __exit__(self, *exception: object) -> None:
         code = self._code
         code.block, code._guard, code.blocks, code.indent = self._outer
+
+
+class _Region(_Nested):
+    __slots__ = ("_at", "_names")
+
+    def __init__(self, code: Code, at: ast.AST) -> None:
+        self._code, self._blocks, self._indent, self._at = code, 1, 1, at
+        self._names, code._region = code._region, []
+
+    def __exit__(self, *exception: object) -> None:
+        code, at = self._code, self._at
+        body, names, code._region = code.block, code._region, self._names
+        code.block, code._guard, code.blocks, code.indent = self._outer
+        if names and code._cleanup:
+            handler = make(ast.ExceptHandler, at, body=[*_discarding(names[::-1], at), make(ast.Raise, at)])
+            code.block.append(make(ast.Try, at, body=body, handlers=[handler], orelse=[], finalbody=[]))
+        else:
+            code.block += body
+
+
+def _discarding(names: list[str], at: ast.AST) -> Block:
+    return [
+        make(ast.Assign, at, targets=[variable(name, at, STORE) for name in names], value=constant(None, at)),
+        make(ast.Delete, at, targets=[variable(name, at, DEL) for name in names]),
+    ]

@@ -14,6 +14,7 @@ from clew.anf._nodes import copy, rebuild
 from clew.anf._plan import LeftInPlace
 from clew.anf._room import Heights
 from clew.anf._variables import Variables
+from clew.collector import collector_paused
 from clew.scopes import Scopes, resolve
 
 _RULES = {
@@ -45,6 +46,7 @@ def transform(
     return convert(tree, config, namer=namer, cleanup=cleanup).tree
 
 
+@collector_paused()
 def convert(
     tree: ast.AST,
     config: Config | None = None,

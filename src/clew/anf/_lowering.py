@@ -31,6 +31,7 @@ from clew.anf._room import Heights
 from clew.anf._variables import Variables
 from clew.scopes import Kind, Scope, Scopes
 
+_SYNTHETIC = (Kind.LAMBDA, Kind.COMPREHENSION)
 Rule = Callable[["Frame", Any], Any]
 
 
@@ -41,7 +42,7 @@ class Job:
     rules: Mapping[type | None, Rule]
     wanted: Directive
     leaves_literals: bool
-    """Whether `wanted` is known never to ask for a literal."""
+    """Whether `wanted` is the default, which asks for all but literals."""
     names: Iterator[str]
     cleanup: bool
     scopes: Scopes
@@ -62,13 +63,13 @@ class Frame:
         self.outer = outer
         self.variables = job.variables
         self.code: Code = Code(job.names, job.cleanup, outer.code.indent + 1 if outer else 0)
-        self.is_synthetic = scope.kind in (Kind.LAMBDA, Kind.COMPREHENSION)
+        self.is_synthetic = scope.kind in _SYNTHETIC
         if outer and self.is_synthetic:
             self.plan: Plan = outer.plan
             self.renames: dict[str, str] = outer.renames
         else:
             is_global = not outer or (scope.kind is Kind.CLASS and outer.plan.is_global)
-            self.plan = Plan(job.wanted, job.variables, job.left, is_global)
+            self.plan = Plan(job.wanted, job.leaves_literals, job.variables, job.left, is_global)
             self.renames = {}  # The temporaries that stand for the variables of inlined comprehensions.
         self.flags = self.plan.flags
         # Within a function that has a made-up name, a closure is rebuilt so as to be given its true `__qualname__`.
@@ -201,8 +202,10 @@ class Frame:
                 later |= own if own & MOVES else own & ~EMITS
         lowered = []
         for node in nodes:
-            after = waits.pop()
-            lowered.append(self.fixed(node, after) if after & emitting else self.value(node))
+            if (after := waits.pop()) & emitting:
+                lowered.append(self.fixed(node, after))
+            else:
+                lowered.append(self.value(node) if node in flags else copy(node, self.renames))
         return lowered
 
     def all_fixed(self, nodes: Sequence[Any], later: int = 0) -> list[Any]:

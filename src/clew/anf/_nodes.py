@@ -9,8 +9,11 @@ from typing import Any, TypeVar
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _new: Any = ast.AST.__new__
+_AST, _Name = ast.AST, ast.Name
 
 LOAD, STORE, DEL = ast.Load(), ast.Store(), ast.Del()
+
+_NOWHERE = {"lineno": 1, "col_offset": 0, "end_lineno": None, "end_col_offset": None}
 
 # Fields that hold a plain value, or a node without contents that CPython shares too.
 _SHARED = {"id", "attr", "arg", "ctx", "op", "kind", "conversion", "str", "type_comment"}
@@ -27,11 +30,12 @@ _COPIED_FIELDS = _CopiedFields()
 
 def make(cls: type[_Node], at: ast.AST, /, **fields: Any) -> _Node:
     """Build a node."""
-    position = at.__dict__.get
-    fields["lineno"] = position("lineno", 1)
-    fields["col_offset"] = position("col_offset", 0)
-    fields["end_lineno"] = position("end_lineno")
-    fields["end_col_offset"] = position("end_col_offset")
+    position = at.__dict__
+    try:
+        fields["lineno"], fields["col_offset"] = position["lineno"], position["col_offset"]
+        fields["end_lineno"], fields["end_col_offset"] = position["end_lineno"], position["end_col_offset"]
+    except KeyError:  # A tree that was built by hand.
+        fields |= {name: position.get(name, default) for name, default in _NOWHERE.items()}
     node: _Node = _new(cls)
     node.__dict__ = fields
     return node
@@ -54,25 +58,46 @@ def copy(node: Any, renames: Mapping[str, str] | None = None) -> Any:
     cls = type(node)
     if cls is list:
         return [copy(item, renames) for item in node]
-    if not isinstance(node, ast.AST):
+    if not isinstance(node, _AST):
         return node
-    fields = node.__dict__.copy()
-    for field in _COPIED_FIELDS[cls]:
-        if (child := fields.get(field)) is not None:
-            fields[field] = copy(child, renames)
-    if renames and cls is ast.Name:
-        fields["id"] = renames.get(fields["id"], fields["id"])
     new = _new(cls)
-    new.__dict__ = fields
+    fields = new.__dict__ = node.__dict__.copy()
+    if cls is _Name:
+        if renames:
+            fields["id"] = renames.get(fields["id"], fields["id"])
+        return new
+    for field in _COPIED_FIELDS[cls]:
+        if child := fields.get(field):
+            fields[field] = copy(child, renames)
+        elif type(child) is list:
+            fields[field] = []
     return new
 
 
-def load(name: str, at: ast.AST) -> ast.Name:
-    return make(ast.Name, at, id=name, ctx=LOAD)
+def variable(identifier: str, at: ast.AST, context: ast.expr_context) -> ast.Name:
+    """Build a name. Half of all new nodes are these, and a display is the quickest way to their fields."""
+    position = at.__dict__
+    node: ast.Name = _new(_Name)
+    try:
+        node.__dict__ = {
+            "id": identifier,
+            "ctx": context,
+            "lineno": position["lineno"],
+            "col_offset": position["col_offset"],
+            "end_lineno": position["end_lineno"],
+            "end_col_offset": position["end_col_offset"],
+        }
+    except KeyError:
+        return make(_Name, at, id=identifier, ctx=context)
+    return node
 
 
-def store(name: str, at: ast.AST) -> ast.Name:
-    return make(ast.Name, at, id=name, ctx=STORE)
+def load(identifier: str, at: ast.AST) -> ast.Name:
+    return variable(identifier, at, LOAD)
+
+
+def store(identifier: str, at: ast.AST) -> ast.Name:
+    return variable(identifier, at, STORE)
 
 
 def constant(value: object, at: ast.AST) -> ast.Constant:

@@ -39,10 +39,9 @@ def _binary(frame: Frame, node: ast.BinOp) -> ast.expr:
 
 
 def _call(frame: Frame, node: ast.Call) -> ast.expr:
-    match node.args:
-        case [ast.Starred() as only]:  # Alone, it is not expanded until the call itself.
-            function, items, *keywords = frame.operands([node.func, only.value, *node.keywords])
-            return rebuild(node, func=function, args=[rebuild(only, value=items)], keywords=keywords)
+    if len(node.args) == 1 and type(only := node.args[0]) is ast.Starred:  # Alone, it is expanded by the call itself.
+        function, items, *keywords = frame.operands([node.func, only.value, *node.keywords])
+        return rebuild(node, func=function, args=[rebuild(only, value=items)], keywords=keywords)
     function, *arguments = frame.operands([node.func, *node.args, *node.keywords])
     return rebuild(node, func=function, args=arguments[: len(node.args)], keywords=arguments[len(node.args) :])
 

@@ -53,7 +53,9 @@ class LeftInPlace(NamedTuple):
 class Plan:
     """The flags of the expressions in one function, class or module body."""
 
-    def __init__(self, wanted: Directive, variables: Variables, left: list[LeftInPlace], is_global: bool) -> None:
+    def __init__(
+        self, wanted: Directive, is_default: bool, variables: Variables, left: list[LeftInPlace], is_global: bool
+    ) -> None:
         self.flags: dict[Any, int] = {}
         self.inner: dict[ast.expr, int] = {}
         """For a lambda or comprehension, the flags of the parts that are in its own scope."""
@@ -62,13 +64,14 @@ class Plan:
         self.is_global = is_global
         """Whether temporaries are variables of the module."""
         self._wanted = wanted
+        self._is_default = is_default
         self._variables = variables
         self._left = left
 
     def edge(self, parent: ast.AST, field: str, node: Any) -> int:
         """Plan an operand, and return the flags that it gives to its parent."""
         cls = type(node)
-        if cls is ast.Name or node is None:
+        if cls is ast.Name or node is None or (cls is ast.Constant and self._is_default):
             return 0
         if cls in _NOT_VALUES or (cls is ast.Tuple and has_slice(node)):
             flags = self._operands(node, parent, field)
@@ -76,7 +79,7 @@ class Plan:
             flags = 0 if cls is ast.Constant else _PLANNERS.get(cls, Plan._operands)(self, node)
             if flags & (SPLITS | MOVES) == SPLITS and not _only_evaluates(node):
                 flags |= MOVES
-            if self._wanted(parent, field, node):
+            if self._is_default or self._wanted(parent, field, node):
                 if cls is not ast.Constant:
                     flags |= MOVES
                 # A walrus with a name is better written as an assignment.
@@ -95,7 +98,7 @@ class Plan:
 
     def target(self, node: Any) -> int:
         """Plan what is assigned to or deleted."""
-        if not isinstance(node, ast.Tuple | ast.List | ast.Starred):
+        if not isinstance(node, _UNPACKING):
             return self.inside(node)
         flags = 0
         for element in [node.value] if isinstance(node, ast.Starred) else node.elts:
@@ -108,7 +111,9 @@ class Plan:
         flags = 0
         for argument in getattr(node, field):
             flags |= self.edge(node, field, argument)
-        movable = _movable_keywords(node.keywords) if node.keywords else 0
+        if not node.keywords:
+            return flags
+        movable = _movable_keywords(node.keywords)
         for index, keyword in enumerate(node.keywords):
             own = self.edge(node, "keywords", keyword)
             flags |= own if index < movable else self.leave(keyword, Reason.KEYWORD_CLASH)
@@ -264,6 +269,7 @@ def _movable_keywords(keywords: list[ast.keyword]) -> int:
 
 # The configuration sees through these: it is asked about what they hold, as if that stood in their place.
 _NOT_VALUES = {ast.Starred, ast.keyword, ast.Slice}
+_UNPACKING = (ast.Tuple, ast.List, ast.Starred)
 _NOT_OPERANDS = {"ctx", "op", "ops", "arg"}
 _OWN_FLAGS = {
     ast.Await: SUSPENDS,

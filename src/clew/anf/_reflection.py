@@ -94,9 +94,7 @@ def own_edges(scope: Scope) -> Iterator[tuple[ast.AST, ast.AST]]:
 def _is_suspect(scope: Scope) -> bool:
     if "__name__" in scope.read and not scope.read.isdisjoint(("sys", "modules")):
         return True
-    return not scope.read.isdisjoint(_MODULES) or any(
-        name in scope.read and name not in scope.bound for name in _BUILTINS
-    )
+    return not scope.read.isdisjoint(_MODULES) or not scope.read.intersection(_BUILTINS) <= scope.bound
 
 
 def _body_around(scope: Scope) -> Scope:

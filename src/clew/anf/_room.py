@@ -58,8 +58,9 @@ class Heights:
         most_blocks = most_indent = 0
         for body in bodies:
             for statement in body:
-                height = self.of(statement)
-                most_blocks, most_indent = max(most_blocks, height[0]), max(most_indent, height[1])
+                if type(statement) in _MEASURED:
+                    height = self.of(statement)
+                    most_blocks, most_indent = max(most_blocks, height[0]), max(most_indent, height[1])
         return blocks + most_blocks, indent + most_indent
 
 
@@ -75,3 +76,4 @@ _COMPOUND = {
     *(ast.If, ast.For, ast.AsyncFor, ast.While, ast.With, ast.AsyncWith, ast.Match, ast.Try, ast.TryStar),
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef),
 }
+_MEASURED = {*_COMPOUND, ast.Import, ast.ImportFrom}

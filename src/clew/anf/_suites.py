@@ -1,7 +1,6 @@
 """Sequences of statements, and their division into regions (see `_code`)."""
 
 import ast
-from functools import partial
 from itertools import groupby
 
 from clew.anf._code import Block
@@ -24,8 +23,11 @@ def suite(frame: Frame, statements: Block) -> None:
 def region(frame: Frame, statements: Block, *, one_each: bool = False) -> None:
     """Convert statements from which an exception reaches code that could notice their temporaries."""
     code, had_room = frame.code, frame.has_room
-    fits = partial(has_room_for, frame, blocks=code.blocks, indent=code.indent)
-    key = (lambda statement: fits(statement) and statement) if one_each else fits
+    blocks, indent = code.blocks, code.indent
+
+    def key(statement: ast.stmt) -> object:
+        return has_room_for(frame, statement, blocks, indent) and (statement if one_each else True)
+
     for has_room, group in groupby(frame.variables.in_order(statements), key):
         frame.has_room = bool(has_room)
         if has_room:

@@ -18,6 +18,7 @@ Variable = tuple[Scope, str]
 
 _ALWAYS_BOUND = frozenset(vars(builtins)) - {"_"} | {"__file__"}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_MODULE, _CLASS, _TYPE_PARAMETERS = Kind.MODULE, Kind.CLASS, Kind.TYPE_PARAMETERS  # Quicker to load than members.
 
 
 class _Activity(NamedTuple):
@@ -44,21 +45,21 @@ class Variables:
         owner = self.scope.owner(name)
         if name in owner.written_inside or not self.is_bound(owner, name):
             return False
-        if owner.kind is Kind.MODULE and self.reflection.writes_globals:
+        if owner.kind is _MODULE and self.reflection.writes_globals:
             return False
-        if running.kind is Kind.CLASS and _may_have_own_namespace(running.node):
+        if running.kind is _CLASS and _may_have_own_namespace(running.node):
             return False  # It sees every read.
-        if owner is running or name not in owner.bound or (owner.kind is Kind.MODULE and not across_suspension):
+        if owner is running or name not in owner.bound or (owner.kind is _MODULE and not across_suspension):
             return True
         activity = self._activity(owner)
         return name not in activity.rebinds or not (across_suspension or activity.suspends)
 
     def is_bound(self, owner: Scope, name: str) -> bool:
-        if (owner, name) in self._bound or owner.kind is Kind.TYPE_PARAMETERS:
+        if (owner, name) in self._bound or owner.kind is _TYPE_PARAMETERS:
             return True
         if name in owner.deleted:
             return owner is self.scope and (owner, name) in self._bound_for_now
-        return owner.kind is Kind.MODULE and (name in _ALWAYS_BOUND or self._globals_are_outside)
+        return owner.kind is _MODULE and (name in _ALWAYS_BOUND or self._globals_are_outside)
 
     def bind(self, identifier: str) -> None:
         name = self.scope.mangle(identifier)
@@ -144,11 +145,11 @@ def _may_have_own_namespace(node: ast.AST) -> bool:
 
 def _is_inert(node: ast.stmt) -> bool:
     """Tell whether a statement runs none of the program's code."""
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+    if type(node) is ast.Assign:
+        return type(node.value) is ast.Constant and all(isinstance(target, ast.Name) for target in node.targets)
+    if not isinstance(node, _DEFINITIONS):
+        return type(node) is ast.Expr and type(node.value) is ast.Constant
+    if not isinstance(node, ast.ClassDef):
         defaults = (*node.args.defaults, *node.args.kw_defaults)
         return not node.decorator_list and all(isinstance(default, ast.Constant | None) for default in defaults)
-    if isinstance(node, ast.ClassDef):
-        return not (node.decorator_list or _may_have_own_namespace(node)) and all(map(_is_inert, node.body))
-    if isinstance(node, ast.Assign):
-        return isinstance(node.value, ast.Constant) and all(isinstance(target, ast.Name) for target in node.targets)
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return not (node.decorator_list or _may_have_own_namespace(node)) and all(map(_is_inert, node.body))

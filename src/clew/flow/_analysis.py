@@ -6,10 +6,11 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TypeVar
 
+from clew.collector import collector_paused
 from clew.flow._atoms import Access, Action, Variable
 from clew.flow._chains import Chains
 from clew.flow._dataflow import Body
-from clew.flow._graph import Graph, Node, build
+from clew.flow._graph import Graph, Node
 from clew.flow._unbound import possibly_unbound
 from clew.scopes import Kind
 
@@ -25,9 +26,9 @@ class Analysis:
     type parameter. A use is a `Name`. Names are mangled as Python does it, and syntax comes in source order.
     """
 
-    def __init__(self, tree: ast.AST, graphs: dict[ast.AST, Graph]) -> None:
-        self._graphs = graphs
-        self._chains = Chains(tree, graphs)
+    def __init__(self, chains: Chains) -> None:
+        self._graphs = chains.graphs
+        self._chains = chains
 
     @property
     def graphs(self) -> Mapping[ast.AST, Graph]:
@@ -103,12 +104,13 @@ class Analysis:
         return users
 
 
+@collector_paused()
 def analyze(tree: ast.AST, *, implicit_exceptions: bool = True) -> Analysis:
     """Build the graphs of `tree` as `build` does, and solve liveness and reaching definitions on each.
 
     A body that is too large for that, at some 40,000 assignments, is a ClewError.
     """
-    return Analysis(tree, build(tree, implicit_exceptions=implicit_exceptions))
+    return Analysis(Chains(tree, implicit_exceptions))
 
 
 def _names(variables: Iterable[Variable]) -> frozenset[str]:

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from clew.scopes import Kind, Scope
 
+_UNTRACKED = (Kind.COMPREHENSION, Kind.TYPE_PARAMETERS)
+
 
 class Variable(NamedTuple):
     """A name, mangled, and the scope that owns it."""
@@ -75,6 +77,7 @@ class Assembler:
         self.shared = body.declared_global | body.declared_nonlocal | body.written_inside
         """The names that both this body and other code may write."""
         self.result = Atoms([], [], [], [])
+        self.uses = self.result.uses
         self.variables: dict[str, Variable] = {}
         self.step = 0
         self.catcher: int | None = None
@@ -114,30 +117,33 @@ class Assembler:
         if self.atom.writes:
             self.next_atom()
         self.atom.runs_code = True
-        self.raise_here()
+        if self.catcher is not None:
+            self.raise_here()
 
     def variable(self, identifier: str) -> Variable:
         scope = self.scope
-        name = scope.mangle(identifier)
-        variable = Variable(scope.owner(name), name)
+        name = scope.mangle(identifier) if identifier[0] == "_" else identifier
+        variable = tuple.__new__(Variable, (scope.owner(name), name))  # Three times as fast as the constructor.
         if scope is self.body:
             self.variables[identifier] = variable
         return variable
 
     def read(self, identifier: str, site: ast.AST, action: Action = Action.READ) -> None:
         variable = (self.scope is self.body and self.variables.get(identifier)) or self.variable(identifier)
-        if self.atom.writes or (self.atom.runs_code and variable.name in self.shared):
+        atom = self.atom
+        if atom.writes or (self.shared and atom.runs_code and variable.name in self.shared):
             self.next_atom()
-        access = Access(action, variable, site, self.atom, self.closure)
-        self.result.uses.append(access)
+            atom = self.atom
+        access = Access(action, variable, site, atom, self.closure)
+        self.uses.append(access)
         if not self.in_annotation:
-            self.atom.reads.append(access)
+            atom.reads.append(access)
             if self.catcher is not None:
                 self.raise_here()
 
     def write(self, identifier: str, site: ast.AST, action: Action = Action.WRITE) -> None:
         variable = (self.scope is self.body and self.variables.get(identifier)) or self.variable(identifier)
-        tracked = variable.scope.kind not in (Kind.COMPREHENSION, Kind.TYPE_PARAMETERS)
+        tracked = variable.scope.kind not in _UNTRACKED
         if tracked and self.may_raise:
             self.next_atom()
         access = Access(action, variable, site, self.atom, self.closure)

@@ -12,15 +12,20 @@ from functools import cached_property
 from clew.flow._atoms import Access, Atoms, Variable
 from clew.flow._dataflow import Body
 from clew.flow._evaluation import split
-from clew.flow._graph import Graph
+from clew.flow._graph import Graph, checked
+from clew.flow._steps import lower
 from clew.scopes import Kind, resolve
+
+_WITH_A_BODY = (Kind.FUNCTION, Kind.LAMBDA, Kind.CLASS)
 
 
 class Chains:
     """The solved bodies of a tree."""
 
-    def __init__(self, tree: ast.AST, graphs: dict[ast.AST, Graph]) -> None:
-        self.scopes = scopes = resolve(tree)
+    def __init__(self, tree: ast.AST, implicit_exceptions: bool = True) -> None:
+        self.scopes = scopes = resolve(checked(tree))
+        roots = dict.fromkeys([tree, *(scope.node for scope in scopes.all if scope.kind in _WITH_A_BODY)])
+        self.graphs = graphs = {root: Graph(root, lower(root, implicit_exceptions)) for root in roots}
         by_node = {(scope.node, scope.kind): scope for scope in scopes.all}
         self.bodies: dict[ast.AST, Body] = {}
         for root, graph in reversed(graphs.items()):  # A body needs to know what those within it capture.

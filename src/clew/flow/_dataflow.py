@@ -1,39 +1,45 @@
 """Reaching definitions and liveness within one body, as bit vectors over its atoms."""
 
 import ast
+import itertools
 from collections.abc import Iterator
 from functools import cached_property
 
 from clew.errors import ClewError
 from clew.flow._atoms import Access, Action, Atom, Atoms, Variable
 from clew.flow._graph import Graph
-from clew.graph import predecessors, reachable, solve
+from clew.graph import predecessors, reverse_postorder
 from clew.scopes import Kind, Scope
 
 # Every atom keeps a few vectors. This many bits in one vector of each comes to about 2 GB in all.
 _MOST_BITS = 1 << 32
+_ALSO_WRITE, _OUTLIVING = Action.ALSO_WRITE, (Kind.MODULE, Kind.CLASS)
 
 
 def propagate(
-    successors: list[list[int]], sources: list[list[int]], starts: list[int], gen: list[int], kill: list[int]
+    order: list[int], sources: list[list[int]], gen: list[int], kill: list[int]
 ) -> tuple[list[int], list[int]]:
-    """Solve `after = before - kill | gen`, where `before` is the union over `sources`. Return both for every node."""
+    """Solve `after = before - kill | gen`, where `before` is the union over `sources`. Return both for every node.
+
+    It sweeps the nodes in order, and again only if a node has changed after another has looked at it.
+    """
     before, after = [0] * len(gen), [0] * len(gen)
-
-    def visit(node: int) -> bool:
-        state = 0
-        for source in sources[node]:
-            state = state | after[source] if state else after[source]  # Not `|=`: a vector is shared if it can be.
-        before[node] = state
-        if kill[node]:
-            state &= ~kill[node]
-        if gen[node]:
-            state |= gen[node]
-        changed = state != after[node]
-        after[node] = state
-        return changed
-
-    solve(successors, starts, visit)
+    is_stale = True
+    while is_stale:
+        is_stale, seen_early = False, bytearray(len(gen))
+        for node in order:
+            state = 0
+            for source in sources[node]:
+                state = state | after[source] if state else after[source]  # Not `|=`: a vector is shared if it can be.
+                seen_early[source] = True
+            before[node] = state
+            if kill[node]:
+                state &= ~kill[node]
+            if gen[node]:
+                state |= gen[node]
+            if seen_early[node] and state != after[node]:
+                is_stale = True
+            after[node] = state
     return before, after
 
 
@@ -66,16 +72,25 @@ class Body:
         """The body that makes this one."""
         self.makers: dict[ast.AST, list[Atom]] = {}
         """Where each closure is made. There are several places in a `finally` block."""
-        self.tracked = {Variable(scope, name): None for name in sorted(scope.variables)}
-        self.tracked |= dict.fromkeys(write.variable for atom in self.atoms for write in atom.writes)
+        self._order = reverse_postorder(self.successors, [0])
+        writes: list[Access] = []
         for atom in self.atoms:
+            writes += atom.writes
             for closure in atom.closures:
                 self.makers.setdefault(closure, []).append(atom)
+        self.tracked = {write.variable: None for write in writes}
+        if (
+            len(scope.bound) > len(self.tracked)
+            or scope.written_inside
+            or scope.declared_global
+            or scope.declared_nonlocal
+        ):
+            self.tracked |= {Variable(scope, name): None for name in sorted(scope.variables)}
 
         captures: dict[ast.AST, set[Variable]] = {closure: set() for closure in self.makers}
         self.free = {use.variable for use in self.uses}
         """The variables that this body or a closure of its making may read, apart from its own."""
-        for use in self.uses:
+        for use in self.uses if captures else ():
             if use.closure:
                 captures[use.closure].add(use.variable)
         for closure in self.makers.keys() & inner.keys():
@@ -89,41 +104,43 @@ class Body:
 
         if len(self.atoms) * (len(self.tracked) + len(self.bindings)) > _MOST_BITS:
             raise ClewError(f"{scope.qualname} is too large for dataflow: it has {len(self.bindings):,} assignments")
-        self._solve_forward()
+        self._solve_forward(writes)
         self._solve_liveness(captures)
 
-    def _solve_forward(self) -> None:
-        self._facts: list[Access | None] = []
-        self._masks = dict.fromkeys(self.tracked, 0)
-        self._unbound = {variable: self._new_bit(variable) for variable in self.tracked if variable.scope is self.scope}
-        shared = [one for one in self.tracked if one.scope is not self.scope or one.name in self.scope.written_inside]
-        self._foreign = {variable: self._new_bit(variable) for variable in shared}
-        self._made = {closure: self._new_bit(None) for closure in self.makers}
+    def _solve_forward(self, writes: list[Access]) -> None:
+        scope = self.scope
+        own = [variable for variable in self.tracked if variable.scope is scope]
+        shared = [one for one in self.tracked if one.scope is not scope or one.name in scope.written_inside]
+        positions = itertools.count()
+        self._unbound = dict(zip(own, positions, strict=False))
+        self._foreign = dict(zip(shared, positions, strict=False))
+        self._made = dict(zip(self.makers, positions, strict=False))
+        first = next(positions)
+        self._facts: list[Access | None] = [*[None] * first, *writes]
+        self._masks = masks = {variable: 1 << position for variable, position in self._unbound.items()}
 
-        foreign = sum(1 << position for position in self._foreign.values())
-        gen = [foreign if atom.runs_code else 0 for atom in self.atoms]
-        kill = [0] * len(gen)
-        gen[0] = (1 << len(self._unbound)) - 1
-        gen[0] |= sum(1 << position for variable, position in self._foreign.items() if variable not in self._unbound)
+        gen, kill = [0] * len(self.atoms), [0] * len(self.atoms)
+        if shared:
+            foreign = sum(1 << position for position in self._foreign.values())
+            gen = [foreign if atom.runs_code else 0 for atom in self.atoms]
+        gen[0] = (1 << len(own)) - 1
+        for variable, position in self._foreign.items():
+            masks[variable] = masks.get(variable, 0) | 1 << position
+            gen[0] |= (variable.scope is not scope) << position
         for closure, atoms in self.makers.items():
             for atom in atoms:
                 gen[atom.number] |= 1 << self._made[closure]
-        writes = [(write, self._new_bit(write.variable, write)) for atom in self.atoms for write in atom.writes]
-        for write, position in writes:
+        for position, write in enumerate(writes, first):
+            masks[write.variable] |= 1 << position
+        for position, write in enumerate(writes, first):
             number = write.atom.number
-            if write.action is not Action.ALSO_WRITE:
-                mask = self._masks[write.variable]
+            if write.action is not _ALSO_WRITE:
+                mask = masks[write.variable]
                 kill[number] = kill[number] | mask if kill[number] else mask
-                gen[number] &= ~mask
+                if gen[number]:
+                    gen[number] &= ~mask
             gen[number] |= 1 << position
-        self._before, self._after = propagate(self.successors, self.sources, [0], gen, kill)
-
-    def _new_bit(self, variable: Variable | None, binding: Access | None = None) -> int:
-        position = len(self._facts)
-        self._facts.append(binding)
-        if variable:
-            self._masks[variable] |= 1 << position
-        return position
+        self._before, self._after = propagate(self._order, self.sources, gen, kill)
 
     def _solve_liveness(self, captures: dict[ast.AST, set[Variable]]) -> None:
         self._variables = list(self.tracked)
@@ -132,23 +149,32 @@ class Body:
 
         # Other code may read a variable that is not this body's, or that a closure has captured.
         exposing = [0] * size
-        exposing[0] = sum(flag for variable, flag in flags.items() if variable.scope is not self.scope)
+        for variable in self._foreign:
+            exposing[0] |= flags[variable] if variable.scope is not self.scope else 0
         for closure, variables in captures.items():
-            for atom in self.makers[closure]:
-                exposing[atom.number] |= sum(flags.get(variable, 0) for variable in variables)
-        exposed = propagate(self.successors, self.sources, [0], exposing, [0] * size)[1] if any(exposing) else exposing
+            if captured := variables & flags.keys():
+                for atom in self.makers[closure]:
+                    exposing[atom.number] |= sum(map(flags.__getitem__, captured))
+        exposed = propagate(self._order, self.sources, exposing, [0] * size)[1] if any(exposing) else exposing
 
-        gen, kill = [0] * size, [0] * size
-        for number, atom in enumerate(self.atoms):
-            needed = exposed[number] if atom.runs_code else 0
+        gen, kill = [], []
+        for atom, visible in zip(self.atoms, exposed, strict=True):
+            needed, written = visible if atom.runs_code else 0, 0
             for read in atom.reads:
                 needed |= flags.get(read.variable, 0)
-            gen[number] = needed
             for write in atom.writes:
-                kill[number] |= flags[write.variable]
+                written |= flags[write.variable]
+            gen.append(needed)
+            kill.append(written)
         # The variables of a module or a class outlive its body.
-        gen[-1] = (1 << len(flags)) - 1 if self.scope.kind in (Kind.MODULE, Kind.CLASS) else exposed[-1]
-        _, self._live = propagate(self.sources, self.successors, list(range(size - 1, -1, -1)), gen, kill)
+        gen[-1] = (1 << len(flags)) - 1 if self.scope.kind in _OUTLIVING else exposed[-1]
+        _, self._live = propagate(self.backwards(), self.successors, gen, kill)
+
+    def backwards(self) -> list[int]:
+        """Return every atom, in a good order for a backward problem."""
+        if len(self._order) == len(self.atoms):
+            return self._order[::-1]
+        return reverse_postorder(self.sources, range(len(self.atoms) - 1, -1, -1))
 
     def reaching(self, atom: Atom, variable: Variable) -> list[Access]:
         """Return the writes and deletions in this body that may be the last before `atom`."""
@@ -195,7 +221,7 @@ class Body:
 
     @cached_property
     def _reachable(self) -> set[int]:
-        return reachable(self.successors, [0])
+        return set(self._order)
 
     @cached_property
     def _by_node(self) -> dict[int, dict[int, Atom]]:

@@ -21,6 +21,9 @@ _Tasks = Sequence[_Task]
 # These finish with a generator expression before they return, so that it is no closure.
 _CONSUMERS = {"all", "any", "dict", "frozenset", "list", "max", "min", "next", "set", "sorted", "sum", "tuple"}
 
+_RUN, _TESTS = Role.RUN, (ast.expr, ast.Assert)
+_Attribute, _Call, _Constant, _Load, _Name = ast.Attribute, ast.Call, ast.Constant, ast.Load, ast.Name
+
 
 def split(root: ast.AST, steps: Steps, scopes: _Scopes, scope: Scope, mode: Annotations) -> Atoms:
     """Return the atoms of the body `root`, whose scope is `scope`."""
@@ -37,21 +40,28 @@ class _Splitter(Assembler):
 
     def run(self, steps: Steps) -> Atoms:
         # Each step starts at the atom of the same number.
-        atoms = self.result.atoms
-        for self.step in range(len(steps.edges)):
-            self.label()
+        root, atoms, successors = self.root, self.result.atoms, self.result.successors
+        atoms += [Atom(root, step, step) for step in range(len(steps.edges))]
+        successors += [[] for _ in atoms]
         finishes = []
-        for self.step, edges in enumerate(steps.edges):
-            self.catcher = None
+        for step, (edges, role, syntax) in enumerate(zip(steps.edges, steps.roles, steps.syntax, strict=True)):
+            self.step, self.atom, self.catcher, self.may_raise = step, atoms[step], None, False
             for target, kind in edges:
                 if kind == FAULT:
                     self.catcher = target
-            self.place(atoms[self.step])
-            self.raise_here()
-            true, false = self.lower(steps.roles[self.step], steps.syntax[self.step], steps.fallible[self.step])
+                    self.raise_here()
+            if role is _RUN and not isinstance(syntax, _TESTS):
+                self.perform([syntax])
+                true = false = self.atom
+            else:
+                true, false = self.lower(role, syntax, steps.fallible[step]) if step else (self.atom, self.atom)
             finishes.append((true, false))
             for target, kind in edges:
-                if kind != FAULT:
+                if kind == FAULT:
+                    continue
+                if true is false:
+                    successors[true.number].append(target)
+                else:
                     self.leave(true, false, kind, target)
         self.step = -1
         end = self.label().number
@@ -67,17 +77,15 @@ class _Splitter(Assembler):
 
     def lower(self, role: Role, syntax: Any, fallible: bool) -> tuple[Atom, Atom]:
         """Add the rest of a step's atoms, and return those from which its true and its false edges leave."""
-        if role is not Role.RUN:
+        if role is not _RUN:
             self.perform(self.part(role, syntax))
-        elif isinstance(syntax, ast.expr | ast.Assert):
-            test = syntax.test if isinstance(syntax, ast.Assert) else syntax
+        else:
+            test = syntax.test if type(syntax) is ast.Assert else syntax
             if _short_circuits(test):
                 true, false = self.label(), self.label()
                 self.perform(self.branch(test, true, false))
                 return true, false
             self.perform([test, self.hazard if fallible else None])
-        else:
-            self.perform([syntax])
         return self.atom, self.atom
 
     def part(self, role: Role, syntax: Any) -> _Tasks:
@@ -104,22 +112,27 @@ class _Splitter(Assembler):
         while stack:
             task = stack.pop()
             cls = type(task)
-            if cls is ast.Name:
+            # The commonest tasks come first, and make no calls that they can do without.
+            if cls is _Name:
                 context = type(task.ctx)
-                if context is ast.Load:
+                if context is _Load:
                     self.read(task.id, task)
                 elif context is ast.Store:
                     self.write(task.id, task)
                 else:
                     self.read(task.id, task, Action.CHECK)
                     self.write(task.id, task, Action.DELETE)
-            elif cls is ast.Constant or task is None:
-                pass
             elif task is hazard:
                 if self.atom.writes or not self.atom.runs_code:
                     hazard()
-            elif cls is ast.Attribute:
+            elif cls is _Constant or task is None:
+                pass
+            elif cls is _Attribute:
                 stack += (hazard, task.value)
+            elif cls is _Call and not task.keywords and not (task.args and type(task.args[0]) is ast.GeneratorExp):
+                stack.append(hazard)
+                stack += task.args[::-1]
+                stack.append(task.func)
             elif cls in _EXPANSIONS:
                 stack += _EXPANSIONS[cls](self, task)[::-1]
             elif cls is partial:
@@ -270,8 +283,10 @@ class _Splitter(Assembler):
         return [self.within(self.scopes[node, Kind.TYPE_PARAMETERS], lambda: [*declarations, *tasks])]
 
     def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> _Tasks:
-        annotations = [*(parameter.annotation for parameter in parameters(node.args)), node.returns]
-        signature = self.generic(node, self.annotate(node, list(filter(None, annotations))))
+        annotations = [parameter.annotation for parameter in parameters(node.args) if parameter.annotation]
+        signature = self.generic(
+            node, self.annotate(node, [*annotations, node.returns] if node.returns else annotations)
+        )
         made = [partial(self.create, node), self.hazard if node.decorator_list else None]
         defaults = [*node.args.defaults, *node.args.kw_defaults]
         return [*node.decorator_list, *defaults, *signature, *made, partial(self.write, node.name, node)]
@@ -288,7 +303,9 @@ class _Splitter(Assembler):
         return [*self.generic(node, [value]), node.name]
 
     def _signature(self, node: ast.arguments) -> _Tasks:
-        return [partial(self.write, parameter.arg, parameter) for parameter in parameters(node)]
+        for parameter in parameters(node):
+            self.write(parameter.arg, parameter)
+        return ()
 
 
 def _short_circuits(test: ast.expr) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NoReturn
 
+from clew.collector import collector_paused
 from clew.flow import _steps
 from clew.flow._steps import EXCEPTION, FAULT, Steps, followed_by, lower
 from clew.flow._syntax import Function, definitions, heading
@@ -193,6 +194,7 @@ class Graph:
         return MappingProxyType(result)
 
 
+@collector_paused()
 def build(tree: ast.AST, *, implicit_exceptions: bool = True) -> dict[ast.AST, Graph]:
     """Return a graph for `tree` and for every function, lambda and class in it, keyed by their syntax.
 
@@ -204,9 +206,13 @@ def build(tree: ast.AST, *, implicit_exceptions: bool = True) -> dict[ast.AST, G
 
 def bodies(tree: ast.AST) -> Iterable[ast.AST]:
     """Return a tree and every function, lambda and class in it, each before those within it."""
+    return dict.fromkeys([checked(tree), *definitions(tree)])
+
+
+def checked(tree: ast.AST) -> ast.AST:
     if not isinstance(tree, ast.Module | ast.Interactive | ast.Expression | ast.ClassDef | Function):
         raise TypeError(f"expected the syntax tree of a module, class, function or lambda, not {type(tree).__name__}")
-    return dict.fromkeys([tree, *definitions(tree)])
+    return tree
 
 
 def _project(steps: Steps) -> tuple[list[dict[int, int]], set[int], set[int]]:

@@ -66,8 +66,8 @@ def definitions(tree: ast.AST) -> Iterator[ast.AST]:
 
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
     """Return the parameters of a signature, in source order."""
-    starred = [[parameter] if parameter else [] for parameter in (arguments.vararg, arguments.kwarg)]
-    return arguments.posonlyargs + arguments.args + starred[0] + arguments.kwonlyargs + starred[1]
+    every = (*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg)
+    return list(filter(None, every))
 
 
 def heading(node: ast.AST) -> str:

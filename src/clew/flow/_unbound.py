@@ -82,6 +82,9 @@ class _Finder:
     # When closures run
 
     def _may_run_too_soon(self, home: Body, closure: ast.AST, variable: Variable, runs_when_called: bool) -> bool:
+        is_ready = not any(home.may_be_unbound(atom, variable) for atom in home.makers[closure])
+        if is_ready and variable.name not in home.scope.deleted:
+            return False
         calls, escapes = self._moments(home, closure)
         if runs_when_called and not _suspends(closure):
             if any(home.may_be_unbound(atom, variable) for atom in calls):
@@ -179,6 +182,6 @@ def _unwritten_until_the_end(body: Body) -> tuple[dict[Variable, int], list[int]
         kill[atom.number] = sum({flags[one.variable] for one in atom.writes if one.action is not Action.DELETE})
     for end in ends:
         gen[end] = (1 << len(flags)) - 1 & ~kill[end]
-    unwritten = propagate(body.sources, body.successors, ends, gen, kill)[1]
+    unwritten = propagate(body.backwards(), body.successors, gen, kill)[1]
     unwritten[-1] = -1
     return flags, unwritten

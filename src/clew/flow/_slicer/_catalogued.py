@@ -90,6 +90,9 @@ class Catalogued(Operators, ABC):
         dotted = _methods(_VALUES).get(name)
         return {self.store.thing(Sort.LIBRARY, dotted)} if dotted else NOTHING
 
+    def container_method(self, name: str) -> Thing:
+        return self.store.thing(Sort.LIBRARY, _methods(_CONTAINERS + _ITERATORS)[name])
+
     def library_attribute(self, owner: Thing, name: str | None) -> Things:
         if owner.sort is Sort.OPAQUE:
             return self.parts(owner)
@@ -113,8 +116,6 @@ class Catalogued(Operators, ABC):
             return self.lend(callee, arguments.all())
         name, receiver = callee.site, callee.detail
         match receiver.sort:
-            case Sort.CONTAINER:
-                return self._call_named(_methods(_CONTAINERS + _ITERATORS)[name], arguments.after(receiver))
             case Sort.OPAQUE:
                 return self._call_method(receiver, name, arguments)
             case Sort.WRAPPER:

@@ -68,7 +68,11 @@ class Objects(Heap, ABC):
 
     @abstractmethod
     def call_library(self, callee: Thing, arguments: Arguments) -> Things:
-        """Call a library's function, a method of a container, or an opaque object."""
+        """Call a library's function, a built-in method, or an opaque object."""
+
+    @abstractmethod
+    def container_method(self, name: str) -> Thing:
+        """Return the library's function that a container's method is."""
 
     @abstractmethod
     def library_attribute(self, owner: Thing, name: str | None) -> Things:
@@ -274,6 +278,8 @@ class Objects(Heap, ABC):
         for callee in callees:
             if callee.sort is Sort.METHOD and isinstance(callee.site, Thing) and callee.site.sort is Sort.FUNCTION:
                 receivers.setdefault(callee.site, []).append(callee.detail)
+            elif callee.sort is Sort.METHOD and isinstance(callee.site, str) and callee.detail.sort is Sort.CONTAINER:
+                receivers.setdefault(self.container_method(callee.site), []).append(callee.detail)
             else:
                 results |= self._call(callee, arguments)
         return results.union(*(self._call(function, arguments.after(*bound)) for function, bound in receivers.items()))

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from clew.errors import ClewError
 from clew.flow._chains import Chains
-from clew.flow._graph import build
 from clew.flow._syntax import walk
 
 _MOST_IMPORTED_LINES = 100_000
@@ -31,7 +30,7 @@ class Module:
     @cached_property
     def chains(self) -> Chains:
         try:
-            return Chains(self.tree, build(self.tree))
+            return Chains(self.tree)
         except SyntaxError as error:
             error.filename = None if self.is_first else str(self.path)
             raise

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from clew.errors import ClewError
 
+_EFFORT_OF_A_TASK = 30
+
 
 class Limits(NamedTuple):
     """How much the analysis tells apart, and how hard it tries."""
@@ -18,7 +20,7 @@ class Limits(NamedTuple):
     crowd: int
     """A cell that would hold more objects than this has those of a kind merged."""
     effort: int
-    """Objects read from cells, for each statement of the program."""
+    """Roughly, objects read from cells, for each statement of the program."""
 
 
 class Tangled(ClewError):
@@ -221,6 +223,7 @@ class Store:
             self.unit, self.memo = task.unit, {}
             self._queued.remove(task)
             task.work()
+            self._effort_left -= _EFFORT_OF_A_TASK
             if self._effort_left < 0:
                 raise Tangled("the program is too tangled for a static slice: too many objects reach too many lines")
 
