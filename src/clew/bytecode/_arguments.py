@@ -18,6 +18,7 @@ from clew.bytecode.operands import (
 )
 from clew.bytecode.versions import VERSION, Action, Op, Operand
 
+_NONE = Operand.NONE
 _ENUMS: dict[Operand, Any] = {
     Operand.COMPARISON: Compare,
     Operand.BINARY_OPERATOR: BinaryOp,
@@ -54,8 +55,10 @@ def check_presence(op: Op, arg: Any) -> None:
 
 def check_argument(op: Op, arg: Any) -> None:
     """Refuse an argument that an abstract instruction cannot have."""
-    check_presence(op, arg)
     operand = op.operand
+    if operand is _NONE and arg is UNSET:
+        return
+    check_presence(op, arg)
     if operand is Operand.CONSTANT:
         if isinstance(arg, Target):
             raise ValueError(f"a {type(arg).__name__} cannot be the constant of {op.name}")
@@ -63,7 +66,7 @@ def check_argument(op: Op, arg: Any) -> None:
         check_integer(op, arg)
         if op.action is Action.LOAD_CONSTANT:
             op.effect(arg)
-    elif operand is not Operand.NONE:
+    else:
         expected, fits = _expectation(op)
         if not fits(arg):
             raise TypeError(f"the argument of {op.name} must be {expected}, not {arg!r}")

@@ -41,19 +41,8 @@ def lift(code: Columns, parameters: list[str], has_docstring: bool, keep_caches:
     local_count = len(varnames)
     used_consts = {0} if has_docstring else set()
     used_names = set()
-    used_locals = {*parameters}
+    used_locals: set[Any] = {*parameters}
     variables = code.variables if code.cellvars or code.freevars else varnames
-    first_free = len(variables) - len(code.freevars)
-
-    def cell(slot: int) -> Variable:
-        return (CellVar if slot < first_free else FreeVar)(variables[slot])
-
-    def local(slot: int) -> str | Variable:
-        if slot >= local_count:
-            return cell(slot)
-        used_locals.add(variables[slot])
-        return variables[slot]
-
     instrs = [*map(object.__new__, repeat(Instr, len(code.opcodes)))]
     try:
         for instr, number, raw, position in zip(instrs, code.opcodes, code.args, code.positions):  # noqa: B905
@@ -79,38 +68,50 @@ def lift(code: Columns, parameters: list[str], has_docstring: bool, keep_caches:
                     instr._arg = name = varnames[raw]
                     used_locals.add(name)
                 else:
-                    instr._arg = cell(raw)
+                    instr._arg = _cell(code, variables, raw)
             elif operand is _CONSTANT:
                 used_consts.add(raw)
                 instr._arg = consts[raw]
             elif operand is _LOCAL_PAIR:
-                instr._arg = local(raw >> 4), local(raw & 15)
+                one, other = raw >> 4, raw & 15
+                instr._arg = pair = (
+                    varnames[one] if one < local_count else _cell(code, variables, one),
+                    varnames[other] if other < local_count else _cell(code, variables, other),
+                )
+                used_locals.update(pair)
             elif operand is _CELL:
-                instr._arg = cell(raw)
+                instr._arg = _cell(code, variables, raw)
             elif not op.has_target:
                 instr._arg = _MEMBERS[op][raw]
     except LookupError:
-        index = next(index for index, each in enumerate(instrs) if each is instr)
+        index = [*map(id, instrs)].index(id(instr))
         raise fault(code, index, "operand", f"{op.name} cannot have the argument {raw}") from None
     for index, prefixes in code.prefixes.items():
         instrs[index]._prefixes = prefixes
     items: list[Any] = _marked(code, instrs) if code.targets or code.regions else instrs
     if keep_caches or _CACHE.number in code.opcodes:
-        items = [each for item in items for each in _with_caches(item, keep_caches)]
+        items = _with_caches(items, keep_caches)
     return items, tuple.__new__(Tables, (consts, names, varnames, used_consts, used_names, used_locals))
+
+
+def _cell(code: Columns, variables: list[str], slot: int) -> Variable:
+    return (CellVar if slot < len(variables) - len(code.freevars) else FreeVar)(variables[slot])
 
 
 def _marked(code: Columns, instrs: list[Instr]) -> list[Item]:
     """Put labels and try markers among the instructions, and give the jumps their labels."""
-    regions = [region for region in code.regions if region[0] < region[1]]
-    labels = {target: Label() for target in {*code.targets.values(), *[guard.target for _, _, guard in regions]}}
+    before: dict[int, list[Any]] = {}
     for index, target in code.targets.items():
-        instrs[index]._arg = labels[target]
-    before: dict[int, list[Item]] = {index: [label] for index, label in labels.items()}
-    for start, stop, guard in regions:
-        begin = TryBegin(labels[guard.target], guard.lasti, guard.depth)
-        before.setdefault(start, []).append(begin)
-        before.setdefault(stop, []).insert(0, TryEnd(begin))
+        if target not in before:
+            before[target] = [Label()]
+        instrs[index]._arg = before[target][0]
+    if code.regions:
+        regions = [region for region in code.regions if region[0] < region[1]]
+        labels = [before.setdefault(guard.target, [Label()])[0] for _, _, guard in regions]
+        for (start, stop, guard), label in zip(regions, labels, strict=True):
+            begin = TryBegin(label, guard.lasti, guard.depth)
+            before.setdefault(start, []).append(begin)
+            before.setdefault(stop, []).insert(0, TryEnd(begin))
     items: list[Item] = []
     done = 0
     for index in sorted(before):
@@ -121,8 +122,12 @@ def _marked(code: Columns, instrs: list[Instr]) -> list[Item]:
     return items
 
 
-def _with_caches(item: Item, keep_caches: bool) -> list[Item]:
-    if not isinstance(item, Instr):
-        return [item]
-    caches = [Instr("CACHE", location=item.location) for _ in range(item._op.caches * keep_caches)]
-    return [] if item._op is _CACHE else [item, *caches]
+def _with_caches(items: list[Item], keep_caches: bool) -> list[Item]:
+    """Drop any stray CACHE, and if `keep_caches` give each instruction its own."""
+    kept: list[Item] = []
+    for item in items:
+        if not isinstance(item, Instr):
+            kept.append(item)
+        elif item._op is not _CACHE:
+            kept += item, *[Instr("CACHE", location=item.location) for _ in range(item._op.caches * keep_caches)]
+    return kept

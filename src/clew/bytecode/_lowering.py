@@ -31,15 +31,15 @@ def lower(
     """
     code.flags = code.flags | _DOCSTRING_FLAG if isinstance(docstring, str) else code.flags & ~_DOCSTRING_FLAG
     varnames = [*tables.locals]
-    if varnames[: len(parameters)] != parameters or len({*varnames}) < len(varnames):
-        if len({*parameters}) < len(parameters):
-            raise BytecodeError("signature", f"{code.qualname}: argnames has a name twice: {parameters}")
+    if varnames[: len(parameters)] != parameters:
         varnames = [*dict.fromkeys([*parameters, *varnames])]
     lowering = _Lowering(code, tables.consts, tables.names, varnames)
+    lowering.used_locals.update(parameters)
+    if len(lowering.used_locals) < len(parameters):
+        raise BytecodeError("signature", f"{code.qualname}: argnames has a name twice: {parameters}")
     first = None if docstring is UNSET else lowering.constant(docstring)
     guards = lowering.run(items)
 
-    lowering.used_locals.update(parameters)
     if first is not None:
         lowering.used_consts.add(first)
     freed_consts = tables.used_consts - lowering.used_consts
@@ -72,7 +72,12 @@ class _Lowering:
     def __init__(self, code: Columns, consts: Sequence[Any], names: Iterable[str], varnames: list[str]) -> None:
         self._code = code
         code.consts, code.varnames = [*consts], varnames.copy()
-        self._by_identity = {id(consts[index]): index for index in range(len(consts) - 1, -1, -1)}
+        by_identity: dict[int, int] = {}
+        index = len(consts)
+        for value in reversed(consts):
+            index -= 1
+            by_identity[id(value)] = index
+        self._by_identity = by_identity
         self._by_value: dict[object, int] = {}
         numbers: dict[str, int] = {}
         for name in names:
@@ -181,7 +186,7 @@ class _Lowering:
                 markers.append((len(args), item))
             else:
                 line, line_known_at = item.lineno, len(positions)
-        code.opcodes, code.args, code.positions, code.names = bytes(opcodes), args, positions, [*names]
+        code.opcodes, code.args, code.positions, code.names = bytes(bytearray(opcodes)), args, positions, [*names]
         code.targets, code.regions = {}, []
         for index, label in jumps.items():
             if not isinstance(label, Label) or label not in places:

@@ -159,7 +159,7 @@ def write_units(items: Iterable[ConcreteItem], line: int) -> tuple[bytes, list[P
     return bytes(bytecode), [position for position, _ in runs], [size for _, size in runs]
 
 
-def spread(positions: list[Position], sizes: list[int]) -> list[Position]:
+def spread(positions: list[Position], sizes: Iterable[int]) -> list[Position]:
     """Return the position of each code unit."""
     return [position for position, size in zip(positions, sizes, strict=True) for _ in range(size)]
 

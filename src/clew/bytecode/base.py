@@ -114,10 +114,10 @@ class CheckedList(list[_T]):
         raise NotImplementedError
 
     def append(self, item: _T, /) -> None:
-        super().extend(self._checked((item,)))
+        list.append(self, item if isinstance(item, self._ITEM_TYPES) else self._checked((item,))[0])
 
     def insert(self, index: SupportsIndex, item: _T, /) -> None:
-        super().insert(index, *self._checked((item,)))
+        list.insert(self, index, item if isinstance(item, self._ITEM_TYPES) else self._checked((item,))[0])
 
     def extend(self, items: Iterable[_T], /) -> None:
         super().extend(self._checked(items))

@@ -5,7 +5,7 @@ that order, so it may span blocks.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from types import CodeType
 from typing import Any, Self, SupportsIndex
 
@@ -13,7 +13,7 @@ from clew.bytecode._lifting import Item
 from clew.bytecode._lowering import lower
 from clew.bytecode._regions import repeat_markers, without_repeats
 from clew.bytecode.base import CheckedList
-from clew.bytecode.blocks import boundaries
+from clew.bytecode.blocks import spans
 from clew.bytecode.bytecode import AbstractCode, Bytecode, shape
 from clew.bytecode.depths import settle
 from clew.bytecode.instr import Instr, SetLineno, TryBegin, TryEnd
@@ -115,7 +115,7 @@ def _runs(items: list[Item]) -> list[tuple[Label | None, list[Any]]]:
     # END_ASYNC_FOR does not jump, but its argument is a block, which only a block's last instruction can have.
     entries += [index for index, op in enumerate(ops, 1) if op.has_target]
     runs: list[tuple[Label | None, list[Any]]] = []
-    for start, stop in pairwise(boundaries(bytes([op.number for op in ops]), entries)):
+    for start, stop in spans(bytes([op.number for op in ops]), entries):
         run = items[start:stop]
         if isinstance(run[0], Label):
             runs.append((run[0], run[1:]))

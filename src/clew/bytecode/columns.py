@@ -6,7 +6,7 @@ index of a row; that of the end is the number of rows.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, compress, count
 from types import CodeType
 from typing import Any, Self
@@ -151,7 +151,22 @@ class Columns(Header):
     regions: list[tuple[int, int, Guard]]
     """The start and the stop of each entry of the exception table, in order. One may be empty."""
     starts: list[int]
-    """The code unit at which each instruction starts, and the end, as last read or written. Otherwise it is empty."""
+    """What `locate` returns, or empty if that is not known yet."""
+
+    def sizes(self) -> Sequence[int]:
+        """Return how many code units each instruction has, with its prefixes and caches."""
+        if not self.prefixes:
+            return self.opcodes.translate(_SIZES)
+        sizes = [*self.opcodes.translate(_SIZES)]
+        for index, units in self.prefixes.items():
+            sizes[index] += units
+        return sizes
+
+    def locate(self) -> list[int]:
+        """Return the code unit at which each instruction starts, and the end, as last read or written."""
+        if not self.starts:
+            self.starts = [0, *accumulate(self.sizes())]
+        return self.starts
 
     def op(self, index: int) -> Op:
         """Return the operation in a row."""
@@ -171,24 +186,25 @@ def read(code: CodeType) -> Columns:
 def scan(code: Columns, bytecode: bytes, positions: Iterable[Position], entries: list[Entry]) -> Columns:
     """Give a header its columns, from bytes, the position of each code unit, and the exception table."""
     numbers = kept = bytecode[::2]
-    opcodes = numbers.replace(b"\0", b"")  # CACHE is 0
+    opcodes = numbers.translate(None, b"\0")  # CACHE is 0
     sizes = opcodes.translate(_SIZES)
-    starts = [0, *accumulate(sizes)]
     args = bytecode[1::2]
-    code.prefixes = {}
-    if starts[-1] == len(numbers) and _EXTENDED_ARG not in opcodes and 0 not in sizes:
+    code.prefixes, code.targets, code.regions, code.starts = {}, {}, [], []
+    if sum(sizes) == len(numbers) and _EXTENDED_ARG not in opcodes and 0 not in sizes:
         code.args = [*compress(args, kept)]
     else:
-        kept, starts = _walk(code, numbers, args)
+        kept, code.starts = _walk(code, numbers, args)
         opcodes = bytes(compress(numbers, kept))
-    code.opcodes, code.starts = opcodes, starts
+    code.opcodes = opcodes
     code.positions = [*compress(positions, kept)]
     if len(code.positions) < len(opcodes):
         code.positions += [NO_POSITION] * (len(opcodes) - len(code.positions))
 
-    code.targets, code.regions = targets, regions = {}, []
     jumps = opcodes.translate(_HAS_TARGET)
     index = jumps.find(1)
+    if index < 0 and not entries:
+        return code
+    starts, targets, regions = code.locate(), code.targets, code.regions
     while index >= 0:
         distance, code.args[index] = code.args[index], 0
         is_forward = NUMBERED[opcodes[index]].operand is _FORWARD
@@ -245,8 +261,8 @@ def write(code: Columns, passes: int | None = None) -> CodeType:
     return code.to_code(bytecode, line_table, write_exception_table(entries) if entries else b"")
 
 
-def assemble(code: Columns, passes: int | None = None) -> tuple[bytes, list[int], list[Entry]]:
-    """Return the bytecode, the code units in each instruction, and the exception table. Set `starts` and `prefixes`.
+def assemble(code: Columns, passes: int | None = None) -> tuple[bytes, Sequence[int], list[Entry]]:
+    """Return the bytecode, the code units in each instruction, and the exception table. Add to `prefixes`.
 
     A jump that outgrows its argument gains a prefix, which may push other jumps over. If that keeps happening, each
     jump gets room for the worst case, in which every code unit that it spans becomes four. `passes` sets a limit.
@@ -256,15 +272,15 @@ def assemble(code: Columns, passes: int | None = None) -> tuple[bytes, list[int]
         for index, arg in enumerate(args):
             if arg > 255:
                 prefixes[index] = max(prefixes.get(index, 0), (arg.bit_length() - 1) // 8)
-    for done in count() if passes is None else range(passes):
-        sizes = [*opcodes.translate(_SIZES)]
-        for index, units in prefixes.items():
-            sizes[index] += units
-        code.starts = starts = [0, *accumulate(sizes)]
-        if not code.targets or _link(code, args, growth=4 if done == _EXACT_PASSES else 1):
-            break
-    else:
-        raise BytecodeError("jump", "the sizes of the jumps did not settle in the given number of passes")
+    code.starts = []
+    if code.targets:
+        for done in count() if passes is None else range(passes):
+            if _link(code, args, 4 if done == _EXACT_PASSES else 1):
+                break
+            code.starts = []
+        else:
+            raise BytecodeError("jump", "the sizes of the jumps did not settle in the given number of passes")
+    # Each opcode with its caches is a format, whose one field takes the low byte of the argument.
     templates = [_TEMPLATES[number] for number in opcodes]
     for index, units in prefixes.items():
         *high, args[index] = args[index].to_bytes(units + 1)
@@ -272,13 +288,14 @@ def assemble(code: Columns, passes: int | None = None) -> tuple[bytes, list[int]
     entries = []
     for start, stop, guard in code.regions:
         if start < stop:
+            starts = code.locate()
             entries.append((starts[start], starts[stop], starts[guard.target], guard.depth, guard.lasti))
-    return b"".join(templates) % tuple(args), sizes, entries
+    return b"".join(templates) % tuple(args), code.sizes(), entries
 
 
 def _link(code: Columns, args: list[int], growth: int) -> bool:
     """Set the arguments of jumps. If any does not fit when multiplied by `growth`, widen it and return False."""
-    starts, opcodes, prefixes = code.starts, code.opcodes, code.prefixes
+    starts, opcodes, prefixes = code.locate(), code.opcodes, code.prefixes
     all_fit = True
     for index, target in code.targets.items():
         op, distance = NUMBERED[opcodes[index]], starts[target] - starts[index + 1]

@@ -135,7 +135,7 @@ def encode(flat: FlatCode) -> CodeType:
     """Put a code object together, and set the `final_offset` of each instruction."""
     code = pack(flat)
     written = write(code)
-    for instruction, start in zip([*flat.instructions, flat.end], code.starts, strict=True):
+    for instruction, start in zip([*flat.instructions, flat.end], code.locate(), strict=True):
         instruction.final_offset = 2 * start
     for index, prefixes in code.prefixes.items():
         flat.instructions[index].prefixes = prefixes
@@ -144,12 +144,10 @@ def encode(flat: FlatCode) -> CodeType:
 
 
 def unpack(code: Columns) -> FlatCode:
-    """Make an object of each row. It has an `offset` if the columns were read from bytes."""
+    """Make an object of each row."""
     flat = FlatCode.after(code)
     instructions, new = flat.instructions, object.__new__
-    for number, arg, position, start in zip(
-        code.opcodes, code.args, code.positions, code.starts or count(), strict=False
-    ):
+    for number, arg, position, start in zip(code.opcodes, code.args, code.positions, code.locate(), strict=False):
         instruction = new(Instruction)  # faster than calling the class
         instruction.op, instruction.arg, instruction.position = NUMBERED[number], arg, position
         instruction.handler = instruction.target = None

@@ -282,8 +282,10 @@ class BaseInstr:
     ) -> None:
         self.set(name, arg)
         self._prefixes = 0
-        self.location = location
-        if location is None and lineno is not UNSET:
+        self._position = None
+        if location is not None:
+            self.location = location
+        elif lineno is not UNSET:
             self.lineno = lineno
 
     def _check(self, op: Op, arg: Any) -> None:

@@ -7,12 +7,11 @@ The interpreter keeps the depth in a pointer, so paths may join with different d
 run once for each depth. A loop that grows the stack would bring new depths for ever, so their number is limited.
 """
 
-from collections.abc import Callable
-from heapq import heapify, heappop, heappush
-from itertools import pairwise
+from collections.abc import Callable, Iterable
+from heapq import heappop, heappush
 from typing import Any, ClassVar
 
-from clew.bytecode.blocks import boundaries
+from clew.bytecode.blocks import block_ends
 from clew.bytecode.columns import Columns, Guard, by_opcode
 from clew.bytecode.printing import fault
 from clew.bytecode.versions import Effect, Op
@@ -39,7 +38,7 @@ class Simulator:
     """What is known of the stack and the locals at one point of the code."""
 
     __slots__ = (
-        *("_ahead", "_behind", "_guards", "_queued", "_start", "_stops"),
+        *("_ahead", "_behind", "_ends", "_guards", "_queued", "_start"),
         *("code", "depths", "joins", "locals", "oddities", "size", "stack"),
     )
     _steps: ClassVar[list[dict[int, _Step]]]
@@ -59,22 +58,26 @@ class Simulator:
         """The depth before each instruction that was reached. Where paths differ, it is that of one of them."""
         self.joins: dict[int, dict[int, State]] = {}
         """For each place that a jump or a handler leads to, its state at each depth."""
-        self._guards: dict[int, Guard] = {}
+        self._guards: list[Guard | None] = []
         self._start = 0
         # Joins wait for the next sweep if they lie behind, so that one sweep carries many changes along.
         self._ahead: list[tuple[int, int]] = []
         self._behind: list[tuple[int, int]] = []
         self._queued: set[tuple[int, int]] = set()
 
-        edges: list[int] = []
         for target in code.targets.values():
             self.joins[target] = {}
-        for start, stop, guard in code.regions:
-            if start < stop:
-                self.joins[guard.target] = {}
-                self._guards |= dict.fromkeys(range(start, stop), guard)
-                edges += start, stop
-        self._stops = dict(pairwise(boundaries(code.opcodes, [*self.joins, *edges])))
+        entries: Iterable[int] = self.joins
+        if code.regions:
+            self._guards = [None] * len(code.opcodes)
+            edges: list[int] = []
+            for start, stop, guard in code.regions:
+                if start < stop:
+                    self.joins[guard.target] = {}
+                    self._guards[start:stop] = [guard] * (stop - start)
+                    edges += start, stop
+            entries = [*self.joins, *edges]
+        self._ends = block_ends(code.opcodes, entries)
 
     @classmethod
     def _prepare(cls, op: Op, effect: Effect, arg: int) -> Run:
@@ -122,55 +125,53 @@ class Simulator:
         return self._step(index)[2]
 
     def run(self) -> None:
-        """Follow every path from the start. A broken rule is a `BytecodeError`."""
-        joins = self.joins
+        """Follow every path, a block at a time. A broken rule is a `BytecodeError`. Verifying takes its time here."""
+        opcodes, args, steps, end = self.code.opcodes, self.code.args, self._steps, len(self.depths)
+        stack, depths, joins, ends, guards = self.stack, self.depths, self.joins, self._ends, self._guards
         if 0 in joins:
             joins[0][0] = [], self.locals.copy()
-        self._follow(0)
-        while self._queued or (self._guards and self._enter_idle_handlers()):
-            if not self._ahead:
-                self._ahead, self._behind = self._behind, []
-                heapify(self._ahead)
-            start, minus_depth = place = heappop(self._ahead)
-            self._queued.remove(place)
-            stack, locals_ = joins[start][-minus_depth]
-            self.stack, self.locals, self._start = stack.copy(), locals_.copy(), start
-            self._follow(start)
-
-    def _follow(self, start: int) -> None:
-        """Run from `start` to the next join or the end of the path. This loop is where simulating takes its time."""
-        opcodes, args, stack, depths, steps = self.code.opcodes, self.code.args, self.stack, self.depths, self._steps
-        size, index = self.size, start - 1
+        start = size = 0
+        index, guard = -1, None
         try:
-            while start < len(opcodes):
-                stop, guard = self._stops[start], self._guards.get(start)
-                for index in range(start, stop):
-                    arg = args[index]
-                    try:
-                        needed, run, effect = steps[opcodes[index]][arg]
-                    except KeyError:
-                        needed, run, effect = self._step(index)
-                    depths[index] = depth = len(stack)
-                    if depth > size:
-                        size = depth
-                        if size > MAX_DEPTH:
-                            raise Violation("stack-size", f"the stack grows past the limit of {MAX_DEPTH} slots")
-                    if depth < needed:
-                        self._underflow(index, needed)
-                    if guard is not None:
-                        self._cover(guard, effect, index)
-                    run(self, stack, arg, index)
-                if _IS_FINAL[opcodes[index]]:
+            while True:
+                if start < end:
+                    if guards:
+                        guard = guards[start]
+                    for index in range(start, ends.find(1, start) + 1):
+                        arg = args[index]
+                        try:
+                            needed, run, effect = steps[opcodes[index]][arg]
+                        except KeyError:
+                            needed, run, effect = self._step(index)
+                        depths[index] = depth = len(stack)
+                        if depth > size:
+                            size = depth
+                            if size > MAX_DEPTH:
+                                raise Violation("stack-size", f"the stack grows past the limit of {MAX_DEPTH} slots")
+                        if depth < needed:
+                            self._underflow(index, needed)
+                        if guard is not None:
+                            self._cover(guard, effect, index)
+                        run(self, stack, arg, index)
+                    if not _IS_FINAL[opcodes[index]]:
+                        start = index + 1
+                        if start not in joins:
+                            continue
+                        self._reach(start, stack)
+                else:
+                    size = max(size, len(stack))
+                    self._leave()
+                if not (self._queued or (guards and self._enter_idle_handlers())):
                     break
-                start = stop
-                if start in self.joins:
-                    self._reach(start, stack)
-                    break
-            else:
-                self._leave()
+                if not self._ahead:
+                    self._ahead, self._behind = sorted(self._behind), []
+                start, minus_depth = place = heappop(self._ahead)
+                self._queued.remove(place)
+                known_stack, known_locals = joins[start][-minus_depth]
+                stack[:], self.locals, self._start = known_stack, [*known_locals], start
         except Violation as violation:
-            raise fault(self.code, index, *violation.args) from None
-        self.size = size if size > len(stack) else len(stack)
+            raise fault(self.code, index if start < end else end - 1, *violation.args) from None
+        self.size = size
 
     def _reach(self, index: int, stack: list[int], locals_: list[int] | None = None) -> None:
         """Merge a state into the one at a join, and queue the join if that adds anything."""
@@ -191,7 +192,7 @@ class Simulator:
                     some = ", ".join(map(str, sorted(states)[:3]))
                     problem = f"paths join with stack depths {some} and many more; does a loop grow the stack?"
                     raise fault(self.code, index, "stack-depth", problem)
-            states[depth] = stack.copy(), locals_.copy()
+            states[depth] = [*stack], [*locals_]
         place = index, -depth
         if place not in self._queued:
             self._queued.add(place)

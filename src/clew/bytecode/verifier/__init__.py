@@ -70,4 +70,4 @@ def verify(code: CodeType) -> dict[int, int]:
         problem = f"{code.co_qualname} needs {machine.size} stack slots, but co_stacksize is {code.co_stacksize}"
         raise BytecodeError("stack-size", problem)
     reached = ((index, depth) for index, depth in enumerate(machine.depths) if depth is not None)
-    return {2 * (columns.starts[index] + columns.prefixes.get(index, 0)): depth for index, depth in reached}
+    return {2 * (columns.locate()[index] + columns.prefixes.get(index, 0)): depth for index, depth in reached}

@@ -4,6 +4,8 @@ Each does what the `general` way would, and hands any other case over to that, w
 instructions in a third of the time.
 """
 
+from types import CodeType
+
 from clew.bytecode.simulator import Run
 from clew.bytecode.verifier import _values as v
 from clew.bytecode.verifier._frame import CHUNK, FORGOTTEN, HIDDEN, RULES, Frame
@@ -11,7 +13,9 @@ from clew.bytecode.verifier._pictures import demands_of, results_of
 from clew.bytecode.verifier._values import BORROWS, KINDS, NOTE, NULL, OBJECT
 from clew.bytecode.versions import OPS, Action, Effect, Op, Operand
 
-_SIMPLE_CONSTANTS = {kind: v.kind_of(kind()) for kind in (type(None), bool, int, float, str, bytes)}
+_SIMPLE_CONSTANTS: dict[type | None, int] = {
+    kind: v.kind_of(kind()) for kind in (type(None), bool, int, float, str, bytes)
+}
 
 
 def shortcut(op: Op, effect: Effect, arg: int, general: Run) -> Run:
@@ -26,6 +30,14 @@ def shortcut(op: Op, effect: Effect, arg: int, general: Run) -> Run:
     demands, (pushes, carries), pops = demands_of(effect), results_of(effect), len(effect.pops)
     if action is Action.LOAD_METHOD and carries == [(-1, 0, BORROWS)]:
         return _load_method(demands[0][1], pushes, general)
+    if action is Action.MAKE_FUNCTION and pops == 1:
+        return _make_function(general)
+    if action is Action.RETURN and not pops:
+        return _return_constant(general)
+    if action is Action.COPY:
+        return _copy(demands[0][1], general)
+    if action is Action.SWAP:
+        return _swap
     if action in (Action.JUMP, Action.BRANCH) and op.effect(jump=True).pops == effect.pops:
         return _branch(demands[0][1], general) if pops else _jump
     if carries or op.has_target:
@@ -37,6 +49,8 @@ def shortcut(op: Op, effect: Effect, arg: int, general: Run) -> Run:
         return _prepare_call(OPS[op.followed_by].number, plain, general)
     if action in (Action.LOAD_NAME, Action.STORE_NAME):
         return _use_name(plain, general)
+    if action is Action.BUILD_DICT and all(slot.role != "keys" for slot in effect.pops[-1:]):
+        return plain
     if action is Action.COMPARE:
         return _compare(plain, general)
     return general if action in RULES or op.followed_by or op.halves else plain
@@ -45,7 +59,7 @@ def shortcut(op: Op, effect: Effect, arg: int, general: Run) -> Run:
 def _plain(demands: list[tuple[int, int]], pops: int, pushes: list[int], general: Run) -> Run:
     """For an instruction whose stack picture says everything."""
     top = demands[-1][1] if demands else 0
-    result = pushes[0] if pushes else 0
+    result, taken = pushes[0] if pushes else 0, slice(-pops, None)
 
     def push(frame: Frame, stack: list[int], arg: int, index: int) -> None:
         stack += pushes
@@ -67,12 +81,15 @@ def _plain(demands: list[tuple[int, int]], pops: int, pushes: list[int], general
             if stack[place] & forbidden:
                 return general(frame, stack, arg, index)
         if pops:
-            del stack[-pops:]
+            del stack[taken]
         stack += pushes
         return None
 
+    def nothing(frame: Frame, stack: list[int], arg: int, index: int) -> None:
+        pass
+
     if not (demands or pops):
-        return push
+        return push if pushes else nothing
     if pops == 1 and [place for place, _ in demands] == [-1] and len(pushes) < 2:
         return replace if pushes else pop
     return any_shape
@@ -115,10 +132,45 @@ def _store_local(slot: int, general: Run) -> Run:
 
 def _load_constant(frame: Frame, stack: list[int], arg: int, index: int) -> None:
     consts = frame.code.consts
-    if arg < len(consts) and (kind := type(consts[arg])) in _SIMPLE_CONSTANTS:
+    kind = type(consts[arg]) if arg < len(consts) else None
+    if kind in _SIMPLE_CONSTANTS:
         stack.append(_SIMPLE_CONSTANTS[kind])
     else:
-        stack.append(frame.constant(arg))
+        stack.append(v.noted(v.CODE, arg) if kind is CodeType else frame.constant(arg))
+
+
+def _return_constant(general: Run) -> Run:
+    def run(frame: Frame, stack: list[int], arg: int, index: int) -> None:
+        if arg >= len(frame.code.consts):
+            general(frame, stack, arg, index)
+
+    return run
+
+
+def _make_function(general: Run) -> Run:
+    def run(frame: Frame, stack: list[int], arg: int, index: int) -> None:
+        value = stack[-1]
+        note = (value >> v.KIND_BITS) - 1
+        if value & KINDS != v.CODE or not 0 <= note < len(frame.code.consts) or frame.code.consts[note].co_freevars:
+            return general(frame, stack, arg, index)
+        stack[-1] = value ^ v.CODE | v.FUNCTION
+        return None
+
+    return run
+
+
+def _copy(forbidden: int, general: Run) -> Run:
+    def run(frame: Frame, stack: list[int], arg: int, index: int) -> None:
+        if stack[-arg] & forbidden:
+            return general(frame, stack, arg, index)
+        stack.append(stack[-arg])
+        return None
+
+    return run
+
+
+def _swap(frame: Frame, stack: list[int], arg: int, index: int) -> None:
+    stack[-arg], stack[-1] = stack[-1], stack[-arg]
 
 
 def _load_method(forbidden: int, pushes: list[int], general: Run) -> Run:
@@ -154,12 +206,13 @@ def _branch(forbidden: int, general: Run) -> Run:
 def _call(demands: list[tuple[int, int]], result: int, general: Run) -> Run:
     first = demands[0][0]
     checks = [(place, forbidden | NOTE * (place < first + 2)) for place, forbidden in demands]
+    taken = slice(first + 1, None)
 
     def run(frame: Frame, stack: list[int], arg: int, index: int) -> None:
         for place, unusual in checks:
             if stack[place] & unusual:
                 return general(frame, stack, arg, index)
-        del stack[first + 1 :]
+        del stack[taken]
         stack[-1] = result
         return None
 
