@@ -32,7 +32,8 @@ def nested(code: CodeType) -> Iterator[CodeType]:
 def library_code(every: int = 1) -> Iterator[CodeType]:
     """Yield the code objects of every Nth file of the standard library."""
     root = Path(sysconfig.get_path("stdlib"))
-    paths = [path for path in sorted(root.rglob("*.py")) if "site-packages" not in path.relative_to(root).parts]
+    packages = [folder for folder in root.iterdir() if folder.is_dir() and folder.name != "site-packages"]
+    paths = sorted([*root.glob("*.py"), *(path for folder in packages for path in folder.rglob("*.py"))])
     for path in paths[::every]:
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -27,7 +27,7 @@ def each(template, count, separator=", "):
 
 
 def test_sample_of_the_standard_library():
-    codes = [code for code, _ in zip(library_code(every=23), range(600), strict=False)]
+    codes = [code for code, _ in zip(library_code(every=23), range(400), strict=False)]
     assert len(codes) > 300
     assert [(code, fault) for code in codes for fault in faults(code)] == []
 

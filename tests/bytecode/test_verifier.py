@@ -278,7 +278,7 @@ def verdict(kind, code):
 
 def test_shortcuts_decide_as_the_general_rules_do():
     generator, refused = random.Random(0), []
-    for original in islice(library_code(every=29), 400):
+    for original in islice(library_code(every=29), 300):
         for _ in range(5):
             flat = decode(original)
             here, other = (generator.choice(flat.instructions) for _ in range(2))

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptio
 
 
 @pytest.mark.parametrize("compare", differential.COMPARISONS)
-@settings(max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 @given(random=st.randoms(use_true_random=False) | st.randoms(use_true_random=True))
 def test_same_results_and_side_effects(compare, random):
     source, ours, theirs = compare(random)

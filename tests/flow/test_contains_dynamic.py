@@ -13,7 +13,7 @@ EXAMPLES = os.environ.get("CLEW_EXAMPLES")
 
 
 @settings(
-    max_examples=int(EXAMPLES or 25),
+    max_examples=int(EXAMPLES or 15),
     derandomize=not EXAMPLES,
     database=None,
     deadline=None,

@@ -65,7 +65,7 @@ def convert(
     job = Job(
         rules=_RULES,
         wanted=wanted,
-        leaves_literals=config is None,
+        is_default=config is None,
         names=fresh_names(namer, _names_in(scopes)),
         cleanup=cleanup,
         scopes=scopes,

@@ -41,7 +41,7 @@ class Job:
 
     rules: Mapping[type | None, Rule]
     wanted: Directive
-    leaves_literals: bool
+    is_default: bool
     """Whether `wanted` is the default, which asks for all but literals."""
     names: Iterator[str]
     cleanup: bool
@@ -69,7 +69,7 @@ class Frame:
             self.renames: dict[str, str] = outer.renames
         else:
             is_global = not outer or (scope.kind is Kind.CLASS and outer.plan.is_global)
-            self.plan = Plan(job.wanted, job.leaves_literals, job.variables, job.left, is_global)
+            self.plan = Plan(job.wanted, job.is_default, job.variables, job.left, is_global)
             self.renames = {}  # The temporaries that stand for the variables of inlined comprehensions.
         self.flags = self.plan.flags
         # Within a function that has a made-up name, a closure is rebuilt so as to be given its true `__qualname__`.
@@ -174,7 +174,7 @@ class Frame:
 
     def atom(self, residue: ast.expr, mark: int) -> ast.expr:
         """Ready a residue for a place that the configuration was not asked about, and could object to next time."""
-        if type(residue) is ast.Name or (type(residue) is ast.Constant and self.job.leaves_literals):
+        if type(residue) is ast.Name or (type(residue) is ast.Constant and self.job.is_default):
             return residue
         return self.code.save(residue, mark)
 

@@ -79,13 +79,8 @@ class Body:
             for closure in atom.closures:
                 self.makers.setdefault(closure, []).append(atom)
         self.tracked = {write.variable: None for write in writes}
-        if (
-            len(scope.bound) > len(self.tracked)
-            or scope.written_inside
-            or scope.declared_global
-            or scope.declared_nonlocal
-        ):
-            self.tracked |= {Variable(scope, name): None for name in sorted(scope.variables)}
+        if unwritten := scope.variables - {name for owner, name in self.tracked if owner is scope}:
+            self.tracked |= {Variable(scope, name): None for name in sorted(unwritten)}
 
         captures: dict[ast.AST, set[Variable]] = {closure: set() for closure in self.makers}
         self.free = {use.variable for use in self.uses}
