@@ -28,16 +28,19 @@ def test_every_name_is_in_its_library():
 
 
 def test_every_text_is_understood_and_every_model_is_used():
-    kinds = {"plain", "fresh", "stream", "opaque", "constant", "empty", "exits", "swallows", "unknown", "a", "is", "as"}
+    kinds = {"plain", "fresh", "stream", "opaque", "constant", "empty", "abstract", "exits", "swallows", "unknown"}
+    kinds |= {"a", "is", "as"}
     assert {text.partition(" ")[0] for text in TEXTS.values()} == kinds
     assert {text[3:] for text in TEXTS.values() if text.startswith("as ")} == MODELS.keys() - {"exit"}
 
 
-def test_constants_are_plain_and_other_names_are_the_same_objects():
+def test_constants_bases_and_other_names_are_what_the_table_says():
     for name, text in TEXTS.items():
         if text == "constant":
             hash(value := pkgutil.resolve_name(name))
             assert not callable(value), name
+        elif text in ("empty", "abstract"):
+            assert hasattr(pkgutil.resolve_name(name), "register") == (text == "abstract"), name
         elif text.startswith("is ") and name != "os.path":  # That one depends on the system.
             assert pkgutil.resolve_name(name) is pkgutil.resolve_name(text[3:])
 

@@ -66,3 +66,9 @@ def test_a_package_under_src_is_found_from_elsewhere_in_its_project(tmp_path):
 def test_an_installed_package_is_a_project_of_its_own(tmp_path):
     files = {"a/__init__.py": "import b\nfrom .c import x\nresult = b.x + x", "a/c.py": "x = 1", "b.py": "x = 2"}
     assert [path.name for path in sliced(tmp_path / "site-packages", files).imported] == ["c.py"]
+
+
+@pytest.mark.parametrize(("path", "lines"), [("tool.py", (1, 2, 3, 4)), ("site-packages/tool.py", (1, 2))])
+def test_an_installed_module_is_imported_and_not_run(path, lines, tmp_path):
+    source = "def double(n):\n    return n * 2\nif __name__ == '__main__':\n    double(3)"
+    assert static_slice(ast.parse(source), line=2, path=tmp_path / path).lines == lines

@@ -54,16 +54,17 @@ def test_so_it_does_for_a_random_function(seed):
     assert wrong == []
 
 
+@pytest.mark.parametrize(("crowd", "gives_up"), [(1, False), (0, True)])
 @pytest.mark.parametrize("title", list(TRICKY)[::3])
-def test_so_it_does_when_calls_and_objects_are_merged(title, monkeypatch):
-    monkeypatch.setattr("clew.flow._slicer._slice._FINE", Limits(activations=16, crowd=48, effort=0))
-    monkeypatch.setattr("clew.flow._slicer._slice._COARSE", Limits(activations=0, crowd=1, effort=1000))
+def test_so_it_does_when_calls_and_objects_are_merged(title, crowd, gives_up, monkeypatch):
+    limits = [Limits(activations=16, crowd=48, effort=0), Limits(0, crowd, effort=1000, gives_up=gives_up)]
+    monkeypatch.setattr("clew.flow._slicer._slice._LIMITS", limits)
     assert pruning.disagreements(TRICKY[title])[1] == []
+    assert not gives_up or pruning.as_library(TRICKY[title])[1] == []
 
 
 def test_a_program_past_all_effort_is_refused(monkeypatch):
-    for name in ("_FINE", "_COARSE"):
-        monkeypatch.setattr(f"clew.flow._slicer._slice.{name}", Limits(activations=0, crowd=1, effort=0))
+    monkeypatch.setattr("clew.flow._slicer._slice._LIMITS", [Limits(activations=0, crowd=1, effort=0)] * 2)
     with pytest.raises(ClewError, match="too tangled"):
         lines("x = 1\ny = x", variable="y")
 
@@ -137,3 +138,15 @@ def test_a_deep_expression_and_a_long_chain_of_calls_need_no_recursion():
     calls = "".join(f"def f{n + 1}(x): return f{n}(x)\n" for n in range(1000))
     source = f"def f0(x): return {' + '.join(['x'] * 1000)}\n{calls}result = f1000([])"
     assert lines(source, variable="result") == set(range(1, 1003))
+
+
+def test_giving_up_on_instances_lets_the_analysis_finish(monkeypatch):
+    method = "def m(self, other): setattr(other, name, self); return getattr(other, name).x.x"
+    source = "spare = 1\nname = 'x'\n" + "".join(f"class C{n}:\n {method}\n" for n in range(40))
+    source += f"for one in [{', '.join(f'C{n}()' for n in range(40))}]: result = one.m(one)"
+    limits = Limits(activations=0, crowd=4, effort=100)
+    monkeypatch.setattr("clew.flow._slicer._slice._LIMITS", [limits])
+    with pytest.raises(ClewError, match="too tangled"):
+        lines(source, variable="result")
+    monkeypatch.setattr("clew.flow._slicer._slice._LIMITS", [limits._replace(gives_up=True)])
+    assert lines(source, variable="result") == set(range(2, 84))

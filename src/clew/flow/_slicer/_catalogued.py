@@ -67,8 +67,17 @@ class Catalogued(Operators, ABC):
         known = entry or is_fixed or has_row or dotted in self.table.prefixes
         return {self.store.thing(Sort.LIBRARY, dotted) if known else WORLD}
 
+    def modelled(self, model: str) -> Thing:
+        """Return a function that a library has made, which has a model and no name."""
+        return self.store.thing(Sort.LIBRARY, "<function>", model)
+
+    def is_abstract(self, base: Thing) -> bool:
+        return base.sort is Sort.LIBRARY and self.table.find(base.site) == "abstract"
+
     def is_empty(self, base: Thing) -> bool:
-        return base.sort is Sort.LIBRARY and (base.site == "builtins.object" or self.table.find(base.site) == "empty")
+        return base.sort is Sort.LIBRARY and (
+            base.site == "builtins.object" or self.table.find(base.site) in ("empty", "abstract")
+        )
 
     def inherit(self, cls: Thing, bases: Things) -> None:
         """Give a class its bases. One from outside may do anything with the class, unless it is known to be empty."""
@@ -111,7 +120,9 @@ class Catalogued(Operators, ABC):
 
     def call_library(self, callee: Thing, arguments: Arguments) -> Things:
         if callee.sort is Sort.LIBRARY:
-            return self._call_named(callee.site, arguments)
+            return (
+                self.run_model(callee.detail, arguments) if callee.detail else self._call_named(callee.site, arguments)
+            )
         if callee.sort is Sort.OPAQUE:
             return self.lend(callee, arguments.all())
         name, receiver = callee.site, callee.detail

@@ -18,6 +18,7 @@ from typing import Any
 from clew.flow._slicer._project import Project
 from clew.flow._slicer._routine import Activation
 from clew.flow._slicer._store import (
+    GIVEN_UP,
     INPUT,
     NOTHING,
     SHARED,
@@ -83,6 +84,7 @@ class Heap(ABC):
         self.store.schedule([Task(self.library, lambda: self.store.write(WORLD, self.store.read(self.library)))])
         if not as_library:
             self.store.schedule([Task(self.library, lambda: self.escape(self.store.peek((None, Slot.RAISED))))])
+            self.store.schedule([Task(self.library, lambda: self.escape(self.store.peek(GIVEN_UP)))])
 
     @abstractmethod
     def call(self, callees: Things, arguments: Arguments) -> Things:

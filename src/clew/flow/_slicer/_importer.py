@@ -30,7 +30,7 @@ class Importer:
         scopes = module.chains.scopes
         for function in chosen:
             self._interpreter.store.pinned.update(map(self._input, parameters(vars(function)["args"])))
-        functions = self._functions(module) if self._interpreter.as_library else self._uncalled(module)
+        functions = self._functions(module) if chosen else self._uncalled(module)
         self._call(function for function in functions if function.site in chosen)  # While activations are plenty.
         self._call(function for function in functions if _is_public(scopes[function.site]))
         while True:

@@ -56,7 +56,7 @@ class Library(Catalogued, ABC):
         self.put(made, self.call(functions, Arguments.of(spread=everything)))
         self.observe(everything, SHOWING + COMPARING)
 
-    def _as_load_json(self, arguments: Arguments) -> Things:
+    def _as_parse(self, arguments: Arguments) -> Things:
         if arguments.keywords or arguments.spread:
             return self.escape(arguments.all())
         return {self.container({self.container()})}
@@ -95,7 +95,7 @@ class Library(Catalogued, ABC):
     def _as_dict(self, arguments: Arguments) -> Things:
         return {self.container(self._mapping(arguments))}
 
-    def _as_defaultdict(self, arguments: Arguments) -> Things:
+    def _as_dict_with_factory(self, arguments: Arguments) -> Things:
         factories = arguments.at(0)
         # The factory's products are named after the call as well, so the dictionary needs a name of its own.
         made = self.call(factories, Arguments()) | self._mapping(arguments, 1)
@@ -291,13 +291,13 @@ class Library(Catalogued, ABC):
             self.put(wrapper, arguments.at(position) | arguments.named(keyword), role)
         return {wrapper}
 
-    def _as_wraps(self, arguments: Arguments) -> Things:
-        return self.imported("abc.abstractmethod")  # Like that, it hands back the function that it is given.
+    def _as_decorator(self, arguments: Arguments) -> Things:
+        return {self.modelled("first")}
 
     def _as_dataclass(self, arguments: Arguments) -> Things:
         for cls in arguments.at(0):
             self.store.write((cls, Slot.RECORD), {cls})
-        return arguments.at(0) if arguments.positional else self.imported("dataclasses.dataclass") | arguments.spread
+        return arguments.at(0) if arguments.positional else {self.modelled("dataclass"), *arguments.spread}
 
     def _as_field(self, arguments: Arguments) -> Things:
         factories = arguments.named("default_factory")

@@ -71,6 +71,10 @@ class Objects(Heap, ABC):
         """Call a library's function, a built-in method, or an opaque object."""
 
     @abstractmethod
+    def is_abstract(self, base: Thing) -> bool:
+        """Say whether this is a library's base class that gives its subclasses `register`."""
+
+    @abstractmethod
     def container_method(self, name: str) -> Thing:
         """Return the library's function that a container's method is."""
 
@@ -200,12 +204,12 @@ class Objects(Heap, ABC):
         if name in ("__cause__", "__context__", "exceptions"):
             return self.all_raised() | self._load_plainly(owner, name) | {self.container(self.all_raised())}
         found = self._load_plainly(owner, name)
-        from_abc = name == "register" and owner.sort is Sort.CLASS and self._is_abstract(owner)
+        from_abc = name == "register" and owner.sort is Sort.CLASS and self._has_abstract_base(owner)
         return found | (self.escape({owner}) if name in _BACK_DOORS or from_abc else NOTHING)
 
-    def _is_abstract(self, cls: Thing) -> bool:
+    def _has_abstract_base(self, cls: Thing) -> bool:
         bases = union(self.store.read((one, Slot.BASES)) for one in self.ancestors(cls))
-        return any(base.site in ("abc.ABC", "abc.ABCMeta", "typing.Protocol") for base in bases)
+        return any(map(self.is_abstract, bases))
 
     def _load_plainly(self, owner: Thing, name: str | None) -> Things:
         match owner.sort:

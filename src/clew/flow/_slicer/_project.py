@@ -84,6 +84,11 @@ class Project:
         main = self.modules[name] = Module(name, path, tree, path.parent if is_package else None)
         return main
 
+    @property
+    def is_installed(self) -> bool:
+        """Whether the first file is a module of an installed package or of the standard library, and so is imported."""
+        return self._only is not None and not self.main.name.endswith("__main__")
+
     def find(self, name: str) -> Module | None:
         """Return the project's module that has an absolute name."""
         if name not in self.modules:

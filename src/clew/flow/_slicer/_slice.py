@@ -5,6 +5,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -25,8 +26,12 @@ from clew.flow._slicer._store import NOTHING, Limits, Tangled, Task, Things, Uni
 from clew.scopes import Kind
 
 _Path = str | os.PathLike[str]
-_FINE = Limits(activations=16, crowd=48, effort=500)
-_COARSE = Limits(activations=0, crowd=4, effort=5_000)
+# Each is tried if the one before runs out of effort. It costs less, and gives larger slices.
+_LIMITS = (
+    Limits(activations=16, crowd=48, effort=500),
+    Limits(activations=0, crowd=4, effort=600),
+    Limits(activations=0, crowd=4, effort=2_000, gives_up=True),
+)
 
 
 @dataclass(frozen=True)
@@ -67,11 +72,12 @@ def static_slice(
     project = Project(tree, None if path is None else Path(path))
     module = project.main if file is None else _module_in(project, Path(file))
     function = None if line is None else function_at(module, line)
-    slicer = Slicer(project, module)
+    slicer = Slicer(project, module, as_main=not (function and project.is_installed))
     if function and not slicer.runs(function, through_libraries=forward):
-        slicer = Slicer(project, module, entries=[function], as_main=slicer.runs(function, through_libraries=True))
+        as_main = slicer.as_main and slicer.runs(function, through_libraries=True)
+        slicer = Slicer(project, module, entries=[function], as_main=as_main)
     elif forward:
-        slicer = Slicer(project, module, entries=[])
+        slicer = Slicer(project, module, entries=[], as_main=slicer.as_main)
     seeds = slicer.at_end(str(variable), forward) if line is None else slicer.at_line(line, name, forward)
     return slicer.result(slicer.forward(seeds, data_only) if forward else slicer.backward(seeds, data_only))
 
@@ -105,15 +111,18 @@ class Slicer:
     def __init__(
         self, project: Project, module: Module, entries: Collection[ast.AST] | None = None, as_main: bool = True
     ) -> None:
-        self._project, self._module, self._entries, self._as_main = project, module, entries, as_main
-        try:
-            self._interpret(_FINE)
-        except Tangled:
-            self._interpret(_COARSE)
+        self._project, self._module, self._entries, self.as_main = project, module, entries, as_main
+        for limits in _LIMITS[:-1]:
+            with suppress(Tangled):
+                self._interpret(limits)
+                return
+        self._interpret(_LIMITS[-1])
 
     def _interpret(self, limits: Limits) -> None:
-        self._interpreter = interpreter = Interpreter(self._project, bool(self._entries), limits)
-        interpreter.runs_as_main = self._as_main
+        self._interpreter = interpreter = Interpreter(
+            self._project, bool(self._entries) and not limits.gives_up, limits
+        )
+        interpreter.runs_as_main = self.as_main
         self._run(Unit(), lambda: interpreter.enter(interpreter.module(self._project.main)))
         self._main = interpreter.activations[0]
         self._importer = Importer(interpreter)

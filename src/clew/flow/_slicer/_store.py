@@ -21,6 +21,8 @@ class Limits(NamedTuple):
     """A cell that would hold more objects than this has those of a kind merged."""
     effort: int
     """Roughly, objects read from cells, for each statement of the program."""
+    gives_up: bool = False
+    """Whether the instances in a cell that is still crowded after merging are left to the library."""
 
 
 class Tangled(ClewError):
@@ -38,10 +40,8 @@ class Sort(enum.Enum):
     METHOD = enum.auto()  # a FUNCTION, the name of a built-in method, or None for any of an instance's; the receiver
     WRAPPER = enum.auto()  # where it is made; "property", "classmethod" or "staticmethod"
     SUPER = enum.auto()  # the CLASS in which it is made; the receiver
-    OPAQUE = (
-        enum.auto()
-    )  # where it is made; INPUT, SHARED or None. It is of no known type, and stands for its own parts too.
-    LIBRARY = enum.auto()  # the dotted name of a module, function, class or constant
+    OPAQUE = enum.auto()  # where it is made; INPUT, SHARED or None. Its type is unknown, and it stands for its parts.
+    LIBRARY = enum.auto()  # the dotted name of a module, function, class or constant; a model, if it has no name
     WORLD = enum.auto()  # Any other object from outside the project, and anything that has been handed to one.
 
 
@@ -67,6 +67,8 @@ WORLD = Thing(1, Sort.WORLD)
 INPUT = "input"
 SHARED = "shared"
 """An opaque object that may share state with any library."""
+GIVEN_UP = "given up"
+"""The key of the cell that holds the instances which are to be left to the library."""
 
 
 class Arguments(NamedTuple):
@@ -253,6 +255,10 @@ class Store:
                 cell.things = cell.things.union(new)
                 self.schedule(cell.watchers)
                 self._arriving += [(target, new) for target in cell.targets]
+                if self.limits.gives_up and len(cell.things) > 2 * self.limits.crowd:
+                    self._arriving.append(
+                        (self.cell(GIVEN_UP), {one for one in cell.things if one.sort is Sort.INSTANCE})
+                    )
 
     def _join(self, thing: Thing, kinds: dict[Hashable, Thing]) -> Thing:
         """Merge an object with the first of its kind, as in Steensgaard's analysis, and return that."""
