@@ -11,7 +11,7 @@ from clew.errors import ClewError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from clew.slicing import DynamicSlice, slice_function_at_return, slice_module_at_return
+    from clew.slicing import DynamicSlice, RecordedRun, open_recording, slice_function_at_return, slice_module_at_return
 else:
 
     def __getattr__(name):
@@ -23,4 +23,24 @@ else:
         return getattr(clew.slicing, name)
 
 
-__all__ = ["ClewError", "DynamicSlice", "slice_function_at_return", "slice_module_at_return"]
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext clew`"""
+    from clew.cli.magics import load
+
+    load(shell)
+
+
+def unload_ipython_extension(shell: object) -> None:
+    from clew.cli.magics import unload
+
+    unload(shell)
+
+
+__all__ = [
+    "ClewError",
+    "DynamicSlice",
+    "RecordedRun",
+    "open_recording",
+    "slice_function_at_return",
+    "slice_module_at_return",
+]

@@ -12,15 +12,17 @@ from clew.errors import ClewError
 
 RESULTS_FORMAT = "clew checked coverage"
 """What stored results say that they are, in the first key of their gzipped JSON."""
+RECORDING_HEADER = b"clew recording, version "
 _GZIP = 16 + zlib.MAX_WBITS
 _STANDARD_STREAMS = (1, 2)
 
 
 class Content(Enum):
-    """What a file holds. Source and results are replaced only by their own kind."""
+    """What a file holds. Source, results and recordings are replaced only by their own kind."""
 
     SOURCE = "Python source"
     RESULTS = "stored results"
+    RECORDING = "a recording"
     OTHER = "a report"
 
 
@@ -31,6 +33,8 @@ def _content_of(path: str) -> Content:
     with suppress(zlib.error):
         if RESULTS_FORMAT.encode() in zlib.decompressobj(_GZIP).decompress(head, 64):
             return Content.RESULTS
+    if head.startswith(RECORDING_HEADER):
+        return Content.RECORDING
     is_script = head.startswith(b"#!") and b"python" in head.partition(b"\n")[0]
     return Content.SOURCE if is_script or path.endswith((".py", ".pyi", ".pyw")) else Content.OTHER
 
@@ -62,15 +66,16 @@ def check(path: str, content: Content = Content.OTHER, inputs: Iterable[str] = (
         raise ClewError(f"cannot write {path}: it is read-only")
 
 
-def write_through(file: str | int, data: bytes) -> None:
+def write_through(file: str | int, data: bytes | Iterable[bytes]) -> None:
     """Write all of the data to a descriptor, a pipe or a device."""
     with suppress(BrokenPipeError), FileIO(file, "w", closefd=isinstance(file, str)) as stream:
-        rest = memoryview(data)
-        while rest:
-            rest = rest[stream.write(rest) or 0 :]
+        for piece in [data] if isinstance(data, bytes) else data:
+            rest = memoryview(piece)
+            while rest:
+                rest = rest[stream.write(rest) or 0 :]
 
 
-def _replace(path: str, data: bytes, mode: int, is_exact: bool) -> None:
+def _replace(path: str, data: bytes | Iterable[bytes], mode: int, is_exact: bool) -> None:
     """The unfinished file is never more readable than the finished one will be."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     unfinished = os.path.join(os.path.dirname(path), f".unfinished-{os.urandom(8).hex()}")
@@ -86,9 +91,17 @@ def _replace(path: str, data: bytes, mode: int, is_exact: bool) -> None:
 
 
 def write(
-    path: str, data: bytes, content: Content = Content.OTHER, inputs: Iterable[str] = (), *, mode: int = 0o666
+    path: str,
+    data: bytes | Iterable[bytes],
+    content: Content = Content.OTHER,
+    inputs: Iterable[str] = (),
+    *,
+    mode: int = 0o666,
 ) -> None:
-    """Write through links and pipes. A file is replaced atomically and keeps its mode. A new one has `mode`."""
+    """Write through links and pipes. A file is replaced atomically and keeps its mode. A new one has `mode`.
+
+    So has a recording, which is private whatever it replaces.
+    """
     check(path, content, inputs)
     try:
         found = os.stat(path) if os.path.exists(path) else None
@@ -97,7 +110,8 @@ def write(
         elif streams := [each for each in _STANDARD_STREAMS if _is_same(found, each)]:
             write_through(streams[0], data)  # /dev/stdout, where a shell may be appending to a log
         elif stat.S_ISREG(found.st_mode):
-            _replace(os.path.realpath(path), data, stat.S_IMODE(found.st_mode), is_exact=True)
+            kept = mode if content is Content.RECORDING else stat.S_IMODE(found.st_mode)
+            _replace(os.path.realpath(path), data, kept, is_exact=True)
         else:
             write_through(path, data)
     except OSError as error:

@@ -45,7 +45,7 @@ def test_a_format_that_cannot_be_made_is_refused_before_the_run(project, kind, f
 def test_past_the_memory_only_the_page_can_still_be_made(project):
     source = "result = 0\nfor i in range(60_000):\n    result += i\n"
     page = formatted(project, "html", source, "--var", "result", "--memory", "1")
-    assert "outgrew the memory" in page
+    assert '"isThinned":true' in page
     assert "3 of 3 executed lines" in page
     for kind in ("dot", "py"):
         assert "--memory" in project.refusal("--format", kind, "--var", "result", "--memory", "1", "main.py")

@@ -33,7 +33,7 @@ def test_a_chain_has_places_roles_and_values_and_no_plain_copies(project):
     assert why(project, SHOP, "--var", "total").splitlines() == [
         'main.py:10           total = price(2 + len("abc"), "b") + 100  → total = 114',
         "main.py:6   data     └ cost = cost - 1  → cost = 14",
-        "main.py:5   control    ├ if cost > LIMIT:  → True",
+        "main.py:5   control    ├ if cost > LIMIT:  → True, as cost = 15, LIMIT = 10",
         "main.py:2   data       │ └ LIMIT = 10",
         "main.py:4   data       └ cost = count * RATE  → cost = 15",
         'main.py:10  data         ├ total = price(2 + len("abc"), "b") + 100  → 2 + len("abc") = 5',
@@ -89,12 +89,11 @@ def test_the_default_is_the_uncaught_exception_and_the_status_is_the_programs(pr
     assert "left = 0" in shown
 
 
-def test_a_run_that_outgrows_the_memory_says_what_to_do(project):
-    project.write("total = 0\nfor i in range(30_000):\n    total += i\n")
-    ended = project.clew("why", "--memory", "1", "--var", "total", "main.py")
-    assert (ended.returncode, ended.stdout) == (2, "")
-    assert "outgrew the memory" in ended.stderr
-    assert "--memory" in ended.stderr
+def test_a_run_that_outgrows_its_disk_goes_on_and_says_what_to_do(project):
+    project.write("import random\nfor i in range(200_000):\n    total = random.random()\nprint('done')\n")
+    ended = project.clew("why", "--max-size", "1", "--var", "total", "main.py")
+    assert (ended.returncode, ended.stdout) == (2, "done\n")
+    assert "reached its limit of 1 MB, which --max-size sets" in ended.stderr
 
 
 @pytest.mark.parametrize("colour", ["", "1"])
@@ -119,7 +118,7 @@ def test_values_are_noted_without_running_the_programs_code(project):
         long = "x" * 1000
         result = [loud, long, 10 ** 5000]
     """
-    assert "→" not in why(project, source, "--var", "result")
+    assert f"→ result = [3, '{'x' * 40}'…, <int of 16,610 bits>]" in why(project, source, "--var", "result")
 
 
 @pytest.mark.parametrize("on_terminal", [True, False])

@@ -93,7 +93,7 @@ def test_every_kind_of_failure_leads_to_its_lines(whys, test):
     assert set(suspects(whys[test])) == {18, 19}
 
 
-def test_a_run_too_long_for_a_chain_still_gets_suspects(tmp_path):
+def test_a_run_that_outgrows_the_memory_gets_suspects_and_a_chain(tmp_path):
     files = {
         "pyproject.toml": "[tool.clew]\nmemory = 1",
         "shop.py": "def count():\n    n = 0\n    for _ in range(200_000):\n        n += 1\n    return n",
@@ -101,4 +101,4 @@ def test_a_run_too_long_for_a_chain_still_gets_suspects(tmp_path):
     }
     output = Project(tmp_path, files).pytest("--why").stdout
     assert set(suspects(output)) == {2, 3, 4, 5}
-    assert "--last-failed" in output
+    assert "n = 200000" in output

@@ -76,7 +76,7 @@ def test_a_hidden_value_says_where_it_came_from(monkeypatch):
     monkeypatch.setenv("API_TOKEN", SECRET)
     source = "a = os.environ['API_TOKEN'][:5]\ndb_password = str(7 ** 9)\nb = db_password[1:]\nresult = len(a + b)\n"
     shown = as_plain(chain_rows(chain(source), "."))
-    assert "a = <hidden: from the environment>" in shown
+    assert "a = <hidden: from the environment variable API_TOKEN>" in shown
     assert "b = <hidden: from db_password>" in shown
 
 

@@ -79,7 +79,7 @@ def test_each_target_has_its_own_value():
     assert {name: value for each in values_on(3, steps) for name, value in each.items()} == {"low": 4, "high": 7}
     assert values_on(5, steps) == [{"box.size": 8}]
     assert values_on(6, steps) == [{"table[key + 1]": 8}]
-    assert not any(name.startswith("table") for each in values_on(7, steps) for name in each)
+    assert repr(values_on(7, steps)[0]["table[key + 2]"]) == "[100]"
 
 
 @pytest.mark.parametrize("test", ["n in (1, 2)", "n not in (1, 2)", "n is None", "not n", "n", "n > 1", "not n < 1"])
@@ -132,9 +132,9 @@ def naive_edges(graph, root):
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
 def test_the_walks_agree_with_a_naive_one(case):
     recording, roots = traced(case.read_text())
-    graph = recording.graph
+    graph = recording.graph.behind(roots)
     truth, found = naive_edges(graph, *roots), graph.edges(roots)
-    assert set(found) == graph.slice(roots)
+    assert set(found) == recording.slice(roots)
     assert {(site, each, bool(by)) for site, both in found.items() for by in (0, 1) for each in both[by]} == truth
     for site in found:
         hops = graph.path(roots, [site], True)

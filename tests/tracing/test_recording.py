@@ -10,7 +10,7 @@ from clew.slicing.criteria import Line, Outcome, Printed, Variable, interest_in
 from clew.slicing.result import slice_of
 from clew.slicing.why import explain
 from clew.tracing import Folding, Interest, Keeping, Options, record_module
-from clew.tracing.recording import Dependences, Graph, Places, Recording
+from clew.tracing.recording import Dependences, Places, Recording, Tape
 from tests.tracing.recorded import lines_of, record
 
 SHOP = """\
@@ -31,13 +31,13 @@ def test_a_recording_that_is_built_by_hand():
     places = Places()
     places.add(10, code, [(offset,) for offset in stores])
     a, b, c = 1, 2, 3
-    graph, nodes = Graph.of([*(Dependences(site, 0, []) for site in (10, 11, 12)), Dependences(13, b, [a])])
-    recording = Recording(graph, places, variables={"d": nodes[4], "c": nodes[c]})
+    graph = Tape.of([*(Dependences(site, 0, []) for site in (10, 11, 12)), Dependences(13, b, [a])])
+    recording = Recording(graph, places, variables={"d": 4, "c": c})
     assert slice_of(recording, [Variable("d")]).lines == {"hand.py": [1, 2, 4]}
     assert slice_of(recording.without_control(), [Variable("d"), Variable("c")]).lines == {"hand.py": [1, 3, 4]}
     assert DynamicSlice(recording, graph.affected([11])).lines == {"hand.py": [2, 4]}
     with pytest.raises(ValueError, match="depends on a later one"):
-        Graph.of([Dependences(10, 0, [1])])
+        Tape.of([Dependences(10, 0, [1])])
 
 
 def test_two_recordings_live_at_once():
@@ -68,11 +68,11 @@ def test_one_run_answers_every_question_as_a_run_that_was_folded_for_it_does(pro
             assert slice_of(recording, criteria, question.forward).lines == {path: expected}, (criteria, question)
 
 
-def test_a_graph_that_outgrows_the_memory_is_folded_for_its_question():
+def test_a_run_that_outgrows_its_tape_is_folded_for_its_question():
     source = "a = 1\nb = 0\nfor i in range(40_000):\n    if a:\n        b += 1\nresult = b\n"
-    recording, _ = record(source, Keeping(Folding(data_only=True)), memory=1)
+    recording, _ = record(source, Keeping(Folding(data_only=True), megabytes=0), memory=1)
     assert lines_of(recording.without_control()) == [2, 5, 6]
-    with pytest.raises(ClewError, match="outgrew the memory"):
+    with pytest.raises(ClewError, match="ended early, as it reached its limit"):
         recording.whole_graph("a test")
 
 

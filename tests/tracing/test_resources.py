@@ -198,7 +198,7 @@ def test_a_call_is_not_charged_for_the_whole_of_a_large_argument_each_time(use):
                 {use}
             result = 1
         """
-        return len(record(source, Keeping(), memory=2048)[0].graph.arena)
+        return record(source, Keeping(None))[0].graph.node_count
 
     assert work(12_000) < 2.5 * work(6000)
 

@@ -8,7 +8,7 @@ import sys
 
 from hypothesis import HealthCheck, given, settings
 
-from clew.tracing import Keeping
+from clew.tracing import Folding, Keeping
 from clew.tracing.recording.graph import FoldedGraph
 from tests.tracing.generated import programs
 from tests.tracing.recorded import lines_of, record
@@ -40,7 +40,7 @@ def run(source):
 
 
 def sliced(source, memory):
-    recording, namespace = record(source, Keeping(), memory=memory)
+    recording, namespace = record(source, Keeping() if memory else Folding(), memory=memory)
     return repr(namespace["result"]), lines_of(recording), isinstance(recording.graph, FoldedGraph)
 
 

@@ -18,6 +18,7 @@ __all__ = ["main"]
 _COMMANDS = {
     "slice": "show the lines that produced a value",
     "why": "show the chain of causes behind a value",
+    "record": "write a run to a file, for slice and why to answer from",
     "cfg": "show a control-flow graph of source",
     "anf": "print source in A-normal form",
     "dis": "show bytecode by block, with stack depths",

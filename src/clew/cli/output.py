@@ -41,6 +41,12 @@ class StandardStream:
                 self._copy = os.dup2(self._descriptor, free, inheritable=False)
                 os.register_at_fork(after_in_child=self._release)
 
+    def divert(self, other: "StandardStream") -> None:
+        """Send what the program writes here to the other stream, and keep this one for clew."""
+        if self._copy >= 0 and self._stream is self._original:
+            with suppress(ClewError):
+                os.dup2(other.descriptor(), self._descriptor)
+
     def _release(self) -> None:
         if _identity(self._copy) == self._identity:
             os.close(self._copy)
@@ -83,6 +89,14 @@ class Output:
         files.check(path, content, self._inputs)
         if not os.path.exists(path) and not os.access(os.path.dirname(os.path.realpath(path)), os.W_OK):
             raise ClewError(f"cannot write {path}: its directory is missing or read-only")
+
+    @property
+    def is_standard(self) -> bool:
+        return self._path is None
+
+    def write_privately(self, pieces: Iterable[bytes], inputs: Iterable[str]) -> None:
+        assert self._path
+        files.write(self._path, pieces, self._content, (*self._inputs, *inputs), mode=0o600)
 
     @property
     def has_colour(self) -> bool:

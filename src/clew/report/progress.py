@@ -2,12 +2,39 @@
 
 import _imp
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from time import monotonic
 
-__all__ = ["working"]
+from clew.errors import ClewError
+
+__all__ = ["Counter", "working"]
 
 _PATIENCE = 1.0
+_PAUSE = 0.25
+
+
+class Counter:
+    """Says how much has been recorded, while the program runs. It leaves the cursor where the program had it."""
+
+    def __init__(self, write: Callable[[str], None]) -> None:
+        self._write = write
+        self._due = monotonic() + _PATIENCE
+        self._is_shown = False
+
+    def show(self, nodes: int, size: int) -> None:
+        if monotonic() >= self._due:
+            self._due, self._is_shown = monotonic() + _PAUSE, True
+            count = f"clew: recorded {nodes / 1e6:,.0f} million steps in {size / 1e6:,.0f} MB"
+            with suppress(ClewError):  # wrapping is off meanwhile, so that the screen cannot scroll
+                self._write(f"\x1b7\x1b[?7l\x1b[K{count}\x1b[?7h\x1b8")
+
+    def clear(self) -> None:
+        """Give the line back."""
+        if self._is_shown:
+            self._is_shown = False
+            with suppress(ClewError):
+                self._write("\x1b[K")
 
 
 @contextmanager

@@ -9,8 +9,15 @@
 docs/slicing.md says what a slice holds, and docs/limits.md what it cannot.
 """
 
-from clew.slicing.api import slice_function_at_return, slice_module_at_return
+from clew.slicing.api import RecordedRun, open_recording, slice_function_at_return, slice_module_at_return
 from clew.slicing.instructions import SlicedInstruction
 from clew.slicing.result import DynamicSlice
 
-__all__ = ["DynamicSlice", "SlicedInstruction", "slice_function_at_return", "slice_module_at_return"]
+__all__ = [
+    "DynamicSlice",
+    "RecordedRun",
+    "SlicedInstruction",
+    "open_recording",
+    "slice_function_at_return",
+    "slice_module_at_return",
+]

@@ -1,15 +1,16 @@
 """Slice from within Python."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from clew.bytecode import CompilerFlags
 from clew.errors import ClewError
-from clew.slicing.criteria import Variable, interest_in
+from clew.slicing.criteria import Criterion, Variable, criteria_of, focus_on, interest_in
 from clew.slicing.result import DynamicSlice, slice_of
-from clew.tracing import find_module, record_call, record_module
+from clew.slicing.why import STEPS, Chain, explain
+from clew.tracing import Recording, find_module, read_recording, record_call, record_module
 
 
 def slice_function_at_return(
@@ -30,7 +31,7 @@ def slice_function_at_return(
         if not hasattr(function, "__wrapped__"):
             raise ClewError(f"cannot slice {function_or_code!r}: it is not a function written in Python")
         function = function.__wrapped__
-    recording = record_call(lambda: called(*args, **kwargs), function.__code__.co_filename)
+    recording = record_call(lambda: called(*args, **kwargs), function)
     return DynamicSlice(recording, recording.slice([recording.ending.node]))
 
 
@@ -52,3 +53,42 @@ def slice_module_at_return(path_or_module_name: str | os.PathLike[str], variable
     if variable not in recording.variables:
         raise ClewError(f"the variable {variable!r} is not set at the end of {target}")
     return slice_of(recording, [Variable(variable)])
+
+
+class RecordedRun:
+    """A run that `clew record` has written. The criteria of its methods are the options of the same names."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+
+    def slice(self, *, data_only: bool = False, forward: bool = False, **criteria: Any) -> DynamicSlice:
+        asked = _criteria(forward, **criteria)
+        if forward and not criteria.get("at"):
+            raise ClewError("a forward slice needs `at`")
+        return slice_of(self._recording.without_control() if data_only else self._recording, asked, forward)
+
+    def why(self, *, steps: int = STEPS, data_only: bool = False, **criteria: Any) -> Chain:
+        focus = focus_on(
+            self._recording.without_control() if data_only else self._recording, _criteria(False, **criteria)
+        )
+        return explain(focus.recording, focus.roots, steps)
+
+
+def _criteria(
+    forward: bool,
+    *,
+    var: str | Sequence[str] = (),
+    at: str | Sequence[str] = (),
+    printed: str | Sequence[str] = (),
+    not_: str | Sequence[str] = (),
+    part: str | None = None,
+    hit: int = 0,
+    when: str | None = None,
+) -> list[Criterion]:
+    several = ([each] if isinstance(each, str) else each for each in (var, at, printed, not_))
+    return criteria_of(*several, part=part, hit=hit, when=when, forward=forward)
+
+
+def open_recording(path: str | os.PathLike[str]) -> RecordedRun:
+    """Read a file that `clew record` has written. Raises `ClewError` if it is damaged, or is no such file."""
+    return RecordedRun(read_recording(os.fspath(path)))

@@ -1,26 +1,80 @@
-"""What to slice on. A criterion is a question for a recording, whose answer is a node."""
+"""What to slice on. A criterion is a question for a recording, whose answer is some nodes."""
 
+import ast
+import builtins
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from clew.errors import ClewError
-from clew.tracing import Interest, Node, Recording, Watchpoint
+from clew.slicing.executions import Execution, Executions, Use
+from clew.slicing.pieces import narrowed
+from clew.slicing.sites import Sites
+from clew.slicing.unreached import unreached
+from clew.slicing.values import Holdings
+from clew.tracing import Interest, Node, Part, Recording, Watchpoint
+from clew.tracing.recording import CODE, Dependences, Hidden, Sketch
+
+
+class Focus(NamedTuple):
+    """A recording, which may have gained nodes for the purpose, and the nodes that were asked about."""
+
+    recording: Recording
+    roots: Sequence[Node] = ()
+    reasons: Sequence[tuple[str, int, str]] = ()
+    """For a line that did not run: each line that stood in its way, and how."""
+    is_raised: bool = False
+    """Whether the uncaught exception is among them."""
+
+
+def _missing(recording: Recording, message: str) -> ClewError:
+    return ClewError(message + f"; the recording ended early, as {recording.cut}" * bool(recording.cut))
+
+
+def _focus_on_part(recording: Recording, root: Node, whole: str | None, part: str | None) -> Focus:
+    if part is not None:
+        recording, root = narrowed(recording, root, whole, part)
+    return Focus(recording, [root])
 
 
 class Variable(NamedTuple):
-    """The final value of a global of the main module."""
+    """The final value of a global of the main module, or of an attribute or item of one."""
 
     name: str
+    part: str | None = None
+    """A piece of it, if it is a string."""
 
-    def node(self, recording: Recording) -> Node:
-        if self.name not in recording.variables:
+    def focus(self, recording: Recording) -> Focus:
+        wanted = Part.parse(self.name)
+        if wanted.name not in recording.variables:
             early = f", which ended early with {recording.ending.error}" if recording.ending.error else ""
-            raise ClewError(f"the variable {self.name!r} is not set at the end of the program{early}")
-        return recording.variables[self.name]
+            raise _missing(recording, f"the variable {wanted.name!r} is not set at the end of the program{early}")
+        if wanted.key not in recording.variables:
+            hint = "; a recording has the nearest parts of each global, and those given to `clew record --var`"
+            raise ClewError(
+                f"{self.name} is not there at the end of the program, or cannot be reached without running its code"
+                + hint * recording.notes.is_scrubbed
+            )
+        root = recording.variables[wanted.key]
+        return _focus_on_part(recording, root, self._text(recording, root), self.part)
+
+    def _text(self, recording: Recording, root: Node) -> str | None:
+        if self.part is None:
+            return None
+        (value,) = recording.values(shows_secrets=True).at(root) or (None,)
+        if isinstance(value, Sketch) and value.text.endswith("…"):  # a long string
+            return None
+        if type(value) is not str:
+            raise ClewError(
+                f"--part needs a string, and {self.name} is {'hidden' if isinstance(value, Hidden) else 'not one'}"
+            )
+        if self.part not in value:
+            raise ClewError(f"{self.name} does not hold {self.part!r}")
+        return value
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.part!r} in " * bool(self.part) + self.name
 
 
 class Line(NamedTuple):
@@ -31,9 +85,21 @@ class Line(NamedTuple):
     watchpoint: Watchpoint
 
     @classmethod
-    def at(cls, file: str, line: int, name: str | None = None, hit: int = 0, forward: bool = False) -> "Line":
+    def at(
+        cls, file: str, line: int, name: str | None = None, hit: int = 0, forward: bool = False, when: str | None = None
+    ) -> "Line":
         path = os.path.realpath(file) if os.path.isfile(file) else os.sep + os.path.normpath(file)
-        return cls(file, Watchpoint(path, line, name, hit, forward))
+        try:
+            compile((when or "0").strip(), "--when", "eval")
+        except (SyntaxError, ValueError) as error:
+            raise ClewError(f"the condition {when!r} is not an expression: {getattr(error, 'msg', error)}") from None
+        return cls(file, Watchpoint(path, line, name, hit, forward, when))
+
+    def within(self, recording: Recording) -> "Line":
+        """A recording may have been made in another directory than the file of this name is in now."""
+        if any(map(self.watchpoint.is_in, recording.executed)) or not recording.notes.is_scrubbed:
+            return self
+        return self._replace(watchpoint=self.watchpoint._replace(path=os.sep + os.path.normpath(self.file)))
 
     def path_among(self, traced: Iterable[str]) -> str:
         """Return the one traced file that this names."""
@@ -44,55 +110,200 @@ class Line(NamedTuple):
             raise ClewError(f"{self.file} could be any of {', '.join(paths)}")
         return paths.popitem()[1]
 
-    def node(self, recording: Recording) -> Node:
-        executed, (_, line, name, hit, _) = recording.executed, self.watchpoint
-        self.path_among(executed)
-        lines = {each for path in executed if self.watchpoint.is_in(path) for each in executed[path]}
-        place = f"{self.file}:{line}"
-        if self.watchpoint not in recording.watched:
-            raise ClewError(f"{place} was not watched in this run")
-        node, found, hits = recording.watched[self.watchpoint]
-        if found:
-            return node
+    def lines_that_ran(self, recording: Recording) -> set[int]:
+        self.path_among(recording.executed)
+        return {line for path, lines in recording.executed.items() if self.watchpoint.is_in(path) for line in lines}
+
+    def focus(self, recording: Recording) -> Focus:
+        line = self.within(recording)
+        line.lines_that_ran(recording)
+        if line.watchpoint not in recording.watched:
+            return _Unwatched(line, recording).focus()
+        node, found, hits, error = recording.watched[line.watchpoint]
+        if not found:
+            raise line.refusal(recording, hits, error)
+        return Focus(recording, [node])
+
+    def affected(self, recording: Recording) -> set[int]:
+        line = self.within(recording)
+        if line.watchpoint in recording.watched:
+            line.focus(recording)
+            return recording.graph.affected()
+        line.lines_that_ran(recording)
+        return _Unwatched(line, recording).affected()
+
+    def refusal(self, recording: Recording, hits: int, error: str = "") -> ClewError:
+        lines, (_, line, name, hit, _, when) = self.lines_that_ran(recording), self.watchpoint
+        place, times = f"{self.file}:{line}", f"{hits:,} time{'s' * (hits != 1)}"
+        if when and hits:
+            return ClewError(f"{place} ran {times}, and never with {when}" + f"; that raised {error}" * bool(error))
         if name and line in lines and not (hit > hits > 0):
-            raise ClewError(f"{place} ran, but did not read or set {name!r}")
+            return ClewError(f"{place} ran, but did not read or set {name!r}")
         if hits:
-            raise ClewError(f"{place} ran {hits} time{'s' * (hits != 1)}, so there is no hit {hit}")
+            return _missing(recording, f"{place} ran {times}, so there is no hit {hit}")
         nearest = min(lines - {line}, key=lambda other: (abs(other - line), other), default=None)
-        raise ClewError(f"{place} never ran" + (f"; the nearest line that did is {nearest}" if nearest else ""))
+        return ClewError(f"{place} never ran" + (f"; the nearest line that did is {nearest}" if nearest else ""))
 
     def __str__(self) -> str:
-        _, line, name, hit, _ = self.watchpoint
-        return f"{self.file}:{line}" + f":{name}" * bool(name) + f", hit {hit}," * bool(hit)
+        _, line, name, hit, _, when = self.watchpoint
+        return (
+            f"{self.file}:{line}" + f":{name}" * bool(name) + f", hit {hit}," * bool(hit) + f" when {when}" * bool(when)
+        )
+
+
+class _Unwatched:
+    """A line that the run did not watch, so that its executions have to be found among the nodes."""
+
+    def __init__(self, line: Line, recording: Recording) -> None:
+        self._line, self._recording = line, recording
+        self._tape, self._values = recording.tape(str(line)), recording.values(shows_secrets=True)
+        self._executions = Executions(recording, line.watchpoint.is_in, line.watchpoint.line)
+        self._holdings = Holdings(self._tape, self._values, Sites(recording))
+        self._sites: dict[str, set[int]] = {}
+
+    def _uses(self, execution: Execution, name: str) -> list[Use]:
+        if name not in self._sites:
+            self._sites[name] = self._executions.sites_naming(name)
+        return self._executions.uses(execution, name, self._sites[name])
+
+    def _value(self, use: Use) -> tuple[object] | None:
+        return (
+            self._holdings.of(use.node if use.edges is None else use.edges[0])
+            if use.edges is None or len(use.edges) == 1
+            else None
+        )
+
+    def _unrecorded(self, what: str) -> ClewError:
+        _, line, name, hit, _, when = self._line.watchpoint
+        options = (
+            f"--at {self._line.file}:{line}"
+            + f":{name}" * bool(name)
+            + f" --hit {hit}" * bool(hit)
+            + f" --when {when!r}" * bool(when)
+        )
+        return ClewError(f"the recording does not have {what}; run the program again, with {options}")
+
+    def _meeting(self, executions: Iterable[Execution], when: str) -> Iterator[Execution]:
+        """The condition is the user's own code, and is given nothing but numbers and strings."""
+        tree = ast.parse(when.strip(), mode="eval")
+        code, names = (
+            compile(tree, "--when", "eval"),
+            {each.id for each in ast.walk(tree) if isinstance(each, ast.Name)},
+        )
+        for execution in executions:
+            known = {}
+            for name in names:
+                if uses := self._uses(execution, name):
+                    (value,) = self._value(uses[0]) or (Sketch(""),)
+                    if isinstance(value, Sketch | Hidden) and not (value is CODE and name in vars(builtins)):
+                        raise self._unrecorded(
+                            f"the value of {name!r}, as it keeps only numbers and short strings whole"
+                        )
+                    known[name] = vars(builtins)[name] if isinstance(value, Sketch) else value
+            try:
+                if eval(code, known):
+                    yield execution
+            except NameError as error:
+                if not self._sites.get(error.name or ""):
+                    raise self._unrecorded(f"the value of {error.name!r}, which the line does not use") from None
+            except Exception as error:
+                self._error = type(error).__name__
+
+    def _execution(self) -> Execution:
+        _, _, name, hit, _, when = self._line.watchpoint
+        self._hits, self._error = 0, ""
+
+        def counted(executions: Iterable[Execution]) -> Iterator[Execution]:
+            for self._hits, execution in enumerate(executions, 1):
+                if not (name and not hit and not self._uses(execution, name)):
+                    yield execution
+
+        found = counted(self._executions.earliest_first() if hit else self._executions.latest_first())
+        found = islice(found, hit - 1, hit) if hit else found
+        execution = next(self._meeting(found, when) if when else found, None)
+        if not execution or (name and not self._uses(execution, name)):
+            raise self._line.refusal(self._recording, self._hits, self._error)
+        return execution
+
+    def focus(self) -> Focus:
+        """What an object held is known only where it was sketched."""
+        execution, name = self._execution(), self._line.watchpoint.name
+        uses = self._uses(execution, name) if name else [Use(node, None) for node in execution]
+        roots, added, originals = [], list[Dependences](), {}
+        for use in uses:
+            (value,) = self._value(use) or (None if not name else Sketch(""),)
+            contents = self._holdings.contents(use.node) if use.edges is None else None
+            if name and contents is None and isinstance(value, Sketch) and not value.is_immutable:
+                raise self._unrecorded(f"what {name!r} held at that moment")
+            roots += [contents or 0, use.node if use.edges is None else self._tape.node_count + len(added)]
+            if use.edges is not None:
+                originals[roots[-1]] = use.node
+                added.append(self._tape.at(use.node)._replace(data=use.edges))
+        return Focus(self._recording._replace(graph=self._tape.extended(added, originals)), [*filter(None, roots)])
+
+    def affected(self) -> set[int]:
+        _, _, name, hit, _, when = self._line.watchpoint
+        execution = self._execution()
+        sites = self._executions.sites_naming(name) if name else self._executions.sites
+        if hit or when:
+            return self._tape.affected((), [node for node in execution if self._tape.at(node).site in sites])
+        return self._tape.affected(sites)
+
+
+class Unrun(NamedTuple):
+    """The decisions that kept a line from running."""
+
+    line: Line
+
+    def focus(self, recording: Recording) -> Focus:
+        line = self.line.within(recording)
+        if line.watchpoint.line in line.lines_that_ran(recording):
+            raise ClewError(f"{line} did run; --at {line} says why")
+        found = unreached(recording, line.watchpoint.is_in, line.watchpoint.line)
+        if found is None:
+            raise ClewError(f"{line} has no code to run")
+        return Focus(recording, *found)
+
+    def __str__(self) -> str:
+        return f"passing over {self.line}"
 
 
 class Printed(NamedTuple):
-    """The last write to standard output that holds some text."""
+    """The last write to standard output or standard error that holds some text."""
 
     text: str
+    part: str | None = None
 
-    def node(self, recording: Recording) -> Node:
-        for write in reversed(recording.writes):
-            if self.text in write.text:
-                return write.node
-        raise ClewError(f"the program never printed {self.text!r}")
+    def focus(self, recording: Recording) -> Focus:
+        writes = [write for write in reversed(recording.writes) if self.text in write.text]
+        noted = recording.values(shows_secrets=True).written(self.text) if recording.notes.batches else iter(())
+        node, whole = next(iter(writes), None) or next(noted, (0, None))
+        if whole is None:
+            hidden = ", or printed it along with a secret" * recording.notes.is_scrubbed
+            raise _missing(recording, f"the program never printed {self.text!r}{hidden}")
+        if self.part is not None and self.part not in whole:
+            raise ClewError(f"what the program last printed with {self.text!r} does not hold {self.part!r}")
+        return _focus_on_part(recording, node, whole, self.part)
 
     def __str__(self) -> str:
-        return f"the printing of {self.text!r}"
+        return f"{self.part!r} in " * bool(self.part) + f"the printing of {self.text!r}"
 
 
 class Outcome(NamedTuple):
     """The uncaught exception; otherwise everything printed; otherwise the call of `sys.exit`."""
 
-    def node(self, recording: Recording) -> Node:
+    def focus(self, recording: Recording) -> Focus:
         ending = recording.ending
-        return ending.node if ending.is_uncaught else recording.output or ending.node
+        if recording.cut and not (ending.node or recording.output):
+            raise _missing(recording, "the program's outcome was not recorded")
+        root = ending.node if ending.is_uncaught else recording.output or ending.node
+        return Focus(recording, [root], is_raised=root == ending.node)
 
     def __str__(self) -> str:
         return "the outcome"
 
 
-Criterion = Variable | Line | Printed | Outcome
+Criterion = Variable | Line | Unrun | Printed | Outcome
 
 
 def interest_in(criteria: Sequence[Criterion]) -> Interest:
@@ -102,8 +313,60 @@ def interest_in(criteria: Sequence[Criterion]) -> Interest:
         printed=tuple(each.text for each in criteria if isinstance(each, Printed)),
         output=any(isinstance(each, Outcome) for each in criteria),
         watchpoints=list(dict.fromkeys(each.watchpoint for each in criteria if isinstance(each, Line))),
+        values=any(getattr(each, "part", None) is not None for each in criteria),
     )
 
 
-def roots_of(recording: Recording, criteria: Iterable[Criterion]) -> list[Node]:
-    return [each.node(recording) for each in criteria]
+def focus_on(recording: Recording, criteria: Iterable[Criterion]) -> Focus:
+    whole = Focus(recording)
+    for criterion in criteria:
+        recording, roots, reasons, is_raised = criterion.focus(whole.recording)
+        whole = Focus(recording, [*whole.roots, *roots], [*whole.reasons, *reasons], whole.is_raised or is_raised)
+    return whole
+
+
+def place(text: str) -> tuple[str, int, str | None]:
+    """Parse FILE:LINE[:NAME]."""
+    rest, _, last = text.rpartition(":")
+    name = last if last.isidentifier() else None
+    file, _, line = (rest if name else text).rpartition(":")
+    if not file or not line.isdecimal() or not 0 < int(line[:12]) < 1 << 31:
+        raise ClewError(f"expected FILE:LINE or FILE:LINE:NAME, not {text!r}")
+    return file, int(line), name
+
+
+def line_of(text: str) -> Line:
+    """Parse FILE:LINE."""
+    file, line, name = place(text)
+    if name:
+        raise ClewError(f"expected FILE:LINE, not {text!r}")
+    return Line.at(file, line)
+
+
+def criteria_of(
+    variables: Sequence[str] = (),
+    places: Sequence[str] = (),
+    printed: Sequence[str] = (),
+    unrun: Sequence[str] = (),
+    *,
+    part: str | None = None,
+    hit: int = 0,
+    when: str | None = None,
+    forward: bool = False,
+) -> list[Criterion]:
+    """Make criteria of the options of the same names. With none it is the outcome."""
+    for flag, is_given in (("--hit", hit), ("--when", when is not None)):
+        if is_given and not places:
+            raise ClewError(f"{flag} needs --at FILE:LINE")
+    if when is not None and (hit or not when.strip()):
+        raise ClewError("--when needs a condition, and cannot be used with --hit")
+    if part is not None and not (part and (variables or printed)):
+        raise ClewError("--part needs some text, and either --var or --printed")
+    for each in variables:
+        Part.parse(each)
+    return [
+        *(Variable(each, part) for each in variables),
+        *(Printed(each, part) for each in printed),
+        *(Line.at(*place(each), hit, forward, when) for each in places),
+        *(Unrun(line_of(each)) for each in unrun),
+    ] or [Outcome()]

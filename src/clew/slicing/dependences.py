@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from clew.slicing.instructions import Extent
 from clew.slicing.sites import Sites
-from clew.tracing import Node, Recording
+from clew.tracing import Graph, Node, Recording
 
 __all__ = ["Dependences", "Expression", "dependences"]
 
@@ -25,13 +25,15 @@ class Dependences(NamedTuple):
     """Those that only decided that it ran."""
     roots: list[int]
     """Those that gave the value itself, latest first."""
+    of_site: dict[int, int]
+    """The expression of each site that has one."""
     within: dict[Expression, int]
     """The expression that each part of the source belongs to. A name or constant goes with what it is an operand of."""
 
 
-def dependences(recording: Recording, roots: Sequence[Node]) -> Dependences:
-    """Return the graph behind some nodes. Raises `ClewError` if the run outgrew the memory for the whole graph."""
-    graph, sites = recording.whole_graph("a view of its dependences"), Sites(recording)
+def dependences(recording: Recording, graph: Graph, roots: Sequence[Node]) -> Dependences:
+    """`graph` is an excerpt of what is behind the roots."""
+    sites = Sites(recording)
     edges = graph.edges(roots)
     operations = {site: its for site in edges if (its := sites.operations(site))}
     heads = {site: Expression(its[-1].path, its[-1].extents[0]) for site, its in operations.items()}
@@ -71,5 +73,6 @@ def dependences(recording: Recording, roots: Sequence[Node]) -> Dependences:
         [sorted(data) for data, _ in found],
         [sorted(control - data) for data, control in found],
         list(dict.fromkeys(number for number, _ in placed((site, False) for site, *_ in first))),
+        number_of,
         within | index,
     )

@@ -1,12 +1,12 @@
 """The lines and columns of instructions."""
 
 from collections.abc import Iterator
-from types import CodeType
 from typing import Any, NamedTuple
 
 from clew.bytecode import InstrLocation
-from clew.bytecode.flat import decode
 from clew.bytecode.versions import Action
+from clew.tracing.recording.outlines import outline_of
+from clew.tracing.recording.places import Code
 
 # A constant at the position of one of these is a part of it that the source does not spell out, such as a name.
 _MAKERS = frozenset(
@@ -27,7 +27,8 @@ class SlicedInstruction(NamedTuple):
     arg: Any
     """The constant or name that it refers to, or else its argument as a number."""
     location: InstrLocation
-    code: CodeType
+    code: Code
+    """In a recording that was read from a file, this has only the `co_filename`, `co_qualname` and `co_firstlineno`."""
     offset: int
 
 
@@ -42,17 +43,16 @@ class Extent(NamedTuple):
 class Listing:
     """The instructions of one code object, by offset."""
 
-    def __init__(self, code: CodeType) -> None:
+    def __init__(self, code: Code) -> None:
         self.code = code
-        self._flat = decode(code)
-        self._at = {each.offset: each for each in self._flat.instructions}
-        self._actions = {offset: each.op.effect(each.arg).action for offset, each in self._at.items()}
-        self._made = {each.position for offset, each in self._at.items() if self._actions[offset] in _MAKERS}
+        self.outline = outline_of(code)
+        self._at = {row.offset: row for row in self.outline.rows}
+        self._made = {row.position for row in self.outline.rows if row.action in _MAKERS}
 
     def instruction(self, offset: int) -> SlicedInstruction:
-        found = self._at[offset]
-        location = InstrLocation(*found.position)
-        return SlicedInstruction(found.op.name, self._flat.operand(found), location, self.code, offset)
+        row, second = self._at[offset], self._at.get(offset + 1)
+        operand = (row.operand, second.operand) if second else row.operand
+        return SlicedInstruction(row.name, operand, InstrLocation(*row.position), self.code, offset)
 
     def extents(self, offset: int) -> Iterator[Extent]:
         """Yield an instruction's part of its first line. A constant, which may have been folded, has all its lines."""
@@ -60,8 +60,8 @@ class Listing:
         if not first:
             return
         last = last or first
-        is_constant = self._actions[offset] is Action.LOAD_CONSTANT
-        is_literal = is_constant and position not in self._made and self._flat.operand(self._at[offset]) is not None
+        is_constant = self._at[offset].action is Action.LOAD_CONSTANT
+        is_literal = is_constant and position not in self._made and self._at[offset].operand is not None
         for line in range(first, (last if is_literal else first) + 1):
             yield Extent(
                 line, start or 0 if line == first else 0, end if line == last and end is not None else END_OF_LINE
@@ -69,7 +69,7 @@ class Listing:
 
     def marked_offsets(self) -> Iterator[int]:
         """Yield the instructions whose part of the source says something of whether it mattered."""
-        return (offset for offset, action in self._actions.items() if action not in _UNMARKED)
+        return (offset for offset, row in self._at.items() if row.action not in _UNMARKED and not offset % 2)
 
 
 class Listings:
@@ -78,7 +78,7 @@ class Listings:
     def __init__(self) -> None:
         self._listings: dict[int, Listing] = {}
 
-    def of(self, code: CodeType) -> Listing:
+    def of(self, code: Code) -> Listing:
         if id(code) not in self._listings:
             self._listings[id(code)] = Listing(code)
         return self._listings[id(code)]

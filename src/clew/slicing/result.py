@@ -4,11 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from types import CodeType
 
-from clew.slicing.criteria import Criterion, Outcome, roots_of
+from clew.slicing.criteria import Criterion, Focus, Line, focus_on
 from clew.slicing.instructions import Extent, Listing, Listings, SlicedInstruction
 from clew.tracing import Recording
+from clew.tracing.recording.places import Code
 
 
 class DynamicSlice:
@@ -21,7 +21,7 @@ class DynamicSlice:
     assumptions: list[str]
     """What the slice rests on that could not be followed, each as `path:line: text`."""
 
-    def __init__(self, recording: Recording, sites: Iterable[int], also: Iterable[tuple[CodeType, int]] = ()) -> None:
+    def __init__(self, recording: Recording, sites: Iterable[int], also: Iterable[tuple[Code, int]] = ()) -> None:
         sites, executed = set(sites), recording.executed
         self._places = recording.places
         self._listings = Listings()
@@ -73,11 +73,14 @@ class DynamicSlice:
         return sorted(mattered.items(), key=lambda item: item[0].start - item[0].end)
 
 
+def slice_behind(focus: Focus) -> DynamicSlice:
+    recording = focus.recording
+    return DynamicSlice(recording, recording.slice(focus.roots), recording.ending.raised_at if focus.is_raised else ())
+
+
 def slice_of(recording: Recording, criteria: Sequence[Criterion], forward: bool = False) -> DynamicSlice:
-    """Return the union of the criteria's slices. A forward slice starts from the lines that were watched for it."""
-    roots = roots_of(recording, criteria)
+    """Return the union of the criteria's slices. A forward slice starts from lines."""
     if forward:
-        return DynamicSlice(recording, recording.graph.affected())
-    ending = recording.ending
-    is_raised = any(isinstance(each, Outcome) for each in criteria) and ending.node in roots
-    return DynamicSlice(recording, recording.slice(roots), ending.raised_at if is_raised else ())
+        lines = (each for each in criteria if isinstance(each, Line))
+        return DynamicSlice(recording, {site for line in lines for site in line.affected(recording)})
+    return slice_behind(focus_on(recording, criteria))

@@ -28,9 +28,11 @@ _ARRANGING = frozenset(
 )
 
 
-def needed_statements(statements: Statements, path: str, recording: Recording, roots: Iterable[Node]) -> set[Statement]:
+def needed_statements(
+    statements: Statements, path: str, recording: Recording, roots: Iterable[Node], memory: int = 256
+) -> set[Statement]:
     """Return what the file at `path` must keep to compute the roots."""
-    graph, sites = recording.whole_graph("a runnable slice"), Sites(recording)
+    graph, sites = recording.whole_graph("a runnable slice", None, memory), Sites(recording)
     edges = {site: [*data, *control] for site, (data, control) in graph.edges().items()}
     extents = {site: [each.extents[0] for each in sites.operations(site) if each.path == path] for site in edges}
     owners = {site: set(map(statements.at, its)) for site, its in extents.items()}
@@ -40,7 +42,7 @@ def needed_statements(statements: Statements, path: str, recording: Recording, r
             sites_in[statement].append(site)
 
     rules = _Rules(statements, recording.executed[path], {extent for its in extents.values() for extent in its})
-    work: list[int | Statement | None] = [*graph.slice(roots), *rules.always()]
+    work: list[int | Statement | None] = [*graph.edges(roots), *rules.always()]
     done: set[int | Statement | None] = {None}
     while work:
         if (item := work.pop()) not in done and item is not None:

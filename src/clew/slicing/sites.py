@@ -2,17 +2,25 @@
 
 import linecache
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from importlib.util import decode_source
-from itertools import pairwise
-from types import CodeType
 from typing import NamedTuple
 
-from clew.bytecode.flat import Instruction, decode, split
 from clew.bytecode.versions import Action
 from clew.slicing.instructions import END_OF_LINE, Extent, Listings
 from clew.slicing.masking import masked
 from clew.tracing import Recording
+from clew.tracing.recording.outlines import Outline
+from clew.tracing.recording.places import Code
+
+_VARIABLES = ("LOCAL", "CELL", "GLOBAL", "NAME")
+LOADS = frozenset(Action[f"LOAD_{what}"] for what in (*_VARIABLES, "NAME_OR_CELL", "NAME_OR_GLOBAL", "ATTRIBUTE"))
+STORES = frozenset(Action[f"STORE_{what}"] for what in (*_VARIABLES, "ATTRIBUTE", "ITEM"))
+CALLS = frozenset((Action.CALL, Action.CALL_UNPACKED))
+COPYING = (LOADS | STORES) - {Action.LOAD_ATTRIBUTE, Action.STORE_ATTRIBUTE, Action.STORE_ITEM} | {
+    *(Action.MAKE_CELL, Action.COPY_FREE_VARIABLES, Action.RETURN),
+    *(Action.COPY, Action.SWAP, Action.NOTHING, Action.PUSH_NULL),
+}
 
 
 class Operation(NamedTuple):
@@ -22,13 +30,25 @@ class Operation(NamedTuple):
     extents: tuple[Extent, ...]
     """Its part of its first line, or of all the lines of a constant."""
     action: Action
-    detail: object
+    name: str | None
+    """Of the variable or attribute that it is about."""
     is_discarded: bool
     """Whether its result is thrown away."""
 
     @property
     def line(self) -> int:
         return self.extents[0].line
+
+    def names(self, name: str, actions: Container[Action]) -> bool:
+        """A private name goes by its class's too."""
+        own = self.name if self.action in actions else None
+        return own is not None and (own == name or (name.startswith("__") and own.endswith(name)))
+
+    def holds(self, other: "Operation") -> bool:
+        """Whether the other is a smaller part of the same stretch of source."""
+        (line, start, end), inner = self.extents[0], other.extents[0]
+        is_within = inner.line == line and start <= inner.start and inner.end <= end
+        return self.path == other.path and is_within and inner != self.extents[0]
 
 
 class Sites:
@@ -62,25 +82,22 @@ class Sites:
         known = self._operations[id(place.code)]
         return [known[half] for half in place.halves if half in known]
 
-    def _operations_of(self, code: CodeType) -> Iterable[tuple[int, Operation]]:
-        flat, listing = decode(code), self._listings.of(code)
-        actions = [each.op.effect(each.arg).action for each in flat.instructions]
-        for instruction, (action, following) in zip(flat.instructions, pairwise([*actions, None]), strict=True):
-            extents = tuple(listing.extents(instruction.offset))
-            if not extents:
-                continue
-            halves: list[tuple[Instruction, tuple[Extent, ...]]] = [(instruction, extents)]
-            if action is Action.LOCAL_PAIR:
-                first, second = split(instruction)
-                halves = [(first, extents), (second, (self._find(flat.variables[second.arg], code, extents[0]),))]
-            for half, (each, where) in enumerate(halves):
-                effect = each.op.effect(each.arg)
-                operation = Operation(code.co_filename, where, effect.action, effect.detail, following is Action.POP)
-                yield instruction.offset + half, operation
+    def outline(self, code: Code) -> Outline:
+        return self._listings.of(code).outline
 
-    def _find(self, name: str, code: CodeType, beside: Extent) -> Extent:
+    def _operations_of(self, code: Code) -> Iterable[tuple[int, Operation]]:
+        listing = self._listings.of(code)
+        rows = listing.outline.rows
+        for row, following in zip(rows, [*rows[1:], None], strict=False):
+            name = row.operand if type(row.operand) is str and row.action is not Action.LOAD_CONSTANT else None
+            if extents := tuple(listing.extents(row.offset)):
+                extents = (self._find(name or "", code, extents[0]),) if row.offset % 2 else extents
+                is_discarded = following is not None and following.action is Action.POP
+                yield row.offset, Operation(code.co_filename, extents, row.action, name, is_discarded)
+
+    def _find(self, name: str, code: Code, beside: Extent) -> Extent:
         """A pair has only the position of its first half. The second is on the same line, and most often later."""
         line = self.source(code.co_filename, beside.line).encode()
-        word = re.compile(rb"(?<![\w.])%s(?!\w)" % name.encode())
+        word = re.compile(rb"(?<![\w.])%s(?!\w)" % re.escape(name.encode(errors="replace")))
         found = word.search(line, beside.end) or word.search(line)
         return Extent(beside.line, *(found.span() if found else (0, END_OF_LINE)))

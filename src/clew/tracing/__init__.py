@@ -11,9 +11,11 @@ and a `summary`, and the engine runs the summaries and writes a graph to a sink.
 from clew.tracing.engine import Mark
 from clew.tracing.instrumenter import Options
 from clew.tracing.isolation import isolate
-from clew.tracing.launch import Interest, Program, record_call, record_module, record_program
+from clew.tracing.launch import Interest, Program, Session, record_call, record_module, record_program
+from clew.tracing.parts import Part
 from clew.tracing.policy import Policy
 from clew.tracing.recording import Ending, Node, Recording, Watchpoint
+from clew.tracing.recording.file import read as read_recording
 from clew.tracing.recording.graph import Folding, Graph, Keeping, Sink
 from clew.tracing.settings import Settings, read_settings
 from clew.tracing.sources import Sources, find_module, locate
@@ -28,9 +30,11 @@ __all__ = [
     "Mark",
     "Node",
     "Options",
+    "Part",
     "Policy",
     "Program",
     "Recording",
+    "Session",
     "Settings",
     "Sink",
     "Sources",
@@ -38,6 +42,7 @@ __all__ = [
     "Watchpoint",
     "find_module",
     "locate",
+    "read_recording",
     "read_settings",
     "record_call",
     "record_module",

@@ -1,15 +1,38 @@
-"""Gather the secret texts that never go by a name in traced code. `recording.values` hides them."""
+"""Gather the texts that are secret. `recording.values` hides them."""
 
 import os
 from itertools import islice
 from typing import Any
 
 from clew.catalogue.secrets import is_secret
-from clew.tracing.recording.values import SHORTEST_SECRET
+from clew.tracing.recording.values import SHORTEST_SECRET, origin_of
 
 _SHORTEST_VARIABLE = 8
 _MOST_ENTRIES = 500
+_MOST_TEXTS = 256
+"""For one name. A tokenizer's `token` has no end of them, and the rest are still followed by flow."""
 _PYTESTS_OWN = "PYTEST_"
+
+
+class SecretTexts:
+    def __init__(self) -> None:
+        self._environment = environment_texts()
+        self._named: dict[str, dict[str, None]] = {}
+
+    def add(self, name: str, text: str) -> None:
+        if text and len(texts := self._named.setdefault(name, {})) < _MOST_TEXTS:
+            texts[text] = None
+
+    def search(self, container: object) -> None:
+        for text, key in keyed_texts(container).items():
+            self.add(key, text)
+
+    def origins(self) -> dict[str, str]:
+        """Return the origin of each. The environment's come first, as their names say the most."""
+        environment = self._environment | environment_texts()
+        variables = {text: f"the environment variable {name}" for text, name in environment.items()}
+        named = {text: origin_of(name) for name, texts in reversed(list(self._named.items())) for text in list(texts)}
+        return {**variables, **named, **variables}
 
 
 def environment_texts() -> dict[str, str]:

@@ -12,15 +12,18 @@ from typing import Any, Self
 from clew.errors import ClewError
 from clew.tracing import engine, linking
 from clew.tracing.cache import Cache
+from clew.tracing.conditions import Conditions
 from clew.tracing.engine import Mark, original_of
 from clew.tracing.instrumenter import Options, WatchedLine, instrument
 from clew.tracing.isolation import isolate
+from clew.tracing.keeper import Keeper
 from clew.tracing.models.plans import stands_for, state
 from clew.tracing.policy import Policy, Traced
-from clew.tracing.recording import Assumption, Ending, Recording, Watched, Watchpoint, Write
-from clew.tracing.recording.graph import FoldedGraph, Folding, Graph, Keeping, Sink, unpacked
-from clew.tracing.recording.values import Captured
-from clew.tracing.secrets import environment_texts, keyed_texts
+from clew.tracing.recording import Assumption, Ending, Recording, Tape, Watched, Watchpoint, Write
+from clew.tracing.recording.graph import FoldedGraph, Folding, Keeping, Sink, unpacked
+from clew.tracing.recording.notes import Notes
+from clew.tracing.secrets import SecretTexts
+from clew.tracing.sketches import sketch
 from clew.tracing.summary import Summary
 
 _CUT_OFF = "an object held too much to read whole, so changes deep inside it may be missing"
@@ -50,15 +53,16 @@ class Tracer:
         self.policy = policy
         self.refusals: list[ClewError] = []
         """Why some modules ran untraced. To raise these at the import would have changed the program."""
-        self._question = sink.overflow if isinstance(sink, Keeping) else sink
-        self._keeps = isinstance(sink, Keeping)
+        overflow = sink.overflow if isinstance(sink, Keeping) else sink
+        self._folds, self._question = overflow is not None, overflow or Folding()
+        self.keeper = Keeper(sink, policy.settings.memory << 20) if isinstance(sink, Keeping) else None
+        self._conditions = Conditions(watchpoints)
         self._watchpoints = watchpoints
         self._cache = Cache()
         self._prepared: dict[int, tuple[CodeType, CodeType]] = {}
         self._texts: dict[str, bytes] = {}
         self._assumed: list[tuple[int, int, str]] = []
-        self._keyed_texts: dict[str, str] = {}
-        self._environment = environment_texts() if self._keeps else {}
+        self._secrets = SecretTexts()
         self._so_far = Recording(FoldedGraph(self._question, {}), linking.places)
 
     def __enter__(self) -> Self:
@@ -68,15 +72,20 @@ class Tracer:
         linking.take_executed()
         engine.start(
             self.policy.settings.memory << 20,
-            self._keeps,
+            bool(self.keeper),
+            self._folds,
             *self._question,
-            tuple(each.hit for each in self._watchpoints),
+            tuple((each.hit, bool(each.when)) for each in self._watchpoints),
             prepare=self._prepare_module,
             adopt=self._adopt,
             model_of=self.policy.models.of,
             kind_of=self.policy.kind_of,
             stands_for=stands_for,
-            secrets_in=lambda container: self._keyed_texts.update(keyed_texts(container)),
+            secrets_in=self._secrets.search,
+            secret_named=self._secrets.add,
+            sketch=sketch,
+            spill=self.keeper.spill if self.keeper else bool,
+            holds=self._conditions.holds,
             spawned=state("threads"),
             returned=state("results"),
             assumptions=self._assumed,
@@ -139,16 +148,17 @@ class Tracer:
         return self.unseen(lambda: self._instrumented(code, self.policy.of_code(code, source)))
 
     @contextmanager
-    def tracing_existing_functions(self, also_of: str = "") -> Iterator[None]:
-        """Trace the functions that the sources and one more file have defined. Afterwards leave none traced."""
-        is_traced = {also_of: True}
+    def tracing_existing_functions(self, beside: FunctionType | None = None) -> Iterator[None]:
+        """Trace the functions of the sources, and of one function's file and globals. Afterwards leave none traced."""
+        is_traced = {beside.__code__.co_filename: True} if beside else {}
         prepared: dict[int, CodeType] = {}
         try:
             for function in _functions():
                 code, filename = function.__code__, function.__code__.co_filename
                 if filename not in is_traced:
                     is_traced[filename] = os.path.isfile(filename) and filename in self.policy.sources
-                if is_traced[filename] and original_of(code) is code:
+                is_neighbour = beside and function.__globals__ is beside.__globals__ and filename != "<string>"
+                if (is_traced[filename] or is_neighbour) and original_of(code) is code:
                     if id(code) not in prepared:
                         prepared[id(code)] = self.prepare(code)
                     function.__code__ = prepared[id(code)]
@@ -162,16 +172,14 @@ class Tracer:
     def read_variable(self, namespace: dict[str, Any], name: str) -> Mark:
         return engine.read_name(namespace, name) | self.read(namespace[name])
 
-    def _graph(self, marks: Sequence[Mark], whole: bool) -> tuple[Graph | FoldedGraph, Captured]:
-        if found := whole and engine.whole_graph():
-            arena, site_count, nodes, values, secrets = found
-            keyed = ((0, text, key) for text, key in self._keyed_texts.items())
-            environment = self._environment | environment_texts()
-            return Graph(arena, site_count), Captured(unpacked(nodes), values, (*secrets, *keyed), environment)
+    def _graph(self, marks: Sequence[Mark], whole: bool) -> tuple[Tape | FoldedGraph, Notes]:
+        if self.keeper and (not self._folds or (whole and not self.keeper.cut)):
+            tape, batches = self.keeper.so_far()
+            return tape, Notes(batches, self._secrets.origins())
         if self._question.forward:
-            return FoldedGraph(self._question, {}, unpacked(engine.folded_affected())), Captured()
+            return FoldedGraph(self._question, {}, unpacked(engine.folded_affected())), Notes()
         slices = {mark.node: unpacked(engine.folded_slice(mark)) for mark in marks if mark}
-        return FoldedGraph(self._question, slices), Captured()
+        return FoldedGraph(self._question, slices), Notes()
 
     def _sources_and_assumptions(self) -> Recording:
         """These only grow, and a test run takes many recordings, so they are copied only when they have."""
@@ -200,14 +208,20 @@ class Tracer:
         watched = [engine.watched(index) for index in range(len(self._watchpoints))]
         marks = [outcome, output, checked, *variables.values(), *dict(writes), *(each[0] for each in watched)]
         try:
-            graph, captured = self._graph(marks, whole)
+            graph, notes = self._graph(marks, whole)
         except MemoryError:
             raise ClewError("ran out of memory while tracing, so there is no slice") from None
-        found = (Watched(mark.node, bool(hit), hits) for mark, hit, hits in watched)
-        return self._sources_and_assumptions()._replace(
-            graph=graph,
-            captured=captured,
-            executed=MappingProxyType(linking.take_executed() if takes_lines else {}),
+        cut = self.keeper.cut if self.keeper else ""
+        so_far = self._sources_and_assumptions()._replace(
+            graph=graph, notes=notes, executed=MappingProxyType(linking.take_executed() if takes_lines else {}), cut=cut
+        )
+        if cut and not self._folds:  # the marks are of nodes past the end
+            return so_far._replace(ending=ending._replace(raised_at=()))
+        errors = self._conditions.errors
+        found = (
+            Watched(mark.node, bool(hit), hits, error) for (mark, hit, hits), error in zip(watched, errors, strict=True)
+        )
+        return so_far._replace(
             ending=ending._replace(node=outcome.node),
             variables=MappingProxyType({name: mark.node for name, mark in variables.items()}),
             watched=MappingProxyType(dict(zip(self._watchpoints, found, strict=True))),

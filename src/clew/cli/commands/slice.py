@@ -1,7 +1,6 @@
 """`clew slice`: show the lines that produced a value. Views are imported once the program has ended."""
 
 import argparse
-import os
 from importlib.util import decode_source
 from typing import NamedTuple
 
@@ -13,8 +12,8 @@ from clew.files import Content
 from clew.report.progress import working
 from clew.report.slice.sliced import Sliced, as_json, from_dynamic
 from clew.report.slice.text import as_text
-from clew.slicing.criteria import Line, roots_of
-from clew.slicing.result import slice_of
+from clew.slicing.criteria import Focus, Line, Unrun, Variable, focus_on
+from clew.slicing.result import slice_behind, slice_of
 from clew.tracing import Recording
 
 __all__ = ["Request", "parse", "run"]
@@ -31,7 +30,7 @@ class Request(NamedTuple):
 
 
 def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
-    parser.usage = "clew slice [OPTION...] (SCRIPT | -m MODULE) [ARG...]"
+    parser.usage = f"clew slice [OPTION...] {running.USAGE}"
     parser.description = "Run a program, and show the lines that produced a value."
     parser.epilog = (
         "examples:\n  clew slice --var total report.py orders.csv\n  clew slice --format html -o slice.html report.py"
@@ -52,6 +51,18 @@ def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
             raise ClewError(f"--format {options.format} cannot be used with --{flag.replace('_', '-')}")
     if options.static and (options.printed or options.hit or options.source):
         raise ClewError("--static does not run the program, so it cannot take --printed, --hit or --source")
+    is_fine = (
+        options.part
+        or options.when
+        or any(
+            isinstance(each, Unrun) or (isinstance(each, Variable) and not each.name.isidentifier())
+            for each in launch.criteria
+        )
+    )
+    if options.static and (launch.recorded or is_fine):
+        raise ClewError("--static takes a whole variable or a line, and not --from, --part, --when or --not")
+    if options.forward and options.when and not launch.recorded:
+        raise ClewError("--forward takes --when only with --from; make a recording with `clew record` first")
     if options.static and not (options.var or options.at):
         raise ClewError("--static needs either --var NAME or --at FILE:LINE[:NAME]")
     if options.forward and not options.static and not all(isinstance(each, Line) for each in launch.criteria):
@@ -59,57 +70,56 @@ def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
     return Request(launch, options.format, options.static, options.whole_files)
 
 
-def _title(request: Request) -> str:
-    import shlex
-
-    launch, (target, is_module, arguments) = request.launch, request.launch.program
+def _title(request: Request, command: str) -> str:
+    launch = request.launch
     kind = (
         "What follows from" if launch.question.forward else "What may lead to" if request.is_static else "What led to"
     )
-    words = ["-m"] * is_module + [target, *arguments * launch.shows_secrets]
-    return f"{kind} {' and '.join(map(str, launch.criteria))} in {shlex.join(words)}"
+    return f"{kind} {' and '.join(map(str, launch.criteria))} in {command}"
 
 
-def _as_page(sliced: Sliced, recording: Recording | None, request: Request) -> str:
-    """A page with no dependences is still worth having."""
-    from clew.report.slice.page import as_html
-    from clew.slicing.dependences import dependences
-
-    graph, notice = None, "Only a backward slice of a run has dependences to follow."
-    if recording and not request.launch.question.forward:
-        try:
-            graph, notice = dependences(recording, roots_of(recording, request.launch.criteria)), ""
-        except ClewError as error:
-            notice = f"This is the slice alone: {error}."
-    return as_html(sliced, graph, request.launch.home, _title(request), notice, request.whole_files)
-
-
-def _as_dot(sliced: Sliced, recording: Recording, launch: Launch) -> str:
+def _as_dot(sliced: Sliced, focus: Focus, launch: Launch) -> str:
     from clew.report.slice.graph import diagram_of
     from clew.slicing.dependences import dependences
 
-    return diagram_of(sliced, dependences(recording, roots_of(recording, launch.criteria)), launch.home).as_dot()
+    graph = focus.recording.whole_graph("a diagram", focus.roots, launch.megabytes())
+    return diagram_of(sliced, dependences(focus.recording, graph, focus.roots), focus.recording.origin.home).as_dot()
 
 
-def _as_program(recording: Recording, launch: Launch, main_file: str) -> str:
+def _as_program(focus: Focus, launch: Launch) -> str:
     """How the program ended is kept too, as that may be all that stops a loop."""
     from clew.slicing.runnable import needed_statements
     from clew.slicing.statements import Statements
 
-    roots = [*roots_of(recording, launch.criteria), recording.ending.node]
-    path = next((each for each in recording.executed if os.path.realpath(each) == main_file), None)
-    if path is None:
-        raise ClewError(f"{main_file} was not traced, so there is nothing to cut it down by")
-    statements = Statements(decode_source(recording.texts[path]))
-    return statements.text_with(needed_statements(statements, path, recording, roots))
+    recording, path = focus.recording, focus.recording.origin.main_file
+    if path not in recording.executed:
+        raise ClewError(f"{path} was not traced, so there is nothing to cut it down by")
+    statements, roots = Statements(decode_source(recording.texts[path])), [*focus.roots, recording.ending.node]
+    return statements.text_with(needed_statements(statements, path, recording, roots, launch.megabytes()))
 
 
-def _view(sliced: Sliced, recording: Recording | None, request: Request, output: Output) -> str:
+def _view(sliced: Sliced, request: Request, output: Output, command: str, focus: Focus | None = None) -> str:
     if request.format == "html":
-        return _as_page(sliced, recording, request)
-    if recording and request.format == "dot":
-        return _as_dot(sliced, recording, request.launch)
+        from clew.report.slice.page import as_html
+
+        return as_html(sliced, focus, _title(request, command), request.whole_files, request.launch.shows_secrets)
+    if focus and request.format == "dot":
+        return _as_dot(sliced, focus, request.launch)
     return as_json(sliced) if request.format == "json" else as_text(sliced, output.has_colour)
+
+
+def _answer(recording: Recording, request: Request, output: Output) -> str:
+    launch = request.launch
+    focus = None if launch.question.forward else focus_on(recording, launch.criteria)
+    if focus and request.format == "py":
+        return _as_program(focus, launch)
+    if focus and request.format == "html":
+        from clew.report.slice.executions import excerpt
+
+        excerpt(focus)  # the slice then takes no pass of its own
+    found = slice_behind(focus) if focus else slice_of(recording, launch.criteria, forward=True)
+    sliced = from_dynamic(found, recording.texts, recording.origin.home, launch.shows_secrets)
+    return _view(sliced, request, output, recording.origin.command, focus)
 
 
 def run(request: Request) -> int:
@@ -120,19 +130,16 @@ def run(request: Request) -> int:
 
         with working("making the slice"):
             sliced = sliced_of(launch)
-            text = _view(sliced, None, request, output)
+            text = _view(sliced, request, output, launch.command)
         output.write(text, is_document=is_document, inputs=[file.path for file in sliced.files])
         return 0
-    main_file = os.path.realpath(launch.program.find_main_file()) if request.format == "py" else ""
 
     def answer(recording: Recording) -> None:
         with working("making the slice"):
-            if request.format == "py":
-                text = _as_program(recording, launch, main_file)
-            else:
-                found = slice_of(recording, launch.criteria, launch.question.forward)
-                sliced = from_dynamic(found, recording.texts, launch.home, launch.shows_secrets)
-                text = _view(sliced, recording, request, output)
+            text = _answer(recording, request, output)
         output.write(text, is_document=is_document, inputs=recording.texts)
 
-    return launch.run(output, answer, whole=is_document and not launch.question.forward)
+    whole = (is_document and not launch.question.forward) or any(isinstance(each, Unrun) for each in launch.criteria)
+    return launch.run(
+        output, answer, whole=whole, values=whole and request.format == "html", is_alone=request.format != "text"
+    )

@@ -8,8 +8,11 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from clew.report.pages import Marked, highlighted_lines, render
-from clew.report.slice.sliced import Sliced, SlicedFile, character_range, shown_path
-from clew.slicing.dependences import Dependences
+from clew.report.slice.executions import excerpt, executions
+from clew.report.slice.sliced import Sliced, SlicedFile, character_range, short_path, shown_path
+from clew.report.terminal import harmless
+from clew.slicing.criteria import Focus
+from clew.slicing.dependences import Dependences, dependences
 from clew.slicing.instructions import Extent
 
 __all__ = ["as_html"]
@@ -29,14 +32,15 @@ class _Run(NamedTuple):
 
 
 def as_html(
-    sliced: Sliced, graph: Dependences | None, home: str, title: str, notice: str = "", whole_files: bool = False
+    sliced: Sliced, focus: Focus | None, title: str, whole_files: bool = False, shows_secrets: bool = False
 ) -> str:
-    """Return one self-contained page. Without a graph it has the slice alone, and the notice says why.
+    """Return one self-contained page. Without a focus it has the slice alone.
 
     A page is made to be passed on, so it has no line outside the slice unless `whole_files` are wanted.
     """
     files = [file for file in sliced.files if file.lines]
-    graph = graph or Dependences([], [], [], [], {})
+    graph = dependences(focus.recording, excerpt(focus), focus.roots) if focus else Dependences([], [], [], [], {}, {})
+    home = focus.recording.origin.home if focus else ""
     paths = {path: shown_path(path, home) for path in {part.path for part in graph.within}}
     parts: dict[str, list[tuple[Extent, int]]] = defaultdict(list)
     for part, number in graph.within.items():
@@ -46,14 +50,17 @@ def as_html(
     for path, extent in graph.expressions:
         index, source = sources[paths[path]]
         expressions.append((index, extent.line, *character_range(source[extent.line - 1], extent)))
+    short_paths = [harmless(short_path(file.path, home)) for file in files]
+    steps = focus and expressions and executions(focus, graph, shows_secrets)
     return render(
         "slice.html",
         title=title,
-        notice=notice,
+        notice="" if focus else "Only a backward slice of a run has dependences to follow.",
+        paths=short_paths,
         sliced=sliced,
         files=[(file, list(_runs(file, _marks(file, parts[file.path]), whole_files))) for file in files],
         chunk=_CHUNK,
-        graph={"expressions": expressions, "data": graph.data, "control": graph.control, "roots": graph.roots},
+        graph=steps and {**steps, "expressions": expressions, "paths": short_paths},
     )
 
 

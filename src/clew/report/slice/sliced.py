@@ -5,11 +5,17 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from importlib.util import decode_source
+from pathlib import PurePath
 from typing import NamedTuple
 
 from clew.slicing import DynamicSlice
 from clew.slicing.instructions import Extent
 from clew.slicing.masking import masked
+from clew.tracing.recording import Hidden, Sketch
+
+_WIDEST_PATH = 40
+_WIDEST_VALUE = 60
+_WIDEST_SKETCH = 100
 
 
 class SlicedFile(NamedTuple):
@@ -42,6 +48,21 @@ def shown_path(path: str, home: str) -> str:
         if whole.startswith(os.path.join(home, "")):
             return os.path.relpath(whole, home)
     return os.path.normpath(os.path.join(home, path))
+
+
+def short_path(path: str, home: str) -> str:
+    """The path of an installed package can fill a screen."""
+    shown = PurePath(shown_path(path, home))
+    is_long = len(str(shown)) > _WIDEST_PATH and (shown.is_absolute() or "site-packages" in shown.parts)
+    return str(PurePath("…", *shown.parts[-2:]) if is_long else shown)
+
+
+def cut_to(text: str, width: int) -> str:
+    return text[:width] + "…" * (len(text) > width)
+
+
+def brief(value: object) -> str:
+    return cut_to(repr(value), _WIDEST_SKETCH if isinstance(value, Sketch | Hidden) else _WIDEST_VALUE)
 
 
 @lru_cache(maxsize=16)

@@ -7,20 +7,19 @@
 Colour underlines what mattered on a line. Plain text has carets for that, where it is not the whole line.
 """
 
+import json
 import keyword
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
 from typing import NamedTuple
 
-from clew.report.slice.sliced import character_range, shown_path
+from clew.report.slice.sliced import brief, character_range, cut_to, short_path, shown_path
 from clew.report.terminal import MARKED, harmless, highlighted, with_escapes
 from clew.slicing.why import Cause, Chain, Value
 from clew.tracing.recording import Hidden
 
-__all__ = ["Row", "as_coloured", "as_plain", "chain_rows", "route_rows"]
+__all__ = ["Row", "as_coloured", "as_json", "as_plain", "chain_rows", "route_rows"]
 
-_WIDEST_PATH = 40
 _WIDEST_SOURCE = 120
 _WIDEST_VALUE = 60
 
@@ -63,12 +62,6 @@ def _tree(cause: Cause, home: str, branch: str, trunk: str) -> Iterator[Row]:
             yield Row(branch=trunk + twig, note=each)
 
 
-def _short_path(path: str, home: str) -> str:
-    """The longest path sets the margin of every row, and that of an installed package can fill a screen."""
-    shown = PurePath(shown_path(path, home))
-    return str(PurePath("…", *shown.parts[-2:]) if shown.is_absolute() and len(str(shown)) > _WIDEST_PATH else shown)
-
-
 def _more(count: int) -> str:
     return f"{count} more cause{'s' * (count != 1)}"
 
@@ -87,9 +80,14 @@ def _row(cause: Cause, home: str, branch: str, trunk: str) -> Row:
     shift = start - len(before)
     marks = [(begin - shift, min(end, stop) - shift) for begin, end in ranges if start <= begin < min(end, stop)]
     values = ", ".join(filter(None, (_value(value, cause) for value in cause.values)))
-    notes = [f"last of {cause.times:,}"] * (cause.times > 1) + [_more(cause.more)] * bool(cause.more)
+    operands = ", ".join(filter(None, (_value(value, cause, is_named=True) for value in cause.operands)))
+    values = f"{values}, as {operands}" if values and operands else values or operands
+    notes = ["raised here"] * cause.has_raised
+    notes += [f"a rare path, in {cause.rare_among:,} laps"] * bool(cause.rare_among)
+    notes += [f"last of {cause.times:,}" + " or more" * cause.is_thinned] * (cause.times > 1)
+    notes += [_more(cause.more)] * bool(cause.more)
     return Row(
-        f"{harmless(_short_path(cause.path, home))}:{cause.line}",
+        f"{harmless(short_path(cause.path, home))}:{cause.line}",
         "" if not branch else "control" if cause.is_control else "data",
         branch,
         trunk,
@@ -100,18 +98,47 @@ def _row(cause: Cause, home: str, branch: str, trunk: str) -> Row:
     )
 
 
-def _value(value: Value, cause: Cause) -> str:
+def _value(value: Value, cause: Cause, is_named: bool = False) -> str:
     """Say a value briefly, or not at all if the line spells it out."""
-    is_hidden = isinstance(value.value, Hidden)
-    shown = f"<hidden: from {value.value.origin}>" if isinstance(value.value, Hidden) else repr(value.value)
+    shown = repr(value.value)
     code = cause.source.replace('"', "'").strip()
     named = f"{value.expression} = {shown}" if value.expression else f"return {shown}"
     if shown == value.expression.replace('"', "'") or re.fullmatch(rf"{re.escape(named)}\s*(#.*)?", code):
         return ""
-    if len(shown) > _WIDEST_VALUE and not is_hidden:
-        shown = shown[:_WIDEST_VALUE] + "…"
-    is_whole = not value.expression or not _says_something(cause.source.replace(value.expression, "", 1))
-    return harmless(shown if is_whole else f"{value.expression[:_WIDEST_VALUE]} = {shown}")
+    is_whole = not value.expression or not (is_named or _says_something(cause.source.replace(value.expression, "", 1)))
+    return harmless(
+        brief(value.value) if is_whole else f"{cut_to(value.expression, _WIDEST_VALUE)} = {brief(value.value)}"
+    )
+
+
+def _as_data(cause: Cause, home: str) -> dict[str, object]:
+    def listed(values: Sequence[Value]) -> list[dict[str, object]]:
+        return [
+            {"expression": text, "repr": repr(value), "hidden": isinstance(value, Hidden)} for text, value in values
+        ]
+
+    width = len(cause.source.encode(errors="replace"))
+    return {
+        "path": shown_path(cause.path, home),
+        "line": cause.line,
+        "source": cause.source,
+        "columns": [[start, min(end, width)] for _, start, end in cause.extents],
+        "role": "control" if cause.is_control else "data",
+        "values": listed(cause.values),
+        "operands": listed(cause.operands),
+        "executions": cause.times,
+        "thinned": cause.is_thinned,
+        "rare": bool(cause.rare_among),
+        "raised": cause.has_raised,
+        "assumptions": cause.assumptions,
+        "more": cause.more,
+        "causes": [_as_data(each, home) for each in cause.causes],
+    }
+
+
+def as_json(causes: Sequence[Cause], more: int, remarks: Sequence[str], home: str) -> str:
+    steps = [_as_data(cause, home) for cause in causes]
+    return json.dumps({"version": 1, "causes": steps, "more": more, "remarks": list(remarks)}) + "\n"
 
 
 def _says_something(code: str) -> bool:

@@ -48,9 +48,10 @@ class Mark:
 def start(
     memory: int,
     keeps: bool,
+    folds: bool,
     data_only: bool,
     forward: bool,
-    wanted_hits: tuple[int, ...],
+    watchpoints: tuple[tuple[int, bool], ...],
     /,
     *,
     prepare: Callable[[CodeType, Any], CodeType],
@@ -59,6 +60,10 @@ def start(
     kind_of: Callable[[type], int],
     stands_for: Callable[[Any], object],
     secrets_in: Callable[[Any], None],
+    secret_named: Callable[[str, str], None],
+    sketch: Callable[[Any], object],
+    spill: Callable[[], bool],
+    holds: Callable[[int, Any], bool],
     spawned: object,
     returned: object,
     assumptions: list[tuple[int, int, str]],
@@ -66,6 +71,8 @@ def start(
 ) -> None:
     """`prepare` is given what `exec` is, `adopt` a function that was made from text, and `secrets_in` a new container.
 
+    `secret_named` is given a name and the text that went by it. `spill` is to take the tape, and says whether it may go
+    on. Each watchpoint is the hit that is wanted, and whether to ask if its condition `holds`.
     The engine adds to `assumptions` the site of each, the site where it was made, and its text.
     """
 
@@ -92,6 +99,15 @@ def read(value: object, /) -> Mark:
 def read_name(namespace: object, name: str, /) -> Mark:
     """Return what wrote one name of a dict."""
 
+def read_part(value: object, key: object, is_attribute: bool, /) -> Mark:
+    """Return what wrote one item or attribute."""
+
+def noted(mark: Mark, text: str, /) -> Mark:
+    """Return a node that depends on the mark, and has the text for its value."""
+
+def note_written(mark: Mark, text: str, is_bytes: bool, /) -> None:
+    """Note a write to a standard stream beside the tape."""
+
 def reset(value: object, mark: Mark, /) -> None:
     """Take the mark for all that has changed the value."""
 
@@ -113,13 +129,16 @@ def take_entered() -> list[Routine]:
 def watched(watchpoint: int, /) -> tuple[Mark, int, int]:
     """Return the watched values, which execution of the line had them (or 0), and how often the line has run."""
 
-def whole_graph() -> tuple[bytes, int, bytes, tuple[Any, ...], tuple[tuple[int, str | None, str], ...]] | None:
-    """Return the arena, the count of sites, the nodes with values, those values and the secrets, unless folded."""
+def take_tape(chunks: list[Any], batches: list[Any], /) -> tuple[bytes, int, int] | None:
+    """Add the full chunks and the notes to the lists. Return the unfinished chunk, and the counts of nodes and sites.
+
+    Return None if the tape has ended.
+    """
 
 def folded_slice(mark: Mark, /) -> bytes: ...
 def folded_affected() -> bytes: ...
 def query(
-    name: Literal["slice", "affected", "causes", "path", "edges", "origins"],
+    name: Literal["causes", "path", "edges"],
     arena: bytes,
     site_count: int,
     roots: bytes,
@@ -129,4 +148,24 @@ def query(
 ) -> bytes:
     """`recording.graph.Graph` has a method for each."""
 
-def without_control(arena: bytes, /) -> bytes: ...
+def sweep(
+    load: Callable[[int], bytes],
+    node_count: int,
+    site_count: int,
+    roots: bytes,
+    takes_all: bool,
+    follows_control: bool,
+    budget: int,
+    /,
+) -> tuple[bytes, bytes, bytes, bytes, bytes]:
+    """Return the fields of a `recording.graph.Graph`.
+
+    This and the next two raise `ValueError` for what is damaged.
+    """
+
+def scan(
+    name: str, words: bytes, first: int, count: int, site_count: int, given: bytes, follows_control: bool, /
+) -> Any:
+    """Return a chunk's "starts", "imports" or "executions" of some sites, or "spread" pairs of a node and a label."""
+
+def read_notes(notes: bytes, kinds: int, /) -> bytes: ...

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
+from types import FunctionType
 
 from clew.tracing.engine import Mark
 from clew.tracing.instrumenter import Options
 from clew.tracing.launch.interest import Interest, Observation
 from clew.tracing.launch.program import Program
+from clew.tracing.launch.session import Session
 from clew.tracing.policy import Policy
 from clew.tracing.recording import Ending, Recording
 from clew.tracing.recording.graph import Folding, Sink
@@ -27,9 +29,11 @@ def _policy(path: str, values: bool = False) -> Policy:
     return Policy(sources, settings, lambda filename: Options(values=values))
 
 
-def record_call(call: Callable[[], object], path: str) -> Recording:
-    """The ending's node is what the call returned. `path` is the file of the function that it calls."""
-    with Tracer(_policy(path)) as tracer, tracer.tracing_existing_functions(path):
+def record_call(call: Callable[[], object], function: FunctionType) -> Recording:
+    """The ending's node is what the call returned. `function` is the one that it calls."""
+    if Session.current:
+        return Session.current.record_call(call)
+    with Tracer(_policy(function.__code__.co_filename)) as tracer, tracer.tracing_existing_functions(function):
         value = call()
         return tracer.recording(tracer.take_outcome() | tracer.read(value))
 

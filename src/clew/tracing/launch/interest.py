@@ -3,28 +3,38 @@
 import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
+from clew.tracing import engine
 from clew.tracing.engine import Mark
+from clew.tracing.parts import Part, nearest_parts, read_part
 from clew.tracing.recording import Ending, Recording, Watchpoint
 from clew.tracing.tracer import Tracer
+
+_LONGEST_WRITE = 1 << 20
+_OVERLAP = 1000
 
 
 class Interest(NamedTuple):
     """By default a recording can answer for any global and any output. To narrow that makes a long run cheaper."""
 
     variables: Collection[str] | None = None
+    """Globals, or parts of them."""
     printed: Collection[str] | None = None
     """The texts whose last writes are wanted."""
     output: bool = True
-    """Whether all that was printed is wanted as one value."""
+    """Whether all that went to standard output is wanted as one value."""
     watchpoints: Sequence[Watchpoint] = ()
     values: bool = False
+    parts: Collection[str] = ()
+    """Parts of globals to have for sure, where `variables` is None."""
+    before_write: Callable[[], None] | None = None
 
 
 @contextmanager
-def _tapping(stream: Any, listen: Callable[[Any], None]) -> Iterator[None]:
+def _tapping(stream: Any, before: Callable[[], None] | None, listen: Callable[[Any], None]) -> Iterator[None]:
     """Hear each write to a stream. It stays the same object, so that `sys.stdout is sys.__stdout__` still holds."""
     if not hasattr(stream, "__dict__"):
         yield
@@ -32,6 +42,8 @@ def _tapping(stream: Any, listen: Callable[[Any], None]) -> Iterator[None]:
     plain = stream.write
 
     def write(text: Any, /) -> Any:
+        if before:
+            Tracer.unseen(before)
         written = plain(text)
         Tracer.unseen(listen, text)
         return written
@@ -44,52 +56,79 @@ def _tapping(stream: Any, listen: Callable[[Any], None]) -> Iterator[None]:
 
 
 class Observation:
+    """A run that is kept has all its writes noted beside the tape. Otherwise those that are wanted are held here."""
+
     def __init__(self, interest: Interest, tracer: Tracer) -> None:
         self._interest, self._tracer = interest, tracer
+        self._notes_writes = bool(tracer.keeper) and interest.printed is None
         self._stream = sys.stdout
         self._output = Mark()
-        self._writes: dict[type, dict[object, tuple[Mark, str]]] = {bytes: {}, str: {}}
-        """Text reaches the buffer late, during some other write, so bytes count only where no text will do."""
-        self._step, self._recent = Mark(), ""
-        self._longest = max(map(len, interest.printed or ()), default=0)
+        self._writes: dict[type | None, dict[object, tuple[Mark, str]]] = {None: {}, bytes: {}, str: {}}
+        """Text reaches the buffer late, during some other write, so bytes count only where no text will do. Last
+        of all comes what no traced line wrote, such as a traceback."""
+        self._step, self._writer, self._pieces = Mark(), Mark(), list[str]()
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        wants_writes = self._interest.printed is None or bool(self._interest.printed)
-        text = self._stream if wants_writes or self._interest.output else None
-        buffer = getattr(self._stream, "buffer", None) if wants_writes else None
-        with _tapping(text, self._hear), _tapping(buffer, self._hear_bytes):
+        interest = self._interest
+        wants_writes = interest.printed is None or bool(interest.printed)
+        with ExitStack() as taps:
+            for stream in {id(each): each for each in (sys.stdout, sys.stderr)}.values():
+                is_output = stream is self._stream and interest.output
+                if wants_writes or is_output or interest.before_write:
+                    taps.enter_context(_tapping(stream, interest.before_write, partial(self._hear, is_output)))
+                if wants_writes:
+                    taps.enter_context(_tapping(getattr(stream, "buffer", None), None, self._hear_bytes))
             yield
 
-    def _keep(self, kind: type, mark: Mark, text: str, step: Mark) -> None:
+    def _keep(self, kind: type, mark: Mark, text: str) -> None:
         wanted = self._interest.printed
-        for key in [step.node] if wanted is None else [each for each in wanted if each in text]:
-            self._writes[kind].pop(key, None)
-            self._writes[kind][key] = mark, text
+        for start in range(0, len(text), _LONGEST_WRITE) if self._notes_writes else ():
+            engine.note_written(mark, text[start : start + _LONGEST_WRITE + _OVERLAP], kind is bytes)
+        writes = self._writes[kind if mark else None]
+        for key in () if self._notes_writes else [mark.node] if wanted is None else filter(text.__contains__, wanted):
+            writes.pop(key, None)
+            writes[key] = mark, text
 
-    def _hear(self, text: str) -> None:
-        """One `print` is several writes."""
+    def _end_step(self) -> None:
+        pieces, self._pieces = self._pieces, []
+        self._keep(str, self._writer, "".join(pieces))
+
+    def _hear(self, is_output: bool, text: str) -> None:
+        """One `print` is several writes. A step that was folded has the node of all that are like it."""
         step, returned = self._tracer.current()
-        earlier = self._recent[-self._longest :] if step.node == self._step.node else ""
-        self._step, self._recent = step, "" if self._interest.printed == () else earlier + text
-        self._keep(str, step | returned, self._recent, step)
-        if self._interest.output:
-            self._output |= step | returned
+        if step.node != self._step.node or len(self._pieces) > _OVERLAP:
+            recent = self._pieces[-8:] * (step.node == self._step.node)
+            self._end_step()
+            self._pieces = recent
+        self._step, self._writer = step, step | returned
+        self._pieces += [text] * (self._interest.printed != ())
+        if is_output:
+            self._output |= self._writer
 
     def _hear_bytes(self, data: bytes) -> None:
         step, returned = self._tracer.current()
-        self._keep(bytes, step | returned, os.fsdecode(bytes(data)), step)
+        self._keep(bytes, step | returned, os.fsdecode(bytes(data)))
+
+    def _variables(self, namespace: dict[str, Any]) -> dict[str, Mark]:
+        interest = self._interest
+        names = [name for name in list(namespace) if type(name) is str and name != "__builtins__"]
+        parts = [*map(Part.parse, [*(interest.variables or ()), *interest.parts])]
+        found = {part.name: Mark() for part in parts if part.name in names}  # so that it is known to be set
+        if interest.variables is None:
+            parts += map(Part, names)
+            found |= nearest_parts(namespace, names) if self._tracer.keeper else {}
+        return found | {part.key: mark for part in parts if (mark := read_part(namespace, part)) is not None}
 
     def recording(self, namespace: dict[str, Any], outcome: Mark, ending: Ending) -> Recording:
         tracer, interest = self._tracer, self._interest
         if tracer.refusals:
             raise tracer.refusals[0]
-        names = [name for name in list(namespace) if type(name) is str and name != "__builtins__"]
-        wanted = names if interest.variables is None else set(interest.variables) & set(names)
+        self._end_step()
         return tracer.recording(
             outcome,
             ending,
-            variables={name: tracer.read_variable(namespace, name) for name in wanted},
+            variables=self._variables(namespace),
             writes=[write for writes in self._writes.values() for write in writes.values()],
             output=self._output | tracer.read(getattr(self._stream, "buffer", None)) if interest.output else Mark(),
         )

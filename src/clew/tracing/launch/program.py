@@ -3,6 +3,8 @@
 import _imp
 import builtins
 import os
+import re
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +16,17 @@ from clew.tracing import engine
 from clew.tracing.policy import marked_lines, refuse_if_too_large
 from clew.tracing.sources import find_module
 
+_ENTRY_POINT = re.compile(rb"(?m)^from (\w+)[\w.]* import ")
+_LONGEST_LAUNCHER = 4096
+
+
+def _head(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(_LONGEST_LAUNCHER)
+    except OSError as error:
+        raise ClewError(f"cannot read {path}: {error.strerror}") from None
+
 
 class Program(NamedTuple):
     """A script's path or a module's name, and its arguments."""
@@ -21,6 +34,27 @@ class Program(NamedTuple):
     target: str
     is_module: bool = False
     arguments: tuple[str, ...] = ()
+    is_command: bool = False
+    """Whether the script was found on the PATH."""
+
+    @classmethod
+    def named(cls, word: str, arguments: tuple[str, ...] = ()) -> "Program":
+        """A word that names no file here may be a command, such as an installed package's console script."""
+        path = None if os.path.exists(word) or os.path.dirname(word) else shutil.which(word)
+        if not path:
+            return cls(word, False, arguments)
+        if b"python" not in b"".join(_head(path).splitlines()[:2]) or not _head(path).startswith(b"#!"):
+            raise ClewError(f"{path} is not a Python script; name the script itself, or a module with -m")
+        return cls(path, False, arguments, True)
+
+    def package(self) -> list[str]:
+        """Return the paths of a module's package, or of the one that a command calls, on the program's `sys.path`."""
+        called = _ENTRY_POINT.findall(_head(self.target)) if self.is_command else []
+        names = [self.target.partition(".")[0]] if self.is_module else [name.decode() for name in called[-1:]]
+        specs = filter(None, map(find_module, names))
+        return [
+            os.path.realpath(path) for spec in specs for path in spec.submodule_search_locations or [spec.origin or ""]
+        ]
 
     @property
     def directory(self) -> str:

@@ -18,7 +18,7 @@ from clew.tracing.instrumenter import Options
 from clew.tracing.launch.interest import Interest, Observation
 from clew.tracing.launch.program import Program, Surroundings
 from clew.tracing.policy import Policy
-from clew.tracing.recording import Ending, Recording
+from clew.tracing.recording import Ending, Origin, Recording
 from clew.tracing.recording.graph import Sink
 from clew.tracing.settings import read_settings
 from clew.tracing.sources import Sources, locate
@@ -62,10 +62,12 @@ class _Run:
         self._observation = Observation(interest, tracer)
         self._process = os.getpid()
         self._outcome = Mark()
+        self._main_file = ""
 
     def _entry(self) -> tuple[Any, object]:
         """Return what is to be run, with its namespace or its argument."""
         code, source = self._program.compile()  # a module too, so that a mistake in it is told before anything runs
+        self._main_file = code.co_filename
         if self._program.is_module:
             return __import__("runpy")._run_module_as_main, self._program.target
         namespace = self.surroundings.namespace
@@ -111,6 +113,7 @@ class _Run:
             run: Recording | ClewError
             try:
                 run = self._observation.recording(self.surroundings.namespace, self._outcome, ending)
+                run = run._replace(origin=Origin(main_file=self._main_file))
             except ClewError as error:
                 run = error
             self._tracer.__exit__()
@@ -132,6 +135,7 @@ def record_program(
     with tracer:
         run.surroundings.swap()
         traced.add([os.path.realpath(program.main_file()), *(path for source in sources for path in locate(source))])
+        traced.add(program.package())
         return run.run()
 
 

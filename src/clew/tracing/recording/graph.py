@@ -1,10 +1,11 @@
-"""The dependence graph of a finished run, as either sink leaves it.
+"""The dependence graph of a finished run, as the sink that folds leaves it, or as an excerpt of a tape.
 
 A *node* is one execution of a *site*, which is a group of instructions. Node 0 is none, and site 0 only joins nodes.
 """
 
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ Node = int
 Site = int
 SEED: Site = 1
 """The site of the nodes that a forward slice starts from."""
-_COUNT_BITS = 4
+COUNT_BITS = 4
 
 
 class Folding(NamedTuple):
@@ -26,9 +27,14 @@ class Folding(NamedTuple):
 
 
 class Keeping(NamedTuple):
-    """The sink that keeps the whole graph. If that outgrows the memory, the rest of the run is folded."""
+    """The sink that keeps the whole graph, on a tape that spills to disk."""
 
-    overflow: Folding = Folding()
+    overflow: Folding | None = Folding()
+    """A question to fold for as well. Its slices are then quick to take during the run, and outlast the tape."""
+    megabytes: int = 4096
+    """The tape ends once it takes up this much."""
+    progress: Callable[[int, int], None] | None = None
+    """Is told now and then how many nodes and bytes there are."""
 
 
 Sink = Folding | Keeping
@@ -59,7 +65,7 @@ class Hop(NamedTuple):
     """Whether the next depends on it by control."""
 
 
-def _packed(numbers: Iterable[int]) -> bytes:
+def packed(numbers: Iterable[int]) -> bytes:
     return array("I", numbers).tobytes()
 
 
@@ -72,63 +78,67 @@ def _counted(words: Iterator[int]) -> list[int]:
 
 
 class Graph(NamedTuple):
-    """Every node, laid out as in the engine's arena: its data, its control, and a header of its site and a count."""
+    """An excerpt of a tape, laid out as the engine's arena is. Its `graph/sweep.c` says how a long one is thinned.
+
+    Nodes keep their names. A join that holds what a node has adopted from other executions has a negative one.
+    """
 
     arena: bytes
-    site_count: int
+    reached: Sequence[int]
+    """How many nodes of each site lie behind the roots, in the whole tape."""
+    ran: Sequence[int]
+    """How many there were in all, in the stretches of the run that hold any of those."""
+    names: Sequence[Node]
+    places: Sequence[int]
+    """Where each of those is in the arena."""
 
-    @classmethod
-    def of(cls, nodes: Iterable[Dependences]) -> tuple["Graph", list[Node]]:
-        """Build a graph. Here a node goes by its position from 1, and the list gives what it has become."""
-        words, made, site_count = [0], [0], SEED + 1
-        for site, control, data in nodes:
-            if len(data) >> _COUNT_BITS or not all(0 <= each < len(made) for each in (control, *data)):
-                raise ValueError(f"node {len(made)} depends on a later one, or on more than 15")
-            words += (*(made[each] for each in data), made[control], site << _COUNT_BITS | len(data))
-            made.append(len(words) - 1)
-            site_count = max(site_count, site + 1)
-        return cls(_packed(words), site_count), made
+    @property
+    def is_thinned(self) -> bool:
+        return len(self.names) < sum(self.reached)
 
-    def _ask(self, name: Any, roots: Iterable[Node], others: Iterable[int] = (), flag: bool = False) -> Sequence[int]:
-        return unpacked(engine.query(name, self.arena, self.site_count, _packed(roots), _packed(others), flag))
+    def _place(self, node: Node) -> int:
+        if node <= 0:
+            return -node
+        index = bisect_left(self.names, node)
+        return self.places[index] if index < len(self.names) and self.names[index] == node else 0
+
+    def _name(self, place: int) -> Node:
+        index = bisect_left(self.places, place)
+        return self.names[index] if index < len(self.places) and self.places[index] == place else -place
+
+    def _ask(self, name: Any, roots: Iterable[Node], others: Iterable[int] = (), flag: bool = False) -> Iterator[int]:
+        places = packed(filter(None, map(self._place, roots)))
+        return iter(unpacked(engine.query(name, self.arena, len(self.reached), places, packed(others), flag)))
 
     def at(self, node: Node) -> Dependences:
-        words = unpacked(self.arena)
-        site, count = divmod(words[node], 1 << _COUNT_BITS)
-        return Dependences(site, words[node - 1], tuple(words[node - 1 - count : node - 1]))
+        words, place = unpacked(self.arena), self._place(node)
+        site, count = divmod(words[place], 1 << COUNT_BITS)
+        *data, control = map(self._name, words[place - 1 - count : place] if place else (0,))
+        return Dependences(site, control, tuple(data))
 
-    def without_control(self) -> "Graph":
-        return self._replace(arena=engine.without_control(self.arena))
-
-    def slice(self, roots: Iterable[Node]) -> set[Site]:
-        """Return the sites that some nodes depend on."""
-        return set(self._ask("slice", roots))
-
-    def affected(self, sites: Iterable[Site] = (SEED,)) -> set[Site]:
-        """Return the sites that depend on some execution of these."""
-        return set(self._ask("affected", (), sites))
-
-    def origins(self, roots: Iterable[Node], sources: Iterable[Node]) -> Sequence[Node]:
-        """Return, at half the number of each node behind the roots, the earliest source that gave it data, or 0."""
-        return self._ask("origins", roots, sources)
+    def sites(self) -> set[Site]:
+        """Return the slice of the roots."""
+        return {site for site, count in enumerate(self.reached) if count and site}
 
     def walk(self, roots: Iterable[Node], inside: Collection[Site]) -> tuple[dict[Site, int], list[Exit]]:
         """Walk back through joins and the sites inside. Return the executions of each that it met, and its exits."""
-        words = iter(self._ask("causes", roots, inside))
+        words = self._ask("causes", roots, inside)
         executions = {site: times for site, times in zip(inside, words, strict=False) if times}
-        return executions, [Exit(site, next(words), bool(next(words)), _counted(words)) for site in words]
+        exits = [Exit(site, next(words), bool(next(words)), [*map(self._name, _counted(words))]) for site in words]
+        return executions, exits
 
     def path(self, roots: Iterable[Node], sites: Iterable[Site], follows_control: bool) -> list[Hop]:
         """Return a shortest way from one of the sites to one of the roots, if there is one, without its joins."""
-        words = iter(self._ask("path", roots, sites, follows_control))
-        return [Hop(node, next(words), bool(next(words))) for node in words]
+        words = self._ask("path", roots, sites, follows_control)
+        return [Hop(self._name(place), next(words), bool(next(words))) for place in words]
 
     def edges(self, roots: Iterable[Node] | None = None) -> dict[Site, tuple[list[Site], list[Site]]]:
         """Return each site behind some nodes, or in the whole graph, with the sites that it depends on.
 
         Those are the nearest of all its executions, seen through joins: first by data, and then by control.
         """
-        words = iter(self._ask("edges", roots or (), (), roots is None))
+        places = packed(self.places if roots is None else filter(None, map(self._place, roots)))
+        words = iter(unpacked(engine.query("edges", self.arena, len(self.reached), places, b"", False)))
         return {site: (_counted(words), _counted(words)) for site in words}
 
 

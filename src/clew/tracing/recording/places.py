@@ -1,15 +1,20 @@
 """Which instructions each site stands for."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import CodeType
 from typing import NamedTuple
+
+from clew.tracing.recording.outlines import Outline
+
+Code = CodeType | Outline
+"""A recording that was read from a file has outlines alone."""
 
 
 class Place(NamedTuple):
     """The instructions of one site."""
 
-    code: CodeType
+    code: Code
     halves: tuple[int, ...]
     """Their offsets, plus one for the second half of an instruction that loads or stores two locals."""
 
@@ -23,9 +28,9 @@ class Places:
 
     def __init__(self) -> None:
         self._firsts: list[int] = []
-        self._codes: dict[int, tuple[CodeType, Sequence[tuple[int, ...]]]] = {}
+        self._codes: dict[int, tuple[Code, Sequence[tuple[int, ...]]]] = {}
 
-    def add(self, first_site: int, code: CodeType, sites: Sequence[tuple[int, ...]]) -> None:
+    def add(self, first_site: int, code: Code, sites: Sequence[tuple[int, ...]]) -> None:
         self._codes[first_site] = code, sites
         self._firsts.insert(bisect_right(self._firsts, first_site), first_site)
 
@@ -37,3 +42,11 @@ class Places:
         first = self._firsts[index]
         code, sites = self._codes[first]
         return Place(code, sites[site - first]) if site - first < len(sites) else None
+
+    def in_files(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[int, Place]]:
+        """Yield each site of some files that has a place, in order."""
+        for first in self._firsts:
+            code, sites = self._codes[first]
+            for site in range(first, first + len(sites)) if is_wanted(code.co_filename) else ():
+                if (place := self.of(site)) and place.halves:
+                    yield site, place

@@ -1,4 +1,4 @@
-"""The values that a run captured, and which of them must not be shown.
+"""The values that a run noted, and which of them must not be shown.
 
 A string is hidden if data flowed to it from a secret. Flow misses what came *before* the secret got its name, and what
 passed through a library unseen, so a string is also hidden if it overlaps a secret's text or spells out a credential.
@@ -6,95 +6,214 @@ passed through a library unseen, so a string is also hidden if it overlaps a sec
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import compress
-from types import MappingProxyType
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from clew.catalogue.secrets import ENVIRONMENT, is_secret
-from clew.tracing.recording.graph import Graph, Node
+from clew.tracing.recording.graph import Node
+from clew.tracing.recording.notes import LONGEST_TEXT, VALUES, Kind, Note, Notes, Text
+from clew.tracing.recording.tape import Flow, Tape
 
 SHORTEST_SECRET = 4
 """Shorter text turns up by chance, so it is followed by flow alone."""
 _SHORTEST_PART = 8
-_ENTRY = re.compile(r"""([A-Za-z_][\w.-]*)['"]?\s*[:=]\s*['"]?[^\s'"]""")
+_WIDEST_STRING = 40
+_MOST_LABELS = 255
+_ENTRY = re.compile(r"""([A-Za-z_][\w.-]{0,80})['"]?\s*[:=]\s*['"]?[^\s'"]""")
 _URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+_HOLDING_TEXT = (Kind.TEXT, Kind.CONTENTS, Kind.WRITTEN, Kind.WRITTEN_BYTES)
 
 
 class Hidden(NamedTuple):
-    """Stands in for a string."""
+    """Stands in for a string, or for an object that holds one."""
 
     origin: str
 
-
-class Captured(NamedTuple):
-    """Numbers, bools, None and short strings, in order of node."""
-
-    nodes: Sequence[Node] = ()
-    values: Sequence[object] = ()
-    secrets: Sequence[tuple[Node, str | None, str]] = ()
-    """Each with its text and its name. The node is 0 for one that was only found in a library's data."""
-    environment: Mapping[str, str] = MappingProxyType({})
-    """The name of each environment variable whose text can be told from other text, by that text."""
-
-    def place(self, node: Node) -> int | None:
-        place = bisect_left(self.nodes, node)
-        return place if place < len(self.nodes) and self.nodes[place] == node else None
+    def __repr__(self) -> str:
+        return f"<hidden: from {self.origin}>"
 
 
-def _origin(name: str) -> str:
+class Sketch(NamedTuple):
+    """Stands in for a value that is neither a number, a bool, None nor a short string."""
+
+    text: str
+    is_immutable: bool = False
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+CODE = Sketch("<code>", True)
+"""Stands in for a function, a class or a module."""
+
+
+def origin_of(name: str) -> str:
     return "the environment" if name in ENVIRONMENT else name
 
 
-class Values:
-    """The values behind some nodes, as they may be shown."""
+class _Spellings:
+    """Tells a secret by its text."""
 
-    def __init__(self, graph: Graph, captured: Captured, roots: Iterable[Node], shows_secrets: bool = False) -> None:
-        self._graph, self._captured, self._roots = graph, captured, list(roots)
-        self._shows_secrets = shows_secrets
+    def __init__(self, secrets: Mapping[str, str]) -> None:
+        self._secrets = secrets
+        self._folded = {text.casefold(): origin for text, origin in secrets.items() if len(text) >= SHORTEST_SECRET}
+        self._all = "\0".join(self._folded)
+        self._any = re.compile("|".join(re.escape(text[:LONGEST_TEXT]) for text in self._folded) or "(?!)")
+
+    def overlapping(self, text: str) -> str | None:
+        folded = text.casefold()
+        # A string that was cut short may end in the beginning of a secret.
+        part = folded[-_SHORTEST_PART:] if len(text) == LONGEST_TEXT + 1 else folded
+        if text in self._secrets:
+            return self._secrets[text]
+        if found := self._any.search(folded):
+            part = found[0]
+        elif len(part) < _SHORTEST_PART or part not in self._all:
+            return None
+        return next((origin for secret, origin in self._folded.items() if part in secret), None)
+
+    @staticmethod
+    def spelled(text: str) -> str | None:
+        if ":" not in text and "=" not in text:
+            return None
+        named = next((origin_of(entry[1]) for entry in _ENTRY.finditer(text) if is_secret(entry[1])), None)
+        return named or ("a password in a URL" if _URL_WITH_PASSWORD.search(text) else None)
+
+
+class _Opened(NamedTuple):
+    nodes: Sequence[Node]
+    words: Sequence[int]
+    texts: Sequence[Text]
+    contents: Mapping[Node, Node]
+
+
+class Values:
+    """The values of a run's nodes, as they may be shown."""
+
+    def __init__(self, tape: Tape, notes: Notes, shows_secrets: bool = False) -> None:
+        self._tape, self._notes = tape, notes
+        self._hides = not (shows_secrets or notes.is_scrubbed)
+        self._opened: dict[int, _Opened] = {}
+        self._spellings = _Spellings(notes.secrets if self._hides else {})
+        self._overlapping = lru_cache(1 << 16)(self._spellings.overlapping)
+
+    def _open(self, number: int) -> _Opened:
+        if number not in self._opened:
+            if len(self._opened) > 32:
+                del self._opened[next(iter(self._opened))]
+            words = self._notes.words(number, VALUES)
+            contents = {note.node: note.high for note in self._notes.read(number, Kind.CONTENTS)}
+            self._opened[number] = _Opened(words[::4], words, self._notes.texts(number), contents)
+        return self._opened[number]
 
     def at(self, node: Node) -> tuple[object] | None:
-        place = self._captured.place(node)
-        if place is None:
+        node = self._tape.originals.get(node, node)
+        if (number := self._notes.batch_of(node)) < 0:
             return None
-        value = self._captured.values[place]
-        origin = self._origin_of(node, value) if type(value) is str and value and not self._shows_secrets else None
-        return (Hidden(origin) if origin else value,)
+        nodes, words, texts, contents = self._open(number)
+        if (place := bisect_left(nodes, node)) == len(nodes) or nodes[place] != node:
+            return None
+        note = Note(*words[4 * place : 4 * place + 4])
+        if note.kind < Kind.LIST:
+            return (note.number(),)
+        if note.kind <= Kind.CODE:
+            return (CODE if note.kind == Kind.CODE else Sketch(f"<{Kind(note.kind).name.lower()} of {note.low:,}>"),)
+        text = self._text(texts, note)
+        if note.kind == Kind.OBJECT:
+            return (Sketch(f"<{text if type(text) is str else 'object'}>"),)
+        return None if text is None else (_shown(self._screened(text, node, contents.get(node, 0))),)
 
-    @cached_property
-    def _texts(self) -> dict[str, str]:
-        """The origin of each secret text. The environment's come first, as their names say the most."""
-        variables = {text: f"the environment variable {name}" for text, name in self._captured.environment.items()}
-        named = {text: _origin(name) for _, text, name in reversed(self._captured.secrets) if text}
-        return {**variables, **named, **variables}
+    def contents(self, node: Node) -> Node | None:
+        """Return what had written all that a node's object held, if that was noted."""
+        number = self._notes.batch_of(node)
+        return self._within(self._open(number).contents.get(node)) if number >= 0 else None
 
-    @cached_property
-    def _long_texts(self) -> dict[object, str]:
-        return {text: origin for text, origin in self._texts.items() if len(text) >= SHORTEST_SECRET}
+    def written(self, text: str) -> Iterator[tuple[Node, str]]:
+        """Yield the writes that hold a text, the latest first, and those of bytes after all others."""
+        for kind in (Kind.WRITTEN, Kind.WRITTEN_BYTES):
+            for number in reversed(range(len(self._notes.batches))):
+                texts = self._notes.texts(number) if self._notes.batches[number].kinds >> kind & 1 else ()
+                found = {index for index, each in enumerate(texts) if type(each) is str and text in each}
+                notes = [note for note in self._notes.read(number, kind) if note.low in found] if found else []
+                yield from ((self._within(note.node) or 0, texts[note.low]) for note in reversed(notes))
+
+    def scrubbed(self, number: int) -> list[Text]:
+        """Return a batch's texts without their secrets. One that several nodes share is hidden if any of them is."""
+        texts = self._notes.texts(number)
+        flows = {}
+        for node, kind, index, contents in self._notes.read(number, *_HOLDING_TEXT) if self._sources else ():
+            if origin := self._flowing(contents if kind == Kind.CONTENTS else node):
+                flows[index] = origin
+        return [self._without_secrets(text, flows.get(index)) for index, text in enumerate(texts)]
+
+    def _within(self, node: Node | None) -> Node | None:
+        if node and node >= self._tape.node_count:
+            raise self._notes.store.damaged("a value is of no step of the run")
+        return node
+
+    def _text(self, texts: Sequence[Text], note: Note) -> Text:
+        if note.low >= len(texts):
+            raise self._notes.store.damaged("a value has no text")
+        return texts[note.low]
 
     @cached_property
     def _sources(self) -> dict[Node, str]:
-        (nodes, values, secrets, _), texts = self._captured, self._long_texts
-        equal = compress(zip(nodes, values, strict=True), map(texts.__contains__, values)) if texts else ()
-        return {node: _origin(name) for node, _, name in secrets if node} | {node: texts[text] for node, text in equal}
+        """The nodes that went by a secret's name, or had a secret's text."""
+        notes, found = self._notes, dict[Node, str]()
+        long = {text for text in notes.secrets if len(text) >= SHORTEST_SECRET}
+        for number, batch in enumerate(notes.batches if self._hides else ()):
+            if batch.kinds & (1 << Kind.TEXT | 1 << Kind.SECRET):
+                texts = notes.texts(number)
+                found |= {note.node: origin_of(self._text(texts, note)) for note in notes.read(number, Kind.SECRET)}
+                equal = {at: notes.secrets[text] for at, text in enumerate(texts) if type(text) is str and text in long}
+                if equal:
+                    found |= {note.node: equal[note.low] for note in notes.read(number, Kind.TEXT) if note.low in equal}
+        return found
 
     @cached_property
-    def _origins(self) -> Sequence[Node]:
-        return self._graph.origins(self._roots, self._sources)
+    def _flow(self) -> tuple[Flow, list[str | None]]:
+        origins: list[str | None] = [None, *list(dict.fromkeys(self._sources.values()))[: _MOST_LABELS - 1], "a secret"]
+        labels = {origin: label for label, origin in enumerate(origins)}
+        seeds = {node: labels.get(origin, _MOST_LABELS) for node, origin in self._sources.items()}
+        return Flow(self._tape, seeds), origins
 
-    def _overlapping(self, text: str) -> Iterator[str]:
-        folded = text.casefold()
-        for secret, origin in self._texts.items():
-            other = secret.casefold()
-            is_part = len(text) >= _SHORTEST_PART and folded in other
-            if text == secret or is_part or (len(secret) >= SHORTEST_SECRET and other in folded):
-                yield origin
+    def _flowing(self, node: Node) -> str | None:
+        """Past the end of a recording that was cut short, nothing is known to be safe."""
+        flow, origins = self._flow
+        return origins[flow.label(node)] if node < self._tape.node_count else "a secret"
 
-    def _origin_of(self, node: Node, text: str) -> str | None:
-        by_flow = self._sources.get(self._origins[node // 2]) if self._sources else None
-        by_text = next(self._overlapping(text), None)
-        spelled = next((_origin(entry[1]) for entry in _ENTRY.finditer(text) if is_secret(entry[1])), None)
-        in_url = "a password in a URL" if _URL_WITH_PASSWORD.search(text) else None
+    def _screened(self, text: Text, node: Node, contents: Node) -> Text:
+        has_strings = len(text) > 2 if type(text) is list else bool(text)
+        if not (self._hides and has_strings):
+            return text
+        return self._without_secrets(text, (self._flowing(node) or self._flowing(contents)) if self._sources else None)
+
+    def _without_secrets(self, text: Text, by_flow: str | None) -> Text:
+        if not self._hides or not text:
+            return text
+        if type(text) is list:
+            if by_flow and len(text) > 2:
+                return {"hidden": by_flow}
+            return [self._without_secrets(part, None) if at and at % 2 == 0 else part for at, part in enumerate(text)]
+        if type(text) is dict:
+            return {"hidden": origin_of(text.get("secret") or text["hidden"])}
+        by_text = self._overlapping(text)
         is_more_exact = by_flow and by_text and by_text.startswith(by_flow)
-        return by_text if is_more_exact else by_flow or by_text or spelled or in_url
+        origin = by_text if is_more_exact else by_flow or by_text or self._spellings.spelled(text)
+        return {"hidden": origin} if origin else text
+
+
+def _shown(text: Text) -> object:
+    if type(text) is dict:
+        return Hidden(text["hidden"])
+    if type(text) is str:
+        return text if len(text) <= LONGEST_TEXT else Sketch(f"{text[:LONGEST_TEXT]!r}…", True)
+    return Sketch("".join(_quoted(part) if at % 2 else part for at, part in enumerate(text[1:])), text[0])
+
+
+def _quoted(part: Text) -> str:
+    if type(part) is dict and "hidden" in part:
+        return "<hidden>"
+    text = part if type(part) is str else part["text"]
+    return repr(text[:_WIDEST_STRING]) + "…" * (len(text) > _WIDEST_STRING)

@@ -118,7 +118,7 @@ CHECK     value:SOURCE                                          -- an oracle has
 HIT       watch:WATCH watchpoint:NUMBER is_lap:FLAG             -- a watched line begins to run
 WATCH     watch:WATCH watchpoint:NUMBER value:SOURCE deep:FLAG  -- it has this value, which is $0 if deep
 SEED      watch:WATCH watchpoint:NUMBER result:TARGET           -- a forward slice starts here
-CAPTURE   value:SOURCE search:FLAG                              -- keep $0 to show, and perhaps search it for secrets
+CAPTURE   value:SOURCE search:FLAG runs:NUMBER                  -- keep $0 to show, and perhaps search it for secrets
 SECRET    value:SOURCE name:NAME                                -- $0 goes by a name that marks it as secret
 """
 _STEP_FIELDS = "site:SITE result:TARGET on:SOURCES"

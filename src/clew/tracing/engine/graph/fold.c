@@ -135,17 +135,13 @@ spread(void)
     }
 }
 
-void
-fold(Roots roots)
+static void
+fold_arena(Roots roots)
 {
     Arena *arena = &graph->arena;
     if (!(graph->folding.marks = bits_new(arena->top))) {
         graph_fail();
         return;
-    }
-    if (graph->sink.data_only && graph->control_mask) {
-        arena_drop_control(arena);
-        graph->control_mask = 0;
     }
     graph->folded = true;
     size_t misses = graph->sets.misses;
@@ -173,6 +169,58 @@ fold(Roots roots)
         graph->capacity = graph->limit;
         graph_grow();
     }
+}
+
+static void
+hold_twin(Node *node)
+{
+    graph->failed |= *node && !table_put(graph->folding.held, *node, graph_twin(*node));
+}
+
+static void
+visit_twins(NodeVisitor visit)
+{
+    EACH_ROW(row, &graph->twins.older) {
+        visit(&row->word);
+    }
+}
+
+void
+fold(Roots roots)
+{
+    if (!graph->sink.keeps) {
+        fold_arena(roots);
+        return;
+    }
+    Table held = {0};
+    graph->folding.held = &held;
+    roots(hold_twin);
+    graph->folding.held = NULL;
+    table_clear(&graph->twins.older);
+    graph->twins.older = held;
+    graph->twins.first = graph->tape.next;
+    graph->twins.recent.count = 0;
+    fold_arena(visit_twins);
+}
+
+bool
+fold_is_due(void)
+{
+    return graph->arena.top > graph->limit || graph->twins.recent.count > graph->limit;
+}
+
+static void
+become_twin(Node *node)
+{
+    *node = graph_twin(*node);
+}
+
+void
+fold_from_now_on(Roots roots)
+{
+    graph->failed |= !graph->sink.folds;
+    roots(become_twin);
+    graph->sink.keeps = false;
 }
 
 void

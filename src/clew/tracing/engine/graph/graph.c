@@ -1,4 +1,4 @@
-/* Adding nodes, to the arena or straight to a set. */
+/* Adding nodes, to the tape, to the arena or straight to a set. */
 #include "graph/graph.h"
 
 /* Short runs never fold, and long ones fold while their nodes are still in the cache. */
@@ -31,6 +31,10 @@ graph_close(void)
 {
     free(graph->arena.words);
     free(graph->affected);
+    free(graph->tape.words);
+    free(graph->tape.ends.at);
+    free(graph->twins.recent.at);
+    table_clear(&graph->twins.older);
     memset(graph, 0, offsetof(Graph, sets));
     sets_clear(&graph->sets, 0);
 }
@@ -39,18 +43,21 @@ bool
 graph_open(Sink sink)
 {
     graph_close();
-    size_t bytes = LESSER(sink.budget / 2, sink.keeps ? (size_t)FOLDED * 2 : FIRST_FOLD_BYTES);
+    size_t bytes = LESSER(sink.budget / 2, FIRST_FOLD_BYTES);
     graph->sink = sink;
     graph->arena.top = 1;
     graph->limit = (uint32_t)(bytes / sizeof(Node));
-    graph->control_mask = sink.data_only && !sink.keeps ? 0 : UINT32_MAX;
+    graph->control_mask = sink.data_only ? 0 : UINT32_MAX;
     graph->sets.alarm = heed_sets;
     graph->sets.budget = sink.budget / 3;
     if (!sets_add_sites(&graph->sets, 0) || !graph_grow()) {
         return false;
     }
     graph->arena.words[0] = 0;
-    return true;
+    if (sink.keeps) { /* node 0 takes up room like any other */
+        graph_keep(JOIN_SITE, 0, NULL, 0);
+    }
+    return !graph->failed;
 }
 
 /* One instruction may make any number of nodes, and folding has to wait for its end. */
@@ -66,6 +73,64 @@ graph_grow(void)
     graph->arena.words = words;
     graph->capacity = (uint32_t)capacity;
     return true;
+}
+
+Node
+graph_twin(Node node)
+{
+    if (!graph->sink.keeps || !node || graph->failed) {
+        return node;
+    }
+    return node >= graph->twins.first ? graph->twins.recent.at[node - graph->twins.first]
+                                      : table_get(&graph->twins.older, node);
+}
+
+static OUT_OF_LINE void
+add_twin(Site site, Node control, const Node *on, uint32_t count)
+{
+    Node twins[MOST_DEPENDENCES];
+    for (uint32_t i = 0; i < count; i++) {
+        twins[i] = graph_twin(on[i]);
+    }
+    Node twin = graph->failed ? 0 : node_to_fold(site, graph_twin(control), twins, count);
+    words_add(&graph->twins.recent, twin);
+    graph->failed |= graph->twins.recent.failed;
+}
+
+static COLD void
+end_chunk(Tape *tape)
+{
+    words_add(&tape->ends, (uint32_t)tape->top);
+    graph->failed |= tape->ends.failed || tape->top > UINT32_MAX / 2 || tape->next >= MOST_NODES;
+    graph->is_due = true;
+}
+
+Node
+graph_keep(Site site, Node control, const Node *on, uint32_t count)
+{
+    Tape *tape = &graph->tape;
+    size_t needed = tape->top + MOST_DEPENDENCES + 2;
+    ASSERT(site < graph->sets.site_count && count <= MOST_DEPENDENCES);
+    if (needed > tape->capacity && !graph_reserve(&tape->words, &tape->capacity, needed, sizeof(uint32_t))) {
+        return 0;
+    }
+    Node node = tape->next++;
+    uint32_t *word = tape->words + tape->top, written = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        ASSERT(on[i] < node || graph->failed);
+        word[written] = edge_written(node, on[i]);
+        written += on[i] != 0;
+    }
+    word[written] = edge_written(node, control);
+    word[written + 1] = site << COUNT_BITS | written;
+    tape->top += written + 2;
+    if (!(tape->next % CHUNK_NODES)) {
+        end_chunk(tape);
+    }
+    if (graph->sink.folds) {
+        add_twin(site, control, on, count);
+    }
+    return node;
 }
 
 Node
@@ -86,6 +151,7 @@ graph_add(Site site, Node control, const Node *on, uint32_t count)
     word[count] = control;
     word[count + 1] = site << COUNT_BITS | count;
     arena->top += count + 2;
+    graph->is_due |= arena->top > graph->limit;
     return arena->top - 1;
 }
 

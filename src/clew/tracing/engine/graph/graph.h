@@ -2,12 +2,14 @@
 #pragma once
 
 #include "graph/sets.h"
+#include "graph/table.h"
+#include "graph/tape.h"
 
-/* One sink keeps the whole graph for as long as the memory allows. The other folds it, and can then answer only the
- * question that it was given. A graph that outgrows the first goes on in the second. */
+/* One sink keeps the whole graph on a tape. The other folds it, and can then answer only the question that it was
+ * given. With both, each node of the tape has a twin that is folded, and the twins go on alone if the tape ends. */
 typedef struct {
     size_t budget; /* bytes for the arena and the sets together */
-    bool keeps;
+    bool keeps, folds;
     bool data_only, forward; /* the question */
 } Sink;
 
@@ -15,14 +17,22 @@ typedef struct {
     Arena arena;
     uint32_t capacity;
     uint32_t limit;    /* fold at the first probe past this */
+    bool is_due;       /* the next probe is to fold, or to hand over the tape */
     Node control_mask; /* 0 to follow data alone */
     bool eager;        /* fold each node as it is made */
     bool folded, failed;
     Sink sink;
+    Tape tape;
+    struct {
+        Node first; /* the earliest that has been made since the last fold */
+        Words recent;
+        Table older;
+    } twins;
     struct {
         uint64_t *marks;
         size_t root_count;
-        Node done; /* nodes up to this one have their sets */
+        Table *held; /* the twins of the roots */
+        Node done;   /* nodes up to this one have their sets */
     } folding;
     uint8_t *affected; /* by site, for a forward question */
     size_t affected_size;
@@ -49,6 +59,9 @@ bool graph_grow(void);
 void graph_fail(void);
 /* As `reserve`, and the graph fails if that does. */
 bool graph_reserve(void *array, size_t *capacity, size_t needed, size_t item_size);
+Node graph_keep(Site site, Node control, const Node *on, uint32_t count);
+/* The node that stands for this one in the sink that folds. */
+Node graph_twin(Node node);
 Node graph_add(Site site, Node control, const Node *on, uint32_t count);
 Node graph_add_folded(Site site, Node control, const Node *on, uint32_t count);
 
@@ -59,8 +72,15 @@ was_made_from(const Making *making, const Node from[REMEMBERED])
              (making->from[3] ^ from[3]) | !making->made);
 }
 
+/* It changes whenever a node is made, unless the graph has been folded. */
+HOT uint32_t
+graph_clock(void)
+{
+    return graph->arena.top + graph->tape.next;
+}
+
 HOT Node
-node_new(Site site, Node control, const Node *on, uint32_t count)
+node_to_fold(Site site, Node control, const Node *on, uint32_t count)
 {
     control &= graph->control_mask;
     if (!graph->eager) {
@@ -80,10 +100,19 @@ node_new(Site site, Node control, const Node *on, uint32_t count)
 }
 
 HOT Node
+node_new(Site site, Node control, const Node *on, uint32_t count)
+{
+    return graph->sink.keeps ? graph_keep(site, control, on, count) : node_to_fold(site, control, on, count);
+}
+
+HOT Node
 node_join(Node a, Node b)
 {
     if (!a || !b || a == b) {
         return a | b;
+    }
+    if (graph->sink.keeps) {
+        return graph_keep(JOIN_SITE, 0, (Node[]){a, b}, 2);
     }
     return graph->eager ? FOLDED | set_union(&graph->sets, a & ~FOLDED, b & ~FOLDED)
                         : graph_add(JOIN_SITE, 0, (Node[]){a, b}, 2);

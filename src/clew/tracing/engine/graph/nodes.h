@@ -11,7 +11,7 @@ enum {
     FIRST_SITE,
 };
 
-/* 0 for nothing, a place in the arena, or FOLDED with the set of every site that it depends on. */
+/* 0 for nothing, a place in the arena, or FOLDED with the set of every site that it depends on. See also tape.h. */
 typedef uint32_t Node;
 #define FOLDED 0x80000000u
 
@@ -49,12 +49,4 @@ static inline Node
 node_before(const Arena *arena, Node node)
 {
     return node - node_count(arena, node) - 2;
-}
-
-static inline void
-arena_drop_control(Arena *arena)
-{
-    for (Node node = arena->top - 1; node; node = node_before(arena, node)) {
-        arena->words[node - 1] = 0;
-    }
 }

@@ -10,16 +10,6 @@ bits_of(const Words *members, uint32_t limit)
     return bits;
 }
 
-static uint64_t *
-all_nodes(const Arena *arena)
-{
-    uint64_t *nodes = bits_new(arena->top);
-    for (Node node = arena->top - 1; nodes && node; node = node_before(arena, node)) {
-        set_bit(nodes, node);
-    }
-    return nodes;
-}
-
 /* The roots and all that they depend on. The sets of FOLDED nodes go to `folded`. NULL if there is no memory. */
 static uint64_t *
 nodes_behind(const Arena *arena, const Words *roots, Words *folded)
@@ -73,53 +63,8 @@ query_slice(const Query *query, const Words *roots, Words *answer)
     free(seen);
 }
 
-void
-query_affected(const Query *query, const Words *sites, Words *answer)
-{
-    const Arena *arena = &query->arena;
-    uint64_t *nodes = all_nodes(arena), *affected = bits_new(arena->top);
-    uint64_t *seeds = bits_of(sites, query->site_count), *found = bits_new(query->site_count);
-    if (!(answer->failed |= !nodes || !affected || !seeds || !found)) {
-        EACH_NODE(node, nodes, arena) {
-            bool is_affected = node_site(arena, node) && has_bit(seeds, node_site(arena, node));
-            for (uint32_t i = 0; i <= node_count(arena, node); i++) {
-                is_affected |= has_bit(affected, node_edges(arena, node)[i]);
-            }
-            if (is_affected) {
-                set_bit(affected, node);
-                set_bit(found, node_site(arena, node));
-            }
-        }
-        words_add_bits(answer, found, query->site_count);
-    }
-    free(nodes);
-    free(affected);
-    free(seeds);
-    free(found);
-}
-
 /* A node is at least two words long, so half its number is its own too. */
 #define OF_NODE(array, node) ((array)[(node) / 2])
-
-void
-query_origins(const Query *query, const Words *roots, const Words *sources, Words *answer)
-{
-    const Arena *arena = &query->arena;
-    uint64_t *nodes = nodes_behind(arena, roots, NULL), *is_source = bits_of(sources, arena->top);
-    Node *origins = answer->at = calloc(answer->count = answer->capacity = arena->top / 2 + 1, sizeof *origins);
-    if (!(answer->failed |= !nodes || !is_source || !origins)) {
-        EACH_NODE(node, nodes, arena) {
-            Node origin = has_bit(is_source, node) ? node : 0;
-            for (uint32_t i = 0; i < node_count(arena, node); i++) {
-                Node inherited = OF_NODE(origins, node_edges(arena, node)[i]);
-                origin = inherited && (!origin || inherited < origin) ? inherited : origin;
-            }
-            OF_NODE(origins, node) = origin;
-        }
-    }
-    free(nodes);
-    free(is_source);
-}
 
 /* A node, and how a search came to it. */
 typedef struct {
@@ -313,11 +258,11 @@ add_counted(const Sets *sets, Set set, Words *answer)
 }
 
 void
-query_edges(const Query *query, const Words *roots, bool everything, Words *answer)
+query_edges(const Query *query, const Words *roots, Words *answer)
 {
     const Arena *arena = &query->arena;
     Sets *sets = calloc(1, sizeof *sets);
-    uint64_t *nodes = everything ? all_nodes(arena) : nodes_behind(arena, roots, NULL);
+    uint64_t *nodes = nodes_behind(arena, roots, NULL);
     uint64_t *reached = bits_new(query->site_count);
     Nearest *joins = calloc(arena->top / 2 + 1, sizeof *joins), *sites = calloc(query->site_count + 1, sizeof *sites);
     if (!(answer->failed |=

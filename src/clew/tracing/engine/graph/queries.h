@@ -13,8 +13,6 @@ typedef struct {
 } Query;
 
 void query_slice(const Query *query, const Words *roots, Words *answer);
-void query_affected(const Query *query, const Words *sites, Words *answer);
 void query_causes(const Query *query, const Words *roots, const Words *inside, Words *answer);
 void query_path(const Query *query, const Words *roots, const Words *sites, bool follows_control, Words *answer);
-void query_edges(const Query *query, const Words *roots, bool everything, Words *answer);
-void query_origins(const Query *query, const Words *roots, const Words *sources, Words *answer);
+void query_edges(const Query *query, const Words *roots, Words *answer);

@@ -1,8 +1,10 @@
 #include "runtime/answers.h"
 #include "graph/fold.h"
 #include "graph/queries.h"
+#include "graph/scan.h"
+#include "graph/sweep.h"
+#include "runtime/capture.h"
 #include "runtime/mark.h"
-#include "runtime/observers.h"
 #include "runtime/state.h"
 #include "runtime/types.h"
 
@@ -55,40 +57,147 @@ query(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     }
     asked.arena = (Arena){arena.at, (uint32_t)arena.count};
-    !strcmp(name, "slice")      ? query_slice(&asked, &nodes, &answer)
-    : !strcmp(name, "affected") ? query_affected(&asked, &others, &answer)
-    : !strcmp(name, "causes")   ? query_causes(&asked, &nodes, &others, &answer)
-    : !strcmp(name, "path")     ? query_path(&asked, &nodes, &others, flag, &answer)
-    : !strcmp(name, "edges")    ? query_edges(&asked, &nodes, flag, &answer)
-                                : query_origins(&asked, &nodes, &others, &answer);
+    !strcmp(name, "causes") ? query_causes(&asked, &nodes, &others, &answer)
+    : !strcmp(name, "path") ? query_path(&asked, &nodes, &others, flag, &answer)
+                            : query_edges(&asked, &nodes, &answer);
     return answered(answer);
 }
 
 static PyObject *
-without_control(PyObject *Py_UNUSED(module), PyObject *given)
+damaged(void)
 {
-    Words arena;
-    PyObject *copy = as_words(given, &arena) ? as_bytes(arena.at, arena.count) : NULL;
-    if (copy) {
-        arena_drop_control(&(Arena){(uint32_t *)PyBytes_AS_STRING(copy), (uint32_t)arena.count});
+    return PyErr_Format(PyExc_ValueError, "its graph does not hold together");
+}
+
+typedef struct {
+    PyObject *function, *latest;
+} Loader;
+
+static bool
+load_chunk(void *source, uint32_t number, Chunk *chunk)
+{
+    Loader *loader = source;
+    Words words;
+    Py_XSETREF(loader->latest, PyObject_CallFunction(loader->function, "I", number));
+    if (!loader->latest || !as_words(loader->latest, &words)) {
+        return false;
     }
-    return copy;
+    chunk->words = words.at;
+    chunk->size = words.count;
+    return true;
 }
 
 static PyObject *
-whole_graph(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+sweep_tape(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    if (graph->failed || graph->folded || !graph->sink.keeps) {
-        return graph->failed ? PyErr_NoMemory() : Py_NewRef(Py_None);
+    Loader loader = {0};
+    Sweep asked = {.load = load_chunk, .source = &loader};
+    Words roots;
+    int follows_control, takes_all;
+    Py_ssize_t budget;
+    if (!PyArg_ParseTuple(arguments, "OIIO&ppn", &loader.function, &asked.node_count, &asked.site_count, as_words,
+                          &roots, &takes_all, &follows_control, &budget) ||
+        !are_nodes(&roots, &(Words){.count = asked.node_count})) {
+        return NULL;
     }
-    Words nodes = {0};
-    PyObject *values = PyTuple_New((Py_ssize_t)observers->captured_count);
-    for (Py_ssize_t i = 0; values && i < PyTuple_GET_SIZE(values); i++) {
-        words_add(&nodes, observers->captured[i].node);
-        PyTuple_SET_ITEM(values, i, Py_NewRef(observers->captured[i].value));
+    if (!asked.node_count || asked.node_count > MOST_NODES || asked.site_count - 1 >= SITE_LIMIT - 1) {
+        return damaged();
     }
-    return Py_BuildValue("NINNN", as_bytes(graph->arena.words, graph->arena.top), graph->sets.site_count,
-                         answered(nodes), values, PyList_AsTuple(observers->secrets));
+    asked.roots = takes_all ? NULL : &roots;
+    asked.follows_control = follows_control;
+    asked.budget = (size_t)budget;
+    bool ok = sweep(&asked);
+    Py_XDECREF(loader.latest);
+    Words *parts[] = {&asked.reached, &asked.ran, &asked.arena, &asked.names, &asked.places};
+    if (ok) {
+        return Py_BuildValue("NNNNN", answered(asked.arena), answered(asked.reached), answered(asked.ran),
+                             answered(asked.names), answered(asked.places));
+    }
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        free(parts[i]->at);
+    }
+    return PyErr_Occurred() ? NULL : asked.is_damaged ? damaged() : PyErr_NoMemory();
+}
+
+static PyObject *
+spread(const Indexed *indexed, const Words *seeds, bool follows_control, uint64_t *sites)
+{
+    Table table = {0};
+    Words found = {0};
+    for (size_t i = 0; i + 1 < seeds->count; i += 2) {
+        found.failed |= seeds->at[i] && !table_put(&table, seeds->at[i], seeds->at[i + 1]);
+    }
+    PyObject *labels = PyBytes_FromStringAndSize(NULL, indexed->chunk.count);
+    if (labels) {
+        scan_spread(indexed, &table, follows_control, (uint8_t *)PyBytes_AS_STRING(labels), sites);
+        words_add_bits(&found, sites, indexed->chunk.site_count);
+    }
+    table_clear(&table);
+    return labels ? Py_BuildValue("NN", labels, answered(found)) : NULL;
+}
+
+static PyObject *
+scan_indexed(const char *name, const Indexed *indexed, const Words *given, bool follows_control, uint64_t *sites)
+{
+    Words answer = {0};
+    if (!strcmp(name, "starts")) {
+        return as_bytes(indexed->starts, indexed->chunk.count + 1);
+    }
+    if (!strcmp(name, "spread")) {
+        return spread(indexed, given, follows_control, sites);
+    }
+    for (size_t i = 0; i < given->count; i++) {
+        set_bit(sites, LESSER(given->at[i], indexed->chunk.site_count));
+    }
+    !strcmp(name, "imports") ? scan_imports(indexed, &answer) : scan_executions(indexed, sites, &answer);
+    return answered(answer);
+}
+
+static PyObject *
+scan(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *name;
+    Words words, given;
+    Chunk chunk;
+    int follows_control;
+    if (!PyArg_ParseTuple(arguments, "sO&IIIO&p", &name, as_words, &words, &chunk.first, &chunk.count,
+                          &chunk.site_count, as_words, &given, &follows_control)) {
+        return NULL;
+    }
+    if (chunk.count > CHUNK_NODES || chunk.site_count >= SITE_LIMIT || words.count > UINT32_MAX) {
+        return damaged();
+    }
+    chunk.words = words.at;
+    chunk.size = words.count;
+    Indexed *indexed = malloc(sizeof *indexed);
+    uint64_t *sites = bits_new(chunk.site_count);
+    if (indexed) {
+        indexed->chunk = chunk;
+    }
+    PyObject *answer = !indexed || !sites ? PyErr_NoMemory()
+                       : !chunk_index(&chunk, indexed->starts)
+                           ? damaged()
+                           : scan_indexed(name, indexed, &given, follows_control, sites);
+    free(indexed);
+    free(sites);
+    return answer;
+}
+
+static PyObject *
+read_notes(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const uint8_t *bytes;
+    Py_ssize_t size;
+    uint32_t kinds;
+    if (!PyArg_ParseTuple(arguments, "y#I", &bytes, &size, &kinds)) {
+        return NULL;
+    }
+    Words answer = {0};
+    if (!notes_read(bytes, (size_t)size, kinds, &answer)) {
+        free(answer.at);
+        return damaged();
+    }
+    return answered(answer);
 }
 
 static PyObject *
@@ -97,7 +206,8 @@ folded_slice(PyObject *Py_UNUSED(module), PyObject *mark)
     if (!Py_IS_TYPE(mark, &Mark_Type)) {
         return PyErr_Format(PyExc_TypeError, "expected a mark");
     }
-    Words root = {.at = &((Mark *)mark)->node, .count = 1}, answer = {.failed = graph->failed};
+    Node twin = graph->sink.folds ? graph_twin(((Mark *)mark)->node) : 0;
+    Words root = {.at = &twin, .count = 1}, answer = {.failed = graph->failed};
     if (!answer.failed) {
         query_slice(&(Query){graph->arena, graph->sets.site_count, &graph->sets}, &root, &answer);
     }
@@ -116,8 +226,9 @@ folded_affected(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
 
 const PyMethodDef answering_functions[] = {
     {"query", query, METH_VARARGS, NULL},
-    {"without_control", without_control, METH_O, NULL},
-    {"whole_graph", whole_graph, METH_NOARGS, NULL},
+    {"sweep", sweep_tape, METH_VARARGS, NULL},
+    {"scan", scan, METH_VARARGS, NULL},
+    {"read_notes", read_notes, METH_VARARGS, NULL},
     {"folded_slice", folded_slice, METH_O, NULL},
     {"folded_affected", folded_affected, METH_NOARGS, NULL},
     {0},

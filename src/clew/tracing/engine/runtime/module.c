@@ -1,9 +1,13 @@
 /* The engine's face to Python. `_native.pyi` documents it. */
 #include "runtime/answers.h"
 #include "shadow/deaths.h"
+#include "semantics/attributes.h"
 #include "semantics/calls.h"
 #include "semantics/classes.h"
+#include "semantics/items.h"
 #include "semantics/reach.h"
+#include "runtime/capture.h"
+#include "runtime/drain.h"
 #include "runtime/hooks.h"
 #include "runtime/mark.h"
 #include "runtime/observers.h"
@@ -22,11 +26,20 @@ take_policy(PyObject *policy)
     struct {
         const char *name;
         PyObject **place;
-    } parts[] = {{"model_of", &python->model_of},       {"kind_of", &python->kind_of},
-                 {"stands_for", &python->stands_for},   {"adopt", &python->adopt},
-                 {"prepare", &python->prepare},         {"secrets_in", &python->secrets_in},
-                 {"spawned", &python->spawned},         {"returned", &python->returned},
-                 {"assumptions", &python->assumptions}, {"cut_off", &python->cut_off}};
+    } parts[] = {{"model_of", &python->model_of},
+                 {"kind_of", &python->kind_of},
+                 {"stands_for", &python->stands_for},
+                 {"adopt", &python->adopt},
+                 {"prepare", &python->prepare},
+                 {"secrets_in", &python->secrets_in},
+                 {"spawned", &python->spawned},
+                 {"returned", &python->returned},
+                 {"assumptions", &python->assumptions},
+                 {"cut_off", &python->cut_off},
+                 {"secret_named", &python->secret_named},
+                 {"sketch", &python->sketch},
+                 {"spill", &python->spill},
+                 {"holds", &python->holds}};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         PyObject *part = PyMapping_GetItemString(policy, parts[i].name);
         if (!part) {
@@ -41,21 +54,22 @@ static PyObject *
 start(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *policy)
 {
     unsigned long long memory;
-    int keeps, data_only, forward;
-    PyObject *wanted_hits;
+    int keeps, folds, data_only, forward;
+    PyObject *wanted;
     if (python->running || IS_FREE_THREADED) {
         return PyErr_Format(PyExc_RuntimeError,
                             python->running ? "clew is already tracing" : "the engine needs the GIL");
     }
-    if (!PyArg_ParseTuple(arguments, "KpppO!", &memory, &keeps, &data_only, &forward, &PyTuple_Type, &wanted_hits) ||
-        !take_policy(policy) || !observers_open(wanted_hits)) {
+    if (!PyArg_ParseTuple(arguments, "KppppO!", &memory, &keeps, &folds, &data_only, &forward, &PyTuple_Type,
+                          &wanted) ||
+        !take_policy(policy) || !observers_open(wanted) || !batch_open()) {
         return NULL;
     }
     shadows_clear();
     visit_roots(forget_node);
     classes_forget();
     slots_free(&python->assumed);
-    if (!graph_open((Sink){(size_t)memory, keeps, data_only, forward})) {
+    if (!graph_open((Sink){(size_t)memory, keeps, folds, data_only, forward})) {
         return PyErr_NoMemory();
     }
     frames->main_thread = this_thread();
@@ -74,7 +88,7 @@ stop(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
         frames_stop();
         deaths_ignore();
         shadows_clear();
-        captured_forget();
+        batch_close();
         graph_close();
         graph_fail(); /* another thread may be in the middle of a step */
     }
@@ -104,6 +118,52 @@ read_name(PyObject *Py_UNUSED(module), PyObject *arguments)
     return PyArg_ParseTuple(arguments, "OU", &namespace, &name)
                ? mark_new(key_read(shadow_find(namespace), key_of(name)))
                : NULL;
+}
+
+static PyObject *
+read_part(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *object, *key;
+    int is_attribute;
+    if (!PyArg_ParseTuple(arguments, "OOp", &object, &key, &is_attribute)) {
+        return NULL;
+    }
+    DEPENDENCES(deps);
+    if (is_attribute && PyUnicode_CheckExact(key)) {
+        attribute_read(NULL, &deps, object, key, key_of(key));
+    }
+    else {
+        item_read(NULL, &deps, object, key);
+    }
+    return raise_asking_error() ? NULL : mark_new(dependences_join(&deps));
+}
+
+static PyObject *
+noted(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Mark *mark;
+    PyObject *text;
+    if (!PyArg_ParseTuple(arguments, "O!U", &Mark_Type, &mark, &text)) {
+        return NULL;
+    }
+    Node node = mark->node;
+    if (node && graph->sink.keeps && !graph->failed) {
+        capture_value(node = node_new(JOIN_SITE, 0, &node, 1), text, false, &(uint32_t){0});
+    }
+    return mark_new(node);
+}
+
+static PyObject *
+note_written(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Mark *mark;
+    PyObject *text;
+    int is_bytes;
+    if (!PyArg_ParseTuple(arguments, "O!Up", &Mark_Type, &mark, &text, &is_bytes)) {
+        return NULL;
+    }
+    capture_written(mark->node, text, is_bytes);
+    Py_RETURN_NONE;
 }
 
 static PyObject *
@@ -230,6 +290,10 @@ static const PyMethodDef functions[] = {
     {"original_of", original_of, METH_O, NULL},
     {"read", read_object, METH_O, NULL},
     {"read_name", read_name, METH_VARARGS, NULL},
+    {"read_part", read_part, METH_VARARGS, NULL},
+    {"noted", noted, METH_VARARGS, NULL},
+    {"note_written", note_written, METH_VARARGS, NULL},
+    {"take_tape", take_tape, METH_VARARGS, NULL},
     {"reset", reset, METH_VARARGS, NULL},
     {"current", current, METH_NOARGS, NULL},
     {"expect", expect, METH_VARARGS, NULL},

@@ -1,22 +1,23 @@
 #include "runtime/observers.h"
 #include "semantics/reach.h"
 
-#define LONGEST_TEXT 200
-#define WORDS_PER_SECRET 32
-
 bool
-observers_open(PyObject *wanted_hits)
+observers_open(PyObject *wanted)
 {
-    size_t count = (size_t)PyTuple_GET_SIZE(wanted_hits);
+    size_t count = (size_t)PyTuple_GET_SIZE(wanted);
     if (!reserve(&observers->watchpoints, &observers->watchpoint_capacity, count, sizeof(Watchpoint))) {
         return PyErr_NoMemory();
     }
     observers->watchpoint_count = count;
     for (size_t i = 0; i < count; i++) {
-        observers->watchpoints[i] = (Watchpoint){.wanted = PyLong_AsUnsignedLongLong(PyTuple_GET_ITEM(wanted_hits, i))};
+        unsigned long long hit;
+        int has_condition;
+        if (!PyArg_Parse(PyTuple_GET_ITEM(wanted, i), "(Kp)", &hit, &has_condition)) {
+            return false;
+        }
+        observers->watchpoints[i] = (Watchpoint){.wanted = hit, .has_condition = has_condition};
     }
-    Py_XSETREF(observers->secrets, PyList_New(0));
-    return !PyErr_Occurred();
+    return true;
 }
 
 void
@@ -43,11 +44,28 @@ watch_hit(uint32_t watchpoint, Hit *hit, bool is_lap)
     hit->is_fresh = !is_lap;
 }
 
+/* The condition is asked once in each execution, when the first value is at hand. It may itself run the line. */
+static bool
+meets_condition(uint32_t index, const Hit *hit, PyObject *object)
+{
+    Watchpoint *watched = watchpoint_at(index);
+    if (watched->has_condition && watched->judged != hit->number && !python->asking) {
+        PyObject *number = PyLong_FromUnsignedLong(index);
+        PyObject *answer = number ? ask(python->holds, (PyObject *[]){number, object}, 2) : NULL;
+        watched->judged = hit->number;
+        watched->holds = answer == Py_True;
+        Py_XDECREF(number);
+        Py_XDECREF(answer);
+    }
+    return !watched->has_condition || (watched->holds && watched->judged == hit->number);
+}
+
 void
 watch_value(uint32_t watchpoint, const Hit *hit, Node node, PyObject *object)
 {
     Watchpoint *watched = watchpoint_at(watchpoint);
-    if (watched && hit->number && (watched->wanted ? hit->number == watched->wanted : hit->number >= watched->found)) {
+    if (watched && hit->number && (watched->wanted ? hit->number == watched->wanted : hit->number >= watched->found) &&
+        meets_condition(watchpoint, hit, object)) {
         DEPENDENCES(deps);
         depend(&deps, node);
         reach(NULL, &deps, object, ALL);
@@ -66,84 +84,4 @@ watch_seed(uint32_t watchpoint, const Hit *hit)
     }
     watched->found = hit->number;
     return node_new(SEED_SITE, 0, NULL, 0);
-}
-
-/* Values count toward the memory for the graph. */
-static void
-charge(size_t bytes)
-{
-    graph->limit -= (uint32_t)LESSER(graph->limit, bytes / sizeof(Node));
-}
-
-static size_t
-size_of(PyObject *value)
-{
-    return PyUnicode_Check(value) ? 64 + (size_t)PyUnicode_GET_LENGTH(value) * PyUnicode_KIND(value) : 32;
-}
-
-/* A library may have read a secret out of a file, and the program may never use its key by name. */
-static void
-search_for_secrets(PyObject *value)
-{
-    if ((PyDict_Check(value) || PyList_CheckExact(value)) && !shadow_find(value)) {
-        shadow_of(value);
-        Py_XDECREF(ask(python->secrets_in, &value, 1));
-    }
-}
-
-void
-capture_value(Node node, PyObject *value, bool search)
-{
-    if (graph->folded) {
-        return;
-    }
-    bool is_small = PyUnicode_CheckExact(value) ? PyUnicode_GET_LENGTH(value) <= LONGEST_TEXT
-                    : PyLong_CheckExact(value)  ? key_of(value) != 0
-                                                : is_scalar(value);
-    size_t count = observers->captured_count;
-    bool is_newest = node && (!count || node > observers->captured[count - 1].node);
-    if (is_small && is_newest &&
-        graph_reserve(&observers->captured, &observers->captured_capacity, count + 1, sizeof(Captured))) {
-        bool is_shared = Py_REFCNT(value) > 7 || (count && observers->captured[count - 1].value == value);
-        observers->captured[observers->captured_count++] = (Captured){node, Py_NewRef(value)};
-        charge(sizeof(Captured) + (is_shared ? 0 : size_of(value)));
-    }
-    else if (search) {
-        search_for_secrets(value);
-    }
-}
-
-/* What is made from a number, a module or a class is no secret for that. */
-void
-capture_secret(Node node, PyObject *value, PyObject *name)
-{
-    bool is_text = PyUnicode_CheckExact(value);
-    if (graph->folded || (is_scalar(value) && !is_text) || PyModule_Check(value) || PyType_Check(value)) {
-        return;
-    }
-    int collecting = PyGC_Disable();
-    PyObject *entry = Py_BuildValue("IOO", node, is_text ? value : Py_None, name);
-    if (!entry || PyList_Append(observers->secrets, entry) < 0) {
-        PyErr_Clear();
-        graph_fail();
-    }
-    Py_XDECREF(entry);
-    if (collecting) {
-        PyGC_Enable();
-    }
-    charge(WORDS_PER_SECRET * sizeof(Node) + size_of(value));
-}
-
-void
-captured_forget(void)
-{
-    while (observers->captured_count) {
-        Py_DECREF(observers->captured[--observers->captured_count].value);
-    }
-    free(observers->captured);
-    observers->captured = NULL;
-    observers->captured_capacity = 0;
-    if (observers->secrets) {
-        PyList_SetSlice(observers->secrets, 0, PY_SSIZE_T_MAX, NULL);
-    }
 }

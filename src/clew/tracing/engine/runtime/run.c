@@ -1,6 +1,5 @@
 /* The interpreter of summaries. summary/schema.py has their layout, and each operation's fields. */
 #include "runtime/frame.h"
-#include "graph/fold.h"
 #include "semantics/attributes.h"
 #include "semantics/classes.h"
 #include "semantics/definitions.h"
@@ -8,7 +7,9 @@
 #include "semantics/models.h"
 #include "semantics/reach.h"
 #include "semantics/untaken.h"
+#include "runtime/capture.h"
 #include "runtime/debug.h"
+#include "runtime/drain.h"
 #include "runtime/observers.h"
 #include "runtime/state.h"
 #include "runtime/types.h"
@@ -381,8 +382,8 @@ run(Frame *frame, uint32_t *segment, uint32_t *next, const uint32_t *limit)
                 pc += 3;
                 break;
             case OP_CAPTURE:
-                capture_value(frame->registers[pc[0]], frame->operands[0], pc[1]);
-                pc += 2;
+                capture_value(frame->registers[pc[0]], frame->operands[0], pc[1], (uint32_t *)&pc[2]);
+                pc += 3;
                 break;
             case OP_SECRET:
                 capture_secret(frame->registers[pc[0]], frame->operands[0],
@@ -439,24 +440,16 @@ frame_catch_up(Frame *frame, PyObject *traceback)
     }
 }
 
-static COLD void
-drain(void)
-{
-    fold(visit_roots);
-    classes_forget();
-    captured_forget();
-}
-
 static OUT_OF_LINE int
 run_probe(Frame *frame, Py_ssize_t number, PyObject *object)
 {
     if (frame->inert || graph->failed) {
         return 0;
     }
-    if (graph->arena.top > graph->limit && !python->asking) {
+    if (graph->is_due && !python->asking) {
         drain();
-        if (graph->failed) {
-            return 0;
+        if (frame->inert || graph->failed) {
+            return raise_asking_error() ? -1 : 0;
         }
     }
     uint32_t *segment = frame->routine->words + number;

@@ -2,6 +2,7 @@
 #include "runtime/state.h"
 #include "shadow/deaths.h"
 #include "semantics/classes.h"
+#include "runtime/capture.h"
 #include "runtime/hooks.h"
 #include "runtime/mark.h"
 #include "runtime/observers.h"
@@ -16,6 +17,7 @@ static struct {
     Reading reading;
     Frames frames;
     Observers observers;
+    Batch batch;
     Marks marks;
     Hooks hooks;
 } engine;
@@ -29,6 +31,7 @@ Classes *const classes = &engine.classes;
 Reading *const reading = &engine.reading;
 Frames *const frames = &engine.frames;
 Observers *const observers = &engine.observers;
+Batch *const batch = &engine.batch;
 Marks *const marks = &engine.marks;
 Hooks *const hooks = &engine.hooks;
 

@@ -10,7 +10,8 @@ typedef struct {
     PyObject *error; /* raised while asking, for the probe to pass on */
 
     /* The policy. `_native.pyi` says what each is asked. */
-    PyObject *model_of, *kind_of, *stands_for, *adopt, *prepare, *secrets_in;
+    PyObject *model_of, *kind_of, *stands_for, *adopt, *prepare;
+    PyObject *secrets_in, *secret_named, *sketch, *spill, *holds;
     PyObject *spawned, *returned; /* stand for the starts of threads, and for their results */
     PyObject *assumptions, *cut_off;
     Shadow assumed; /* the site of each assumption, by place and reason */

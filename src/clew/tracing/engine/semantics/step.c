@@ -25,7 +25,7 @@ step_apply_touches(Step *step, Node node, Effect which)
             shadow_reshape(touch->shadow, node);
         }
     }
-    step->clock = graph->arena.top;
+    step->clock = graph_clock();
 }
 
 /* If traced code computes the step's result, the library keeps it under this key. */
@@ -44,7 +44,7 @@ step_finish(Step *step)
 {
     DEPENDENCES(later);
     depend(&later, step->incoming);
-    if (step->touch_count && (step->clock != graph->arena.top || graph->folded)) {
+    if (step->touch_count && (step->clock != graph_clock() || graph->folded)) {
         for (Touch *touch = step->touches; touch < step->touches + step->touch_count; touch++) {
             if (touch->effect & AGAIN) {
                 depend(&later, shadow_contents(touch->shadow));

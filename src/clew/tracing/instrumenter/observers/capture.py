@@ -3,9 +3,10 @@
 from clew.bytecode.versions import Action
 from clew.tracing.instrumenter.machine import Machine, Turn
 from clew.tracing.instrumenter.observers.base import STORES, Observer, result_place
-from clew.tracing.instrumenter.values import NOT_OBJECTS, Fact
+from clew.tracing.instrumenter.values import NOT_OBJECTS, Fact, Value
 
 _DELIVERS = STORES | {Action.STORE_ITEM, Action.ADD_ENTRY, Action.APPEND, Action.RETURN, Action.YIELD, Action.BRANCH}
+_COMPARING = (Action.COMPARE, Action.CONTAINS, Action.IS)
 _CALLS = (Action.CALL, Action.CALL_UNPACKED)
 
 
@@ -13,26 +14,43 @@ def _capture(machine: Machine, place: int, register: int, search: bool = False) 
     """A bool is not worth handing over to any other operation, which is given None in its place."""
     value = machine.stack[place]
     machine.stack[place] = value._replace(fact=Fact.NONE) if value.fact is Fact.BOOL else value
-    machine.look(place, "CAPTURE", register, search)
+    machine.look(place, "CAPTURE", register, search, 0)
     machine.stack[place] = value
 
 
 class Capture(Observer):
-    """Captures the value of each step, and each value that is stored, returned or tested."""
+    """Captures the value of each step, each value that is stored, returned or tested, and the operands of a test."""
 
     is_exact = True
 
+    def __init__(self) -> None:
+        self._latest: Value | None = None
+        """What the instruction before has left on the stack, and had captured."""
+
     def before(self, machine: Machine, turn: Turn) -> None:
-        places = turn.places("value", "item", "condition") if turn.effect.action in _DELIVERS else []
+        action, latest, self._latest = turn.effect.action, self._latest, None
+        if action in _COMPARING:
+            for place in turn.places():
+                if machine.stack[place].offsets and machine.stack[place].fact is Fact.NONE:
+                    _capture_anew(machine, place, machine.stack[place])
+        places = turn.places("value", "item", "condition") if action in _DELIVERS else []
         if places and turn.instruction not in machine.facts.sends and machine.stack[places[0]].fact not in NOT_OBJECTS:
             value = machine.stack[places[0]]
-            if turn.effect.action is Action.RETURN:
+            if action is Action.RETURN:
                 value = machine.returning(turn.instruction, value)
-            register = machine.node(value, machine.temporary())
-            machine.stack[places[0]] = value._replace(offsets=(), registers=(register,))
-            _capture(machine, places[0], register)
+            if value is not latest:
+                _capture_anew(machine, places[0], value)
 
     def after(self, machine: Machine, turn: Turn) -> None:
         place = result_place(machine, turn)
-        if place is not None and not machine.stack[place].offsets and len(machine.stack[place].registers) == 1:
+        if place is None or turn.effect.action is Action.LOAD_METHOD or turn.following is Action.POP:
+            return
+        if not machine.stack[place].offsets and len(machine.stack[place].registers) == 1:
             _capture(machine, place, machine.stack[place].registers[0], turn.effect.action in _CALLS)
+            self._latest = machine.stack[place]
+
+
+def _capture_anew(machine: Machine, place: int, value: Value) -> None:
+    register = machine.node(value, machine.temporary())
+    machine.stack[place] = value._replace(offsets=(), registers=(register,))
+    _capture(machine, place, register)

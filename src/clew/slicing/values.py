@@ -1,0 +1,123 @@
+"""Find the value of a node among those that the run noted."""
+
+import ast
+import warnings
+from typing import NamedTuple
+
+from clew.bytecode.versions import Action
+from clew.slicing.sites import CALLS, COPYING, STORES, Operation, Sites
+from clew.tracing import Node
+from clew.tracing.recording import CODE, Sketch, Tape, Values
+
+_HANDING_ON = frozenset((Action.RETURN, Action.YIELD))
+_TESTS = frozenset((Action.COMPARE, Action.CONTAINS, Action.IS))
+_LONGEST_WAY = 64
+
+
+class Value(NamedTuple):
+    """A number, a bool, None, a short string, a `Sketch` or `Hidden`."""
+
+    expression: str
+    """The source of what had the value, or nothing if it was returned or yielded."""
+    value: object
+
+
+class Holdings:
+    """A store, a return and a branch have no value of their own: theirs is that of the node which they were given."""
+
+    def __init__(self, tape: Tape, values: Values, sites: Sites) -> None:
+        self._tape, self._values, self._sites = tape, values, sites
+
+    def _last(self, node: Node) -> Operation | None:
+        return next(reversed(self._sites.operations(self._tape.at(node).site)), None)
+
+    def _noted_at(self, node: Node) -> Node:
+        """Return the node that would have the value which this one computed, stored or handed on."""
+        node = self._tape.originals.get(node, node)
+        (site, _, data), operation = self._tape.at(node), self._last(node)
+        if not operation or self._values.at(node):
+            return node
+        if operation.action is Action.STORE_ITEM:
+            # In a dict, the last node of the store adds the value to the place. Any before it is of the place alone.
+            if len(data) == 2 and self._tape.at(data[0]).site == site:
+                return data[1]
+            return max(data, default=0) if self._is_fresh(max(data, default=0), node) else 0
+        if operation.action in STORES | _HANDING_ON | {Action.BRANCH, Action.APPEND, Action.TRUTH}:
+            while data and self._tape.at(data[0]).site == site:
+                data = self._tape.at(data[0]).data
+            return data[0] if data else 0
+        return node
+
+    def _is_fresh(self, value: Node, store: Node) -> bool:
+        """Whether this is the value of a store into a list: `Capture` makes it just before, with no site or its own."""
+        return bool(value) and store - value <= 2 and not self._tape.at(value).site
+
+    def of(self, node: Node) -> tuple[object] | None:
+        """Return what a node held. Copies are seen through, so an object may be as it was some time before."""
+        for _ in range(_LONGEST_WAY):
+            if found := self._values.at(noted := self._noted_at(node)):
+                return found
+            site, _, data = self._tape.at(noted)
+            operations = self._sites.operations(site)
+            if [each.action for each in operations] == [Action.LOAD_CONSTANT]:
+                return _literal(self._sites.text(operations[0]))
+            if len(data) != 1 or not all(each.action in COPYING for each in operations):
+                break
+            node = data[0]
+        return None
+
+    def contents(self, node: Node) -> Node | None:
+        """Return what had written all that a node's object held, if that was noted."""
+        return self._values.contents(self._noted_at(node))
+
+    def is_code(self, node: Node) -> bool:
+        return self.of(node) == (CODE,)
+
+    def shown(self, node: Node) -> Value | None:
+        """Return what a node computed, stored, returned or tested."""
+        operation, noted = self._last(node), self._noted_at(node)
+        if not operation or (operation.is_discarded and operation.action in CALLS):
+            return None
+        found = self._values.at(noted) or self._unchanging(noted)
+        if operation.action in (Action.BRANCH, Action.TRUTH):  # it has the position of its whole test or statement
+            operation = self._last(self._sited(noted))
+        if not (found and operation) or found == (CODE,):
+            return None
+        return Value("" if operation.action in _HANDING_ON else self._sites.text(operation), *found)
+
+    def _unchanging(self, node: Node) -> tuple[object] | None:
+        found = self.of(node) if node else None
+        return None if found and isinstance(found[0], Sketch) and not found[0].is_immutable else found
+
+    def _sited(self, node: Node) -> Node:
+        site, _, data = self._tape.at(node)
+        return data[0] if not site and len(data) == 1 else node
+
+    def operands(self, node: Node) -> list[Value]:
+        """Return the values that a comparison compared, or that a branch's or a store's comparison did."""
+        test = self._sited(self._noted_at(node))
+        operation, (site, _, data) = self._last(test), self._tape.at(test)
+        while data and self._tape.at(data[0]).site == site:
+            data = self._tape.at(data[0]).data
+        if not operation or operation.action not in _TESTS:
+            return []
+        return [
+            value for each in data if (own := self._last(each)) and operation.holds(own) and (value := self.shown(each))
+        ]
+
+    def arguments(self, node: Node) -> list[Value]:
+        """Return the values that a call was given, where those are known for sure."""
+        operation, (site, _, data) = self._last(node), self._tape.at(node)
+        while data and self._tape.at(data[0]).site == site:
+            data = self._tape.at(data[0]).data
+        inner = [each for each in data if operation and (own := self._last(each)) and operation.holds(own)]
+        return [value for each in inner if (value := self.shown(each))]
+
+
+def _literal(text: str) -> tuple[object] | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(text)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return None
+    return (value,) if value is None or type(value) in (int, float, bool, str) else (Sketch(text, True),)
