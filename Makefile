@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-ENGINE := $(wildcard src/clew/tracing/engine/*/*)
+ENGINE := $(wildcard src/clew/tracing/engine/*/*.[ch])
 
 .PHONY: demo test lint headers test-all
 

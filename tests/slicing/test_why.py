@@ -99,7 +99,7 @@ def test_a_copy_stays_if_a_branch_decided_it():
 
 
 def test_an_assumption_is_on_the_step_that_made_it():
-    steps = steps_of("unknown = eval('lambda items: 1')\nx = unknown([2])\nresult = x + 1\n")
+    steps = steps_of("from cmath import pi\nx = eval('pi')\nresult = x + 1\n")
     assert [(step.line, len(step.assumptions)) for step in steps[:2]] == [(3, 0), (2, 1)]
 
 

@@ -9,6 +9,8 @@ docs/library-models.md is the manual.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, islice
 
 from clew.catalogue.rows import Row, check_own_row, parse_row
 from clew.catalogue.tables import entries, guessed, table
@@ -18,6 +20,7 @@ __all__ = [
     "CALL_TABLES",
     "CHANGING",
     "EFFECTS",
+    "UNKNOWN",
     "Catalogue",
     "Row",
     "check_own_row",
@@ -27,7 +30,9 @@ __all__ = [
     "table",
 ]
 
-CALL_TABLES = ("language", "containers", "values", "system", "concurrency", "arrays")
+CALL_TABLES = ("language", "containers", "values", "system", "concurrency", "arrays", "traced")
+UNKNOWN = "unknown"
+"""In place of a row: the callable is not to be traced, and nothing is known of it."""
 
 
 def _wildcards(name: str) -> Iterator[str]:
@@ -43,16 +48,35 @@ class Catalogue:
     """The rows of calls: the built-in ones, and further ones that replace any of the same name."""
 
     def __init__(self, further: Mapping[str, str] | None = None) -> None:
-        self._texts = table(*CALL_TABLES) | dict(further or {})
+        traced = table("traced")
+        self._further = further or {}
+        self._texts = table(*CALL_TABLES[:-1]) | traced | dict(self._further)
+        self._traced = traced.keys() - self._further.keys()
         self._rows: dict[str, Row] = {}
 
     def __contains__(self, name: str) -> bool:
         return name in self._texts
 
+    @cached_property
+    def _modelled_classes(self) -> set[str]:
+        names = self._texts.keys() - self._traced
+        return names | {name.rpartition(".")[0] for name in names}
+
+    def is_further(self, names: Sequence[str]) -> bool:
+        return self._key(names) in self._further
+
+    def models(self, names: Sequence[str], owner: str = "") -> bool:
+        """Whether a Python function or class is followed by rows rather than traced. A class is never some of each."""
+        key = self._key(names, of_any_class=False)
+        return key not in self._traced if key else owner in self._modelled_classes
+
+    def _key(self, names: Sequence[str], of_any_class: bool = True) -> str | None:
+        wildcards = (each for name in names for each in islice(_wildcards(name), not of_any_class, None))
+        return next(filter(self._texts.__contains__, chain(names, wildcards)), None)
+
     def find(self, names: Sequence[str]) -> Row | None:
         """Return the row of the first of a callable's names that has one, or else of the nearest wildcard."""
-        candidates = (*names, *(wildcard for name in names for wildcard in _wildcards(name)))
-        text = next((self._texts[each] for each in candidates if each in self._texts), None)
-        if text is not None and text not in self._rows:
-            self._rows[text] = parse_row(text)
-        return None if text is None else self._rows[text]
+        text = self._texts.get(self._key(names) or "")
+        if text is None or text == UNKNOWN:
+            return None
+        return self._rows.get(text) or self._rows.setdefault(text, parse_row(text))

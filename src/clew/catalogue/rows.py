@@ -30,8 +30,9 @@ _WORDS = _PUBLIC_WORDS | {
     "near": effect("BOUNDED"),
     "each": effect("EACH"),
     "whole": effect("WHOLE"),
+    "looks": effect("LOOKS_UP"),
 }
-_SWITCHES = ("feedback", "oracle")
+_SWITCHES = ("feedback", "oracle", "inexact")
 _NAMING = {"as": "special", "plan": "plan", "assumes": "assumption"}
 _OPTIONS = ("reads", "writes", *_NAMING, *_SWITCHES)
 
@@ -53,14 +54,30 @@ class Row(NamedTuple):
     assumption: str | None = None
     feedback: bool = False
     oracle: bool = False
+    inexact: bool = False
+    """Whether the call may use its library's own state. It changes that if nothing else can come of it."""
 
     def for_parameters(self, names: tuple[str, ...]) -> "Row":
         """Make each parameter have one effect, whether it is given by position or by name."""
         positional = list(self.positional)
         keywords = {name: positional[min(place, _POSITIONS - 1)] for place, name in enumerate(names)}
-        for place, name in enumerate(names[:_POSITIONS]):
-            positional[place] |= self.keywords.get(name, 0)
+        for place, name in enumerate(names):
+            positional[min(place, _POSITIONS - 1)] |= self.keywords.get(name, 0)
         return self._replace(positional=tuple(positional), keywords=keywords | self.keywords)
+
+    def prying(self) -> "Row":
+        """Return the row of a callable that may look into a library's object without calling its methods."""
+
+        def widened(effects: int) -> int:
+            return effects and effects | effect("PRYING")
+
+        keywords = {name: widened(effects) for name, effects in self.keywords.items()}
+        return self._replace(
+            positional=tuple(map(widened, self.positional)),
+            keywords=keywords,
+            other_keywords=widened(self.other_keywords),
+            itself=widened(self.itself),
+        )
 
     def as_initializer(self) -> "Row":
         """Return the row of `__init__`, given that of its class."""

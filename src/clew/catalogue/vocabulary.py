@@ -19,6 +19,8 @@ EFFECTS = {
     "FIELDS": 1 << 14,  # reads attributes without calling methods
     "TWICE": 1 << 15,  # reads the items of its items
     "WHOLE": 1 << 16,  # works through all of it, so that to read it each time costs no more than the call does
+    "LOOKS_UP": 1 << 17,  # subscripts it, which may add to a defaultdict
+    "PRYING": 1 << 18,  # is not bound to go through the traced methods of a library's object
 }
 """What a call does to an argument."""
 
@@ -40,11 +42,13 @@ KINDS = {
     "DEFAULT_DICT": "a dict that a lookup may add to",
     "SET": "keys alone",
     "OWN": "attributes, which only traced code uses",
+    "FOLLOWED": "the same, of a library whose code is traced",
     "RECORD": "attributes, which generated methods compare and print",
     "THREAD_LOCAL": "attributes, for each thread",
     "LIBRARY": "one whole, which a library may read or change",
     "BOX": "holds items without looking at them",
-    "READER": "keeps its own position, so reading it does not change what it reads from",
+    "READER": "one whole, whose changes do not reach what it reads from",
+    "TABLE": "the same, but that a column can be read or stored by itself",
     "SEALED": "leads to half the process, and says nothing of the value that refers to it",
     "PROMISE": "a result that another thread gives",
     "ALIAS": "shares a shadow with the object that it stands for",
@@ -55,7 +59,6 @@ KINDS = {
     "SIEVE": "one that also tests or keeps what the function returns",
     "FLATTENER": "an iterator that unpacks each item",
     "RELAY": "only passes a request on, and has no state of its own",
-    "DRIVER": "does nothing but run a generator",
     "GENERATOR": "a generator or a coroutine",
     "FUNCTION": "a Python function",
     "METHOD": "a bound method",
@@ -70,6 +73,6 @@ SPECIALS = (
     *("NONE", "GET", "LOAD", "SET", "DELETE", "TAKE", "SET_DEFAULT", "ADD", "CONTAINS", "MERGE", "REORDER", "CLEAR"),
     *("APPEND", "APPEND_LEFT", "INSERT", "POP", "POP_LEFT", "EXTEND", "SLICE", "SEARCH", "SIFT", "HEAP"),
     *("GET_ATTRIBUTE", "SET_ATTRIBUTE", "SET_ATTRIBUTE_RAW", "DELETE_ATTRIBUTE", "DELETE_ATTRIBUTE_RAW", "ATTRIBUTES"),
-    *("MEMO", "FORMAT", "PARTIAL", "DEREFERENCE", "WATCH_DEATHS"),
+    *("MEMO", "COPY", "TYPE", "FORMAT", "PARTIAL", "DEREFERENCE", "WATCH_DEATHS"),
 )
 """The engine's routines for calls that act on only part of an argument. A row names one with `as`."""

@@ -33,7 +33,6 @@ from clew.tracing.models.plans.accesses import (
     running_traced_frame,
     text_of,
 )
-from clew.tracing.models.plans.streams import write_to
 
 _FAILURE_TYPES = frozenset(("builtins.AssertionError", "builtins.Failed", "_pytest.outcomes.Failed"))
 _PYTEST_FAIL = frozenset(("_pytest.outcomes._Fail", "_pytest.outcomes.fail"))
@@ -92,6 +91,11 @@ def _parameters(values: Any, is_known: bool = False) -> object:
 def parameters(values: object) -> Mark:
     """Return what made the values that were given to `parametrize`, or as a fixture's `params`."""
     return Tracer.read(_parameters(values, is_known=True))
+
+
+def generated_parameters(test: str, name: str) -> Mark:
+    """Return what made the values that `pytest_generate_tests` gave to an argument."""
+    return Tracer.read(state(("generated", test, name)))
 
 
 def _member(value: object, name: str) -> Any:
@@ -196,21 +200,9 @@ def collects_warnings(callee: Any, arguments: Arguments, keywords: Keywords) -> 
 
 
 @plan
-def collects_output(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    yield from _forget("output")
-    yield Access(READS_AFTERWARDS, state("output"))
-
-
-@plan
-def echoes(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    return write_to(argument(arguments, 1, keywords, "file"))
-
-
-@plan
 def calls_mock(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """Write to the list of calls alone. To write to the mock would reach every other, through the sentinels."""
-    mock = attribute(callee, "mock") if type(callee) is FunctionType else callee
-    yield Access(WRITES, attribute(mock, "_mock_call_args_list"))
+    yield Access(WRITES, attribute(callee, "_mock_call_args_list"))
 
 
 @plan
@@ -225,6 +217,14 @@ def gives_parameters(callee: Any, arguments: Arguments, keywords: Keywords) -> A
     if values is not None:
         yield Access(READS_VALUE, values if _is_table(values) else None)
         yield Access(WRITES, _parameters(values))
+
+
+@plan
+def generates_parameters(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    test = text_of(attribute(attribute(argument(arguments, 0, {}), "definition"), "name"))
+    given = argument(arguments, 1, keywords, "argnames")
+    names = map(text_of, listed(given)) if _is_table(given) else text_of(given).split(",")
+    yield from (Access(WRITES, state(("generated", test, name.strip()))) for name in names)
 
 
 @plan

@@ -41,7 +41,7 @@ class Following:
     @staticmethod
     def _parameters(node: pytest.Item, name: str) -> Mark:
         """Return what made the values that `parametrize` gives to an argument."""
-        made = Mark()
+        made = oracles.generated_parameters(getattr(node, "originalname", ""), name)
         for marker in node.iter_markers("parametrize"):
             given = dict(zip(("argnames", "argvalues"), marker.args, strict=False)) | dict(marker.kwargs)
             names: Iterable[str] = given["argnames"]

@@ -1,8 +1,9 @@
 """Instrumented code on disk. It is never in `__pycache__`, where an untraced run would find it.
 
 There is one file for each source file, interpreter and set of options. It is a checksum and then, marshalled, clew's
-own fingerprint, the code as it was compiled, and what was made of that. An entry is used only for equal code, so it is
-right whatever hooks and flags did the compiling. It holds the source's constants, so only its owner can read it.
+own fingerprint and an entry for the module, or for each function of a library that has been called. An entry is the
+code as it was compiled and what was made of that. It is used only for equal code, so it is right whatever hooks and
+flags did the compiling. It holds the source's constants, so only its owner can read it.
 """
 
 import marshal
@@ -23,6 +24,7 @@ MOST_BYTES = 256 << 20
 """Past this, a run that has added to the cache removes the entries that were used longest ago."""
 _CHECKSUM = 8
 _SUFFIX = ".clew-code"
+_Entries = dict[tuple[str, int], bytes]
 
 
 def _own_fingerprint() -> bytes:
@@ -39,33 +41,49 @@ class Cache:
         base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         self._directory = os.path.abspath(os.environ.get("CLEW_CACHE_DIR") or os.path.join(base, "clew"))
         self._own = _own_fingerprint()
-        self._has_grown = False
+        self._files: dict[tuple[str, object], _Entries] = {}
+        self._changed: set[tuple[str, object]] = set()
+
+    def _path(self, key: tuple[str, object]) -> str:
+        return os.path.join(self._directory, source_hash(ascii((key, sys.version)).encode()).hex() + _SUFFIX)
+
+    def _read(self, key: tuple[str, object]) -> _Entries:
+        with suppress(OSError), FileIO(self._path(key)) as file:
+            stored = file.readall()
+            if source_hash(stored[_CHECKSUM:]) == stored[:_CHECKSUM]:
+                fingerprint, entries = marshal.loads(stored[_CHECKSUM:])
+                return entries if fingerprint == self._own else {}
+        return {}
 
     def get(self, code: CodeType, options: object, make: Callable[[], Instrumented]) -> Instrumented:
         """Return what `make` does for this code and these options."""
-        name = source_hash(ascii((code.co_filename, options, sys.version)).encode()).hex()
-        path = os.path.join(self._directory, name + _SUFFIX)
-        with suppress(OSError), FileIO(path) as file:
-            stored = file.readall()
-            if source_hash(stored[_CHECKSUM:]) == stored[:_CHECKSUM]:
-                fingerprint, made_from, instrumented = marshal.loads(stored[_CHECKSUM:])
-                if fingerprint == self._own and made_from == code:
-                    return instrumented  # type: ignore[no-any-return]
-        entry: Any = (self._own, code, instrumented := make())
-        # A cache that cannot be written only costs time. A hook may have left constants that cannot be marshalled.
-        with suppress(OSError, ClewError, ValueError):
-            payload = marshal.dumps(entry)
-            os.makedirs(self._directory, mode=0o700, exist_ok=True)
-            files.write(path, source_hash(payload) + payload, mode=0o600)
-            self._has_grown = True
+        if (key := (code.co_filename, options)) not in self._files:
+            self._files[key] = self._read(key)
+        entries, place = self._files[key], (code.co_qualname, code.co_firstlineno)
+        if place in entries:
+            made_from, instrumented = marshal.loads(entries[place])
+            if made_from == code:
+                return instrumented  # type: ignore[no-any-return]
+        entry: Any = (code, instrumented := make())
+        with suppress(ValueError):  # a hook has left constants that cannot be marshalled
+            entries[place] = marshal.dumps(entry)
+            self._changed.add(key)
         return instrumented
 
-    def prune(self) -> None:
-        if not self._has_grown:
-            return
-        self._has_grown, total = False, 0
-        with suppress(OSError):  # another run is at it too
-            entries = [(each.stat(), each.path) for each in os.scandir(self._directory) if each.name.endswith(_SUFFIX)]
-            for status, path in sorted(entries, key=lambda entry: -max(entry[0].st_atime, entry[0].st_mtime)):
-                if (total := total + status.st_size) > MOST_BYTES:
-                    os.remove(path)
+    def save(self) -> None:
+        """A cache that cannot be written, or that another run is pruning too, only costs time."""
+        with suppress(OSError, ClewError):
+            if not self._changed:
+                return
+            os.makedirs(self._directory, mode=0o700, exist_ok=True)
+            while self._changed:
+                payload = marshal.dumps((self._own, self._files[key := self._changed.pop()]))
+                files.write(self._path(key), source_hash(payload) + payload, mode=0o600)
+            self._prune()
+
+    def _prune(self) -> None:
+        total = 0
+        entries = [(each.stat(), each.path) for each in os.scandir(self._directory) if each.name.endswith(_SUFFIX)]
+        for status, path in sorted(entries, key=lambda entry: -max(entry[0].st_atime, entry[0].st_mtime)):
+            if (total := total + status.st_size) > MOST_BYTES:
+                os.remove(path)

@@ -5,11 +5,15 @@ The engine asks Python its questions in the middle of a run, perhaps while a tes
 use then. The copies are of the modules as they were when this one was imported.
 """
 
+import _thread
 import builtins
 import sys
+from collections.abc import Callable
 from types import FunctionType, SimpleNamespace
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 _COPIED = ("os", "posixpath", "ntpath", "genericpath", "stat", "marshal", "fnmatch", "json", "hashlib", "re", "zlib")
 _BUILTINS = dict(vars(builtins))
 _copies: dict[int, tuple[object, Any]] = {}
@@ -35,6 +39,22 @@ def _copy_modules() -> None:
                 _copies[id(value)] = value, twin
     for namespace in namespaces:
         namespace.update({name: _private(value) for name, value in namespace.items()})
+
+
+def with_plain_builtins(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """For work that runs much of the standard library, which has no copies. Another thread must not see the change."""
+
+    def call(*arguments: _P.args, **keywords: _P.kwargs) -> _T:
+        current = vars(builtins)
+        patched = {name: current[name] for name, plain in _BUILTINS.items() if current.get(name, plain) is not plain}
+        patched = {} if _thread._count() else patched
+        current.update({name: _BUILTINS[name] for name in patched})
+        try:
+            return function(*arguments, **keywords)
+        finally:
+            current.update(patched)
+
+    return call
 
 
 def isolate() -> None:

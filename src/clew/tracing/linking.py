@@ -33,8 +33,9 @@ def link(original: CodeType, instrumented: Instrumented, model_of: Callable[[str
         objects[place] = model_of(name)
     layout = array("I", summary.layout).tobytes()
     routine = engine.Routine(summary.words, tuple(objects), summary.variables, layout, original)
-    places.add(routine.first_site, original, summary.sites)
-    _lines[routine.first_site] = routine, original.co_filename, tuple(summary.lines), summary.lines
+    if routine.first_site:
+        places.add(routine.first_site, original, summary.sites)
+        _lines[routine.first_site] = routine, original.co_filename, tuple(summary.lines), summary.lines
     # The original's own constants are used again, so that those which were one object still are.
     constants = [*original.co_consts, *code.co_consts[len(original.co_consts) : -1], routine]
     for index, each in inner.items():

@@ -1,12 +1,13 @@
 """Say, of each code object or callable, whether it is traced, followed by a model, or assumed to be harmless.
 
-Code is *traced* if its file is among the `Sources` and is not marked. A call of anything else has the *model* that the
-user's rows or the catalogue give it. One with neither is *assumed* to touch its arguments alone, and the slices that
-rest on that say so.
+The user's code is *traced* if its file is among the `Sources` and is not marked. A library's Python function is traced
+too, with its lines hidden, unless the user's rows or the catalogue give it a *model*. A call that is neither traced nor
+modelled is *assumed* to touch its arguments alone, and the slices that rest on that say so.
 """
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from io import FileIO
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -14,7 +15,8 @@ from typing import Any, NamedTuple
 from clew.errors import ClewError
 from clew.tracing.instrumenter import Options
 from clew.tracing.models import Models
-from clew.tracing.models.kinds import kind_of
+from clew.tracing.models.kinds import Kinds
+from clew.tracing.models.names import attribute, is_a, is_traced, module_name
 from clew.tracing.settings import Settings
 from clew.tracing.sources import Sources
 
@@ -57,7 +59,9 @@ class Policy:
         self.models = Models(settings.models)
         self.modules = {"__main__"}
         """The names of the modules that are traced."""
+        self.kinds = Kinds(self._is_own, self.models.has_rows, self._traces_method)
         self._options = options
+        self._is_library = cache(sources.is_library)
 
     def of_module(self, code: CodeType, namespace: Any) -> Traced | None:
         """Decide on code that is given to `exec`. A template's may bear the name of a file that is not its source."""
@@ -81,9 +85,13 @@ class Policy:
         refuse_if_too_large(code.co_filename, source or b"")
         return Traced(self._options(code.co_filename)._replace(untraced=marked), source)
 
-    def traces_generated(self, function: FunctionType) -> bool:
-        """The constructor of a user's dataclass is traced, to keep its fields apart."""
-        return function.__name__ == "__init__" and function.__globals__.get("__name__") in self.modules
+    def traces_library(self, function: FunctionType) -> bool:
+        """Decide on a function that was not instrumented with its module. It is a library's, or made from text."""
+        return self._is_library(function.__code__.co_filename) and not self.models.has_row(function)
 
-    def kind_of(self, cls: type) -> int:
-        return kind_of(cls, self.modules)
+    def _is_own(self, cls: type) -> bool:
+        return module_name(cls) in self.modules
+
+    def _traces_method(self, method: object) -> bool:
+        function = attribute(method, "__func__") if is_a(method, staticmethod, classmethod) else method
+        return type(function) is FunctionType and (is_traced(function) or self.traces_library(function))

@@ -72,6 +72,14 @@ class Sources:
     def add(self, paths: Iterable[str]) -> None:
         self._added += paths
 
+    def is_library(self, path: str) -> bool:
+        """Whether a file is neither the user's, nor clew's, nor one that the user has asked to leave alone."""
+        if path.endswith(">"):
+            return path not in self
+        ways = spellings(path)
+        is_own = path.endswith(".py") and path in self
+        return not (is_own or below(ways[0], _OURSELVES) or any(map(self._is_untraced, ways)))
+
     def __contains__(self, path: str) -> bool:
         ways = spellings(path)
         if path.endswith(">") or below(ways[0], _OURSELVES) or any(map(self._is_untraced, ways)):

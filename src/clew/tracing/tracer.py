@@ -5,29 +5,32 @@ import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType, MappingProxyType
 from typing import Any, Self
+from weakref import ref
 
 from clew.errors import ClewError
 from clew.tracing import engine, linking
 from clew.tracing.cache import Cache
 from clew.tracing.conditions import Conditions
+from clew.tracing.docstrings import place_docstring
 from clew.tracing.engine import Mark, original_of
 from clew.tracing.instrumenter import Options, WatchedLine, instrument
-from clew.tracing.isolation import isolate
+from clew.tracing.isolation import isolate, with_plain_builtins
 from clew.tracing.keeper import Keeper
-from clew.tracing.models.plans import stands_for, state
+from clew.tracing.models.plans import imports, stands_for, state
 from clew.tracing.policy import Policy, Traced
 from clew.tracing.recording import Assumption, Ending, Recording, Tape, Watched, Watchpoint, Write
 from clew.tracing.recording.graph import FoldedGraph, Folding, Keeping, Sink, unpacked
 from clew.tracing.recording.notes import Notes
 from clew.tracing.secrets import SecretTexts
 from clew.tracing.sketches import sketch
-from clew.tracing.summary import Summary
 
 _CUT_OFF = "an object held too much to read whole, so changes deep inside it may be missing"
 _NO_MARK = Mark()
+_HIDDEN = Options(hidden=True)
 _PATH_STATS = SourceFileLoader.path_stats
 
 
@@ -60,6 +63,7 @@ class Tracer:
         self._watchpoints = watchpoints
         self._cache = Cache()
         self._prepared: dict[int, tuple[CodeType, CodeType]] = {}
+        self._adopted: list[ref[FunctionType]] = []
         self._texts: dict[str, bytes] = {}
         self._assumed: list[tuple[int, int, str]] = []
         self._secrets = SecretTexts()
@@ -76,10 +80,10 @@ class Tracer:
             self._folds,
             *self._question,
             tuple((each.hit, bool(each.when)) for each in self._watchpoints),
-            prepare=self._prepare_module,
-            adopt=self._adopt,
-            model_of=self.policy.models.of,
-            kind_of=self.policy.kind_of,
+            prepare=with_plain_builtins(self._prepare_module),
+            adopt=with_plain_builtins(self._adopt),
+            model_of=with_plain_builtins(self.policy.models.of),
+            kind_of=with_plain_builtins(self.policy.kinds.of),
             stands_for=stands_for,
             secrets_in=self._secrets.search,
             secret_named=self._secrets.add,
@@ -104,7 +108,9 @@ class Tracer:
     def __exit__(self, *exception: object) -> None:
         SourceFileLoader.path_stats = _PATH_STATS  # type: ignore[method-assign]
         engine.stop()
-        self._cache.prune()
+        for function in filter(None, (each() for each in self._adopted)):
+            function.__code__ = original_of(function.__code__)
+        self._cache.save()
 
     def _instrumented(self, code: CodeType, traced: Traced | None) -> CodeType:
         if traced is None:
@@ -132,16 +138,22 @@ class Tracer:
             return code
         if ready is not code:
             self._prepared[id(code)] = code, ready
+        if not code.co_filename.endswith(">"):
+            engine.feed(imports.inputs(code.co_filename, is_traced=ready is not code))
         return ready
 
     def _adopt(self, function: FunctionType) -> None:
-        """A function that was made from text has no lines to show."""
-        if self.policy.traces_generated(function):
-            code, fields, inner = instrument(function.__code__, Options())
-            summary = Summary._make(fields)
-            hidden = (code, tuple(summary._replace(sites=[()] * len(summary.sites), lines={})), inner)
-            if not inner:
-                function.__code__ = linking.link(function.__code__, hidden, self.policy.models.of_instruction)
+        """Trace a library's function from now on, if the policy says so."""
+        if not self.policy.traces_library(function):
+            return
+        code = function.__code__
+        if id(code) not in self._prepared:
+            make = partial(instrument, code, _HIDDEN)
+            is_text = code.co_filename.endswith(">") and not code.co_filename.startswith("<frozen")
+            made = make() if is_text else self._cache.get(code, _HIDDEN, make)
+            self._prepared[id(code)] = code, linking.link(code, made, self.policy.models.of_instruction)
+        function.__code__ = self._prepared[id(code)][1]
+        self._adopted.append(ref(function))
 
     def prepare(self, code: CodeType, source: bytes | None = None) -> CodeType:
         """Return code instrumented and ready to run, wherever it is from. Given its file's source, that is cached."""
@@ -183,8 +195,14 @@ class Tracer:
 
     def _sources_and_assumptions(self) -> Recording:
         """These only grow, and a test run takes many recordings, so they are copied only when they have."""
-        if self._so_far.texts != self._texts or len(self._so_far.assumptions) < len(self._assumed):
-            assumptions = {site: Assumption(at, text) for site, at, text in list(self._assumed)}
+        if self._so_far.texts != self._texts or self._assumed:
+            assumptions = dict(self._so_far.assumptions)
+            while self._assumed:
+                site, at, text = self._assumed.pop(0)
+                if text == "__doc__" and (place := linking.places.of(at)):
+                    place_docstring(linking.places, site, place.code, self._texts.get(place.code.co_filename, b""))
+                else:
+                    assumptions[site] = Assumption(at, text)
             texts = MappingProxyType(dict(self._texts))
             self._so_far = self._so_far._replace(texts=texts, assumptions=MappingProxyType(assumptions))
         return self._so_far

@@ -28,10 +28,12 @@ del thing
 result = reference()
 """,
     "held too much": """
-import collections
-result = repr(collections.UserList([n] for n in range(3000)))
+import queue
+waiting = queue.PriorityQueue()
+waiting.queue.extend([n] for n in range(3000))
+result = repr(waiting)
 """,
-    "was made from text": "result = eval('lambda: 1')()",
+    "runs text that is not traced": "result = eval('lambda: 1')()",
 }
 
 

@@ -1,4 +1,4 @@
-"""Call library functions with all sorts of arguments: whatever changes, the row must say that it may."""
+"""Call library functions with all sorts of arguments: whatever they change or read, the row must say that they may."""
 
 import array
 import ast
@@ -112,6 +112,37 @@ def unannounced_changes(function, choices):
                 yield f"{next(names_of(function))} changes argument {place}"
 
 
+# Pairs of arguments that only a read to some depth can tell apart.
+ALIKE = [
+    ("SHAPE", lambda: [1, 2], lambda: [1, 2, 3]),
+    ("SHAPE", lambda: {"b": 1}, lambda: {"b": 1, 1: 2}),
+    ("ITEMS", lambda: [1, 2], lambda: [3, 1]),
+    ("ITEMS", lambda: ["b", "c"], lambda: ["d", "b"]),
+    ("ITEMS", lambda: {"b": 1}, lambda: {"b": 2}),
+    ("VALUE", lambda: [[1], [2]], lambda: [[3], [2]]),
+    ("VALUE", lambda: {"b": [1]}, lambda: {"b": [2]}),
+]
+
+
+def plain_result(function, arguments):
+    """Return a result that shares nothing with the arguments, and so holds only what the call has read."""
+    try:
+        result = function(*arguments)
+    except Exception:
+        return None
+    return result if type(result) in (bool, int, float, str, bytes) else None
+
+
+def unannounced_reads(function, others):
+    row = MODELS.row(function)
+    for (depth, *makers), other, place in itertools.product(ALIKE, others, (0, 1)):
+        if row.positional[place] & EFFECTS[depth] != EFFECTS[depth] and place <= len(other):
+            calls = [[each() for each in (*other[:place], make, *other[place:])] for make in makers]
+            first, second = (plain_result(function, arguments) for arguments in calls)
+            if first is not None and second is not None and first != second:
+                yield f"{next(names_of(function))} reads the {depth} of argument {place}"
+
+
 def choices(first, samples):
     """Every choice of up to two more arguments, the second from the simplest."""
     return [(*first, *rest) for rest in [(), *zip(samples), *itertools.product(samples, samples[:3])]]
@@ -159,6 +190,15 @@ def test_numpy(make):
     assert {found for each in callables for found in unannounced_changes(each, cases)} == set()
 
 
+def test_reads():
+    functions = [each for module in MODULES.split() for each in functions_of(import_module(module))]
+    functions += [each for make in RECEIVERS for each in methods_of(make())]
+    by_address = {"builtins.id", "builtins.object.__sizeof__"}
+    found = {found for each in set(functions) for found in unannounced_reads(each, [(), *zip(SAMPLES[:4])])}
+    assert {each for each in found if each.split()[0] not in by_address} == set()
+
+
 def test_the_check_finds_a_wrong_row(monkeypatch):
-    monkeypatch.setitem(globals(), "MODELS", Models({"builtins.list.sort": "value"}))
+    monkeypatch.setitem(globals(), "MODELS", Models({"builtins.list.sort": "value", "builtins.repr": "items"}))
+    assert set(unannounced_reads(repr, [()])) == {"builtins.repr reads the VALUE of argument 0"}
     assert list(unannounced_changes(list.sort, [(SAMPLES[2],)])) == ["builtins.list.sort changes argument 0"]

@@ -7,7 +7,7 @@ from importlib import import_module
 
 import pytest
 
-from clew.catalogue import CALL_TABLES, entries, parse_row
+from clew.catalogue import CALL_TABLES, UNKNOWN, entries, parse_row
 from clew.tracing.models import Models, model_of_row
 from clew.tracing.models.names import names_of
 from tests.tracing.models.catalogue import callables_in, real_names, unwrapped
@@ -17,24 +17,21 @@ NOT_MODULES = ("instruction", "generated", "*")
 
 # The names, and the [prefixes], that only some versions have.
 VERSIONS = {
-    (11,): "io.open io.text_encoding io.open_code pathlib.Path.link_to",
+    (11,): "io.open io.text_encoding io.open_code",
     (11, 14, 15): "[io]",
     (13,): "[pathlib._abc.PathBase] [pathlib._abc] [pathlib._local.Path] [pathlib._local]",
     (15,): """
         [builtins.frozendict] [builtins.sentinel] [math.integer] builtins.bytearray.take_bytes builtins.frozendict
         builtins.sentinel
     """,
-    (11, 12, 13): "functools.singledispatchmethod.__get__.<locals>._method",
     (11, 12, 14, 15): "[pathlib.Path]",
-    (12, 13, 14, 15): "[_io] pathlib.Path.walk",
+    (12, 13, 14, 15): "[_io] pathlib.Path.__init__",
     (13, 14, 15): """
-        [_decimal] copy.replace dataclasses._replace glob.translate posix._path_splitroot_ex posix.process_cpu_count
+        [_decimal] dataclasses._replace glob.translate posix._path_splitroot_ex posix.process_cpu_count
     """,
     (14, 15): """
         [concurrent.futures.interpreter] io.Reader.* io.Writer.*
-        [_py_warnings] [annotationlib] _heapq.heapify_max builtins.bytearray.resize typing.get_annotations
-        functools._singledispatchmethod_get.__call__
-        pathlib.Path.copy pathlib.Path.copy_into pathlib.Path.move pathlib.Path.move_into
+        [_py_warnings] [annotationlib] _heapq.heapify_max builtins.bytearray.resize
     """,
 }
 COVERED_MODULES = """
@@ -49,7 +46,7 @@ OTHER_TYPES = [
 
 
 def test_every_row_parses():
-    assert all(model_of_row(parse_row(row), "name") for _, _, row in ENTRIES)
+    assert all(model_of_row(parse_row(row), "name") for _, _, row in ENTRIES if row != UNKNOWN)
 
 
 def test_every_name_is_one_that_the_engine_would_look_up():
@@ -77,11 +74,17 @@ def public_callables(module):
 
 def unmodelled(callables):
     models = Models({})
-    return {next(names_of(each)) for each in callables if "has no model" in (models.row(each).assumption or "")}
+
+    def is_traced(each):
+        function = each.__init__ if isinstance(each, type) else each
+        return isinstance(function, types.FunctionType) and not models.has_row(function)
+
+    assumed = (each for each in callables if "has no model" in (models.row(each).assumption or ""))
+    return {next(names_of(each)) for each in assumed if not is_traced(each)}
 
 
 @pytest.mark.parametrize("module", COVERED_MODULES.split())
-def test_every_public_callable_has_a_model(module):
+def test_every_public_callable_is_traced_or_has_a_model(module):
     assert unmodelled(public_callables(import_module(module))) == set()
 
 

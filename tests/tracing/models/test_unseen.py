@@ -18,8 +18,8 @@ import numpy
 import pytest
 
 from clew.checked import oracles  # noqa: F401 (for its plans)
+from clew.tracing import Policy, Settings, Sources
 from clew.tracing.models import Models
-from clew.tracing.models.kinds import kind_of
 from clew.tracing.models.plans import PLANS, Access, stands_for
 
 SPECIAL_METHODS = """
@@ -107,10 +107,11 @@ def nothing_is_run_or_imported(oddities):
 
 
 def test_choosing_a_model_and_a_kind(oddities):
-    models = Models({})
+    policy = Policy(Sources([]), Settings())
+    models = policy.models
     for each in oddities:
         assert models.of(each) is models.of(each)
-        assert kind_of(type(each), {__name__}) > 0
+        assert policy.kinds.of(type(each)) > 0
         assert stands_for(each) is stands_for(each)
 
 

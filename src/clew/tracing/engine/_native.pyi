@@ -35,6 +35,8 @@ class Model:
         accesses: tuple[Any, ...],
         plan: Callable[..., tuple[Any, ...]] | None,
         assumption: str | None,
+        brief: str | None,
+        home: object,
         /,
     ) -> None: ...
 
@@ -69,7 +71,7 @@ def start(
     assumptions: list[tuple[int, int, str]],
     cut_off: str,
 ) -> None:
-    """`prepare` is given what `exec` is, `adopt` a function that was made from text, and `secrets_in` a new container.
+    """`prepare` is given what `exec` is, `adopt` a function at its first call, and `secrets_in` a new container.
 
     `secret_named` is given a name and the text that went by it. `spill` is to take the tape, and says whether it may go
     on. Each watchpoint is the hit that is wanted, and whether to ask if its condition `holds`.
@@ -113,6 +115,9 @@ def reset(value: object, mark: Mark, /) -> None:
 
 def current() -> tuple[Mark, Mark]:
     """Return the step that this thread's innermost traced frame is running, and what has come back to that step."""
+
+def feed(mark: Mark, /) -> None:
+    """Have the running step, and the code that it is about to run, depend on a mark."""
 
 def expect(function: FunctionType, names: tuple[str, ...], marks: tuple[Mark, ...], /) -> None:
     """Say what the arguments depend on in the next call of a function from outside all traced code."""

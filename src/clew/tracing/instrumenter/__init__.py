@@ -41,6 +41,8 @@ class Options(NamedTuple):
     """The qualified names of functions that check their arguments."""
     untaken: bool = False
     """Whether what a branch passes over depends on it. An `assert` outside test code then decides nothing."""
+    hidden: bool = False
+    """Whether this is a library's code, which carries dependences and has no lines to show."""
 
 
 Instrumented = tuple[CodeType, tuple[object, ...], dict[int, "Instrumented"]]
@@ -71,7 +73,7 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
         for index, each in enumerate(code.co_consts)
         if isinstance(each, CodeType) and not _is_marked(each, options.untraced)
     }
-    translator = Translator(flat, observers)
+    translator = Translator(flat, observers, options.hidden)
     if flat.qualname in options.oracles:
         observers.append(Arguments())
     if (options.assertions or options.untaken) and len(translator.blocks.all) > 1:
@@ -79,4 +81,4 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
         observers.append(Assertions(*known) if options.assertions else SelfChecks(flat))
         observers += [Untaken(*known)] if options.untaken else []
     instrumented, summary = translator.translate()
-    return instrumented, tuple(summary), inner
+    return instrumented, tuple(summary._replace(sites=[], lines={}) if options.hidden else summary), inner

@@ -18,12 +18,11 @@ from clew.bytecode.versions import VERSION, Action, Operand
 from clew.graph import control_dependence, predecessors, reachable
 
 _ROUTINE = (Action.RESUME, Action.JUMP, Action.RERAISE)
+_ANY_EXCEPTION = ("Exception", "BaseException")
 
 
 class Block:
     """A run of instructions with one way in, and one handler."""
-
-    __slots__ = ("catches", "decides", "following", "handles", "index", "instructions", "region", "taken")
 
     def __init__(self, index: int) -> None:
         self.index = index
@@ -32,6 +31,8 @@ class Block:
         self.taken: Block | None = None
         self.catches = False
         """Whether an `except` clause of this code is ready for what it raises."""
+        self.catches_all = False
+        """Whether the first such clause takes any exception."""
         self.region = 0
         self.decides: list[int] = []
         self.handles: list[int] | None = None
@@ -47,7 +48,7 @@ class Blocks:
         self._suppressing = {each.position[0] for each in named if flat.operand(each) == "suppress"}
         self.all: list[Block] = []
         self.starting_at: dict[Instruction, Block] = {}
-        self._actions = actions
+        self._flat, self._actions = flat, actions
         self._handlers = {each.handler.target for each in instructions if each.handler}
         self._split(flat)
         self._regions: dict[frozenset[int], int] = {frozenset(): 0}
@@ -98,6 +99,14 @@ class Blocks:
                     return block
         return None
 
+    def _takes_all(self, catcher: Block) -> bool:
+        first = [*catcher.instructions[1:], *(catcher.following.instructions if catcher.following else ())][:1]
+        return any(
+            self._actions[each] is Action.POP
+            or (self._actions[each] is Action.LOAD_GLOBAL and self._flat.operand(each) in _ANY_EXCEPTION)
+            for each in first
+        )
+
     def _find_regions(self) -> None:
         blocks = self.all
         edges = [[each.index for each in (block.following, block.taken) if each] for block in blocks]
@@ -123,6 +132,7 @@ class Blocks:
             risky = (each for each in block.instructions if each.handler and self._may_raise(each))
             if (first := next(risky, None)) and (catcher := self._catcher(first, doomed)):
                 block.catches = True
+                block.catches_all = self._takes_all(catcher)
                 kept.append(catcher.index)
                 caught_by[block.index] = catcher.index
             graph.append(kept)

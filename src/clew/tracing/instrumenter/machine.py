@@ -49,8 +49,9 @@ class Turn(Move[Value]):
 class Machine:
     """The registers are, in order: the locals, the stack between blocks, two for each region, and temporaries."""
 
-    def __init__(self, facts: CodeFacts) -> None:
+    def __init__(self, facts: CodeFacts, is_hidden: bool) -> None:
         self.facts = facts
+        self.is_hidden = is_hidden
         self.flat = flat = facts.flat
         self.blocks = blocks = facts.blocks
         self.writer = Writer()
@@ -199,7 +200,9 @@ class Machine:
         risky: bool = True,
     ) -> Value:
         """Begin an instruction that depends on `value`, and return its result."""
-        if risky and self.block.catches:
+        # A library's `except Exception` around a call only reports an error, unless the call is a bare test.
+        reports = self.is_hidden and self.block.catches_all and operation.startswith("CALL")
+        if risky and self.block.catches and not (reports and not flags & FLAGS["DISCARDED"]):
             flags |= FLAGS["CATCHING"]
         if result is None:
             result = self.temporary()

@@ -25,8 +25,8 @@ _ENDS_STATEMENT = frozenset(
 class Translator(Machine):
     """Runs the machine over every block."""
 
-    def __init__(self, flat: FlatCode, observers: list[Observer]) -> None:
-        super().__init__(CodeFacts(flat))
+    def __init__(self, flat: FlatCode, observers: list[Observer], is_hidden: bool) -> None:
+        super().__init__(CodeFacts(flat), is_hidden)
         self._observers = observers
         self._starts = 2 if flat.flags & RESUMABLE else 1
         self._work: Worklist[Value] = Worklist(self.blocks.all[0])
@@ -90,6 +90,7 @@ class Translator(Machine):
         held = {
             "SILENT": not is_function or flat.name in ("__init__", "__del__"),
             "COROUTINE": flat.flags & CompilerFlags.COROUTINE,
+            "HIDDEN": self.is_hidden,
             "STAR": flat.flags & CompilerFlags.VARARGS,
             "STAR_STAR": flat.flags & CompilerFlags.VARKEYWORDS,
         }

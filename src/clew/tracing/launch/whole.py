@@ -1,6 +1,7 @@
 """Run a program as `python SCRIPT` or `python -m MODULE` would, in an interpreter that shows no sign of clew."""
 
 import _signal
+import _thread
 import atexit
 import os
 import sys
@@ -8,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from types import CodeType
-from typing import Any
+from typing import Any, ClassVar
 
 from clew.bytecode.flat import decode
 from clew.errors import ClewError
@@ -17,6 +18,7 @@ from clew.tracing.engine import Mark
 from clew.tracing.instrumenter import Options
 from clew.tracing.launch.interest import Interest, Observation
 from clew.tracing.launch.program import Program, Surroundings
+from clew.tracing.models.names import is_hidden
 from clew.tracing.policy import Policy
 from clew.tracing.recording import Ending, Origin, Recording
 from clew.tracing.recording.graph import Sink
@@ -34,6 +36,7 @@ class _LastWords(int):
     """A handler that answers and then dies by the signal. It equals SIG_DFL, which is what `getsignal` then gives."""
 
     conclude: Callable[[Ending], object]
+    _masks: ClassVar[dict[int, set[int]]] = {}
 
     def __call__(self, number: int, frame: object) -> None:
         self.withdraw()
@@ -47,7 +50,18 @@ class _LastWords(int):
             if _signal.getsignal(number) == _signal.SIG_DFL:
                 with suppress(ValueError):  # not in the main thread
                     _signal.signal(number, self)
-        os.register_at_fork(after_in_child=self.withdraw)
+        os.register_at_fork(before=self._hold, after_in_parent=self._release, after_in_child=self._leave_child)
+
+    def _hold(self) -> None:
+        """A child forgets a signal that comes while it still has this handler, so none is let through until then."""
+        self._masks[_thread.get_ident()] = _signal.pthread_sigmask(_signal.SIG_BLOCK, _FATAL)
+
+    def _release(self) -> None:
+        _signal.pthread_sigmask(_signal.SIG_SETMASK, self._masks.pop(_thread.get_ident()))
+
+    def _leave_child(self) -> None:
+        self.withdraw()
+        self._release()
 
     def withdraw(self) -> None:
         for number in _FATAL:
@@ -155,7 +169,8 @@ def _raising_instructions(error: BaseException) -> Iterator[tuple[CodeType, int]
     traceback, seen = error.__traceback__, set()
     while traceback:
         code, offset = traceback.tb_frame.f_code, traceback.tb_lasti
-        if (original := engine.original_of(code)) is not code and (id(code), offset) not in seen:
+        original = engine.original_of(code)
+        if original is not code and not is_hidden(code) and (id(code), offset) not in seen:
             seen.add((id(code), offset))
             position = list(code.co_positions())[offset // 2]
             starts = (each.offset for each in decode(original).instructions if each.position == position)

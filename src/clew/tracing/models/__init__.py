@@ -3,21 +3,22 @@
 `plans` has what rows cannot say, `kinds` how to read each type, and `names` what a callable is called.
 """
 
+import sys
 from collections.abc import Mapping
+from types import FunctionType
 
 from clew.catalogue import EFFECTS, Catalogue, Row, parse_row
 from clew.catalogue.vocabulary import SPECIALS
 from clew.tracing.engine import Model
-from clew.tracing.models.names import names_of, parameters_of
+from clew.tracing.models.names import documented_parameters, names_of, parameters_of, type_name
 from clew.tracing.models.plans import PLANS, Access, state
 from clew.tracing.models.plans.accesses import READS_AFTERWARDS, WRITES
 from clew.tracing.summary import FLAGS
 
 __all__ = ["Models"]
 
-_UNKNOWN = parse_row(
-    "wrecks, itself=wrecks; feedback; assumes has no model, so it is taken to read and change its arguments alone"
-)
+_NO_MODEL = "has no model, so it is taken to read and change its arguments alone"
+_UNKNOWN = parse_row(f"wrecks, itself=wrecks; feedback; inexact; writes unknown; assumes {_NO_MODEL}")
 
 
 def model_of_row(row: Row, name: str, skipped: int = 0) -> Model:
@@ -28,6 +29,10 @@ def model_of_row(row: Row, name: str, skipped: int = 0) -> Model:
     accesses = [Access(READS_AFTERWARDS, state(each)) for each in row.reads]
     accesses += [Access(WRITES, state(each)) for each in row.writes]
     plan = PLANS[row.plan] if row.plan else None
+    package = name.partition(".")[0].lstrip("_")
+    assumption = brief = row.assumption and f"{name} {row.assumption}"
+    if row.assumption == _NO_MODEL:  # a library may call dozens for one line of the user's
+        brief = sys.intern(f"{package} has code that is not traced and {_NO_MODEL}")
     return Model(
         SPECIALS.index((row.special or "none").upper()),
         flags,
@@ -37,7 +42,9 @@ def model_of_row(row: Row, name: str, skipped: int = 0) -> Model:
         row.keywords,
         tuple(accesses),
         plan and (lambda callee, arguments, keywords: tuple(plan(callee, arguments[skipped:], keywords))),
-        row.assumption and f"{name} {row.assumption}",
+        assumption,
+        brief,
+        state(package) if row.inexact else None,
     )
 
 
@@ -60,7 +67,20 @@ class Models:
             row = row and row.as_initializer()
         else:
             row = self._catalogue.find(names)
-        return (row or _UNKNOWN).for_parameters(parameters_of(callee))
+        parameters = parameters_of(callee)
+        # NumPy takes `out` by position too, and an array to change by name.
+        documented = documented_parameters(callee) if names[0].startswith("numpy.") and not parameters else ()
+        row = (row or _UNKNOWN).for_parameters(parameters or documented)
+        return row.prying() if parameters or self._catalogue.is_further(names) else row
+
+    def has_row(self, function: FunctionType) -> bool:
+        """Whether a library's Python function is followed by a row, and so is not traced."""
+        names = list(names_of(function))
+        owner = names[-1].rpartition(".")[0] if "." in function.__code__.co_qualname else ""
+        return self._catalogue.models(names, owner)
+
+    def has_rows(self, cls: type) -> bool:
+        return self._catalogue.models([f"{type_name(cls)}.*"], type_name(cls))
 
     def of(self, callee: object) -> Model:
         """Return the model of a callable."""

@@ -4,6 +4,7 @@ Everything goes by name, since the program imports its own copies of the modules
 classes may call a metaclass, so they are compared with `is`.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from types import (
     BuiltinFunctionType,
@@ -23,8 +24,9 @@ from clew.tracing.engine import original_of
 
 _DESCRIPTORS = (MethodDescriptorType, ClassMethodDescriptorType, WrapperDescriptorType)
 _NAMED_BY_INSTANCE = ("numpy.ufunc", "_ArrayFunctionDispatcher", "cython_function_or_method", "fused_cython_function")
-_HEAP_TYPE = 1 << 9
+_IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 _DEEPEST_WRAPPING = 8
+_BRACKETED = re.compile(r"\([^()]*\)")
 
 _order = vars(type)["__mro__"].__get__
 _members = vars(type)["__dict__"].__get__
@@ -50,6 +52,11 @@ def is_a(value: object, *types: type) -> bool:
 
 def _text(value: object, otherwise: str) -> str:
     return str.__str__(value) if is_a(value, str) else otherwise
+
+
+def is_python_class(cls: type) -> bool:
+    """Whether it may have been made by a `class` statement."""
+    return bool(_flags(cls) & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE)
 
 
 def module_name(cls: type) -> str:
@@ -97,6 +104,11 @@ def is_traced(value: Any) -> bool:
     return type(value) is FunctionType and original_of(value.__code__) is not value.__code__
 
 
+def is_hidden(code: CodeType) -> bool:
+    """Whether it is a library's code, instrumented."""
+    return original_of(code) is not code and not code.co_consts[-1].first_site
+
+
 def untraced_code(function: FunctionType) -> CodeType:
     return original_of(function.__code__)
 
@@ -126,12 +138,24 @@ def parameters_of(callee: Any) -> tuple[str, ...]:
     return code.co_varnames[is_class : code.co_argcount]
 
 
+def documented_parameters(callee: Any) -> tuple[str, ...]:
+    """Return the names of the positional parameters of a C function, as its signature or its docstring gives them."""
+    function = next(filter(callable, [attribute(callee, "__wrapped__")]), callee)
+    text = _text(attribute(function, "__text_signature__") or attribute(function, "__doc__"), "").lstrip()
+    head, _, rest = text.partition("(")
+    parts = _BRACKETED.sub("", rest).partition(")")[0].partition("*")[0].split(",") if " " not in head else []
+    names = [name for part in parts if (name := part.partition("=")[0].strip(" \n$[]")).isidentifier()]
+    receiver = attribute(callee, "__self__")
+    is_method = is_a(callee, MethodDescriptorType) or not (receiver is None or is_a(receiver, ModuleType))
+    return ("self",) * (is_method and names[:1] != ["self"]) + tuple(names)
+
+
 def names_of(callee: Any) -> Iterator[str]:
     """Yield the names that a model for a callable may go by, the best first. There is at least one."""
     kind = type(callee)
     if kind is FunctionType:
         if is_generated(callee):
-            yield f"generated.{callee.__code__.co_name}"
+            yield f"generated.{_text(callee.__name__, '')}"
         yield _declared_name(callee)
         yield f"{_text(dict.get(callee.__globals__, '__name__'), '')}.{callee.__code__.co_qualname}"
     elif is_a(callee, *_DESCRIPTORS):

@@ -158,7 +158,7 @@ FLAGS = {
     name: 1 << bit
     for names in (
         "CATCHING DISCARDED AWAITING RERAISING GATHERING",  # of a step
-        "SILENT COROUTINE STAR STAR_STAR",  # of a layout
+        "SILENT COROUTINE STAR STAR_STAR HIDDEN",  # of a layout
         "SHALLOW IN_PLACE COMPARES",  # of an operator
         "FEEDS_BACK ORACLE HAS_CALLBACK",  # of a model
     )

@@ -92,7 +92,7 @@ class _Verifier:
                 yield f"the failure at offset {row.offset} has no place among the operations"
         if summary.lines.keys() - by_place.keys() - rows.keys():
             yield "some lines belong to no segment or failure"
-        if len(summary.sites) != layout.sites:
+        if len(summary.sites) != (0 if layout.flags & FLAGS["HIDDEN"] else layout.sites):
             yield "the sites are miscounted"
         stars = (layout.flags & FLAGS["STAR"] > 0) + (layout.flags & FLAGS["STAR_STAR"] > 0)
         parameters = layout.positional + layout.keyword_only + stars

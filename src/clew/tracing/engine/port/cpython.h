@@ -47,6 +47,17 @@ last_constant(PyObject *code)
     return count ? PyTuple_GET_ITEM(constants, count - 1) : Py_None;
 }
 
+/* What C code runs to call a Python function. Bytecode may go round it. */
+static inline void
+set_entry(PyObject *function, vectorcallfunc entry)
+{
+#if PY_VERSION_HEX < 0x030C0000
+    ((PyFunctionObject *)function)->vectorcall = entry;
+#else
+    PyFunction_SetVectorcall((PyFunctionObject *)function, entry);
+#endif
+}
+
 /* Of a weak reference or proxy. Borrowed, and None if it has gone or is going. */
 static inline PyObject *
 weak_target(PyObject *reference)

@@ -100,6 +100,7 @@ push(Frame *frame, Thread *thread)
     Frame *caller = frame->caller = thread->top;
     frame->thread = thread;
     frame->step.protected = caller && may_be_caught(&caller->step);
+    frame->step.origin = !caller ? frame->step.origin : caller->step.site ? caller->step.site : caller->step.origin;
     thread->top = frame;
     if (!frame->routine->is_listed) {
         list_as_entered(frame->routine);
@@ -165,11 +166,31 @@ link_directly(Frame *frame, Binding *binding)
     binding->callee = NULL;
 }
 
+/* Whether a call of a library's function is one that the program's values can depend on. Those of clew itself and of a
+ * test runner are not, and an import is followed as one step. `callee` is NULL if it is yet to be instrumented. */
+bool
+follows_libraries(const Signature *callee)
+{
+    Thread *thread = this_thread();
+    if (!python->running || is_asking_here()) {
+        return false;
+    }
+    if (thread->top) {
+        return !thread->top->untraced_runs;
+    }
+    Shadow *mailbox = callee ? shadow_find((PyObject *)callee) : NULL;
+    return thread != frames->main_thread || (mailbox && mailbox->shape) ||
+           (callee && frames->expected.callee == callee);
+}
+
 PyObject *
 frame_enter(Routine *routine)
 {
     Frame *frame = frame_new(routine);
     routine->was_entered = true;
+    if (frame && !routine->signature.first_site) {
+        frame->inert = !follows_libraries(&routine->signature);
+    }
     if (!frame) {
         return PyDict_New(); /* takes probes, and does nothing with them */
     }
@@ -212,6 +233,15 @@ frame_resume(Frame *frame)
     frame->step.unfinished = true;
 }
 
+/* Something has come back to the frame's step. */
+void
+frame_receive(Frame *frame, Node node, const Routine *from)
+{
+    frame->sole = !frame->step.incoming || frame->sole == from ? from : NULL;
+    frame->step.incoming = node_join(frame->step.incoming, node);
+    frame->step.unfinished = true;
+}
+
 /* Hand a value, or an exception, to whatever is waiting for it. */
 void
 frame_deliver(Frame *frame, Node node, PyObject *object)
@@ -229,9 +259,7 @@ frame_deliver(Frame *frame, Node node, PyObject *object)
         shadow_extend(frame->mailbox, node);
     }
     else if (caller) {
-        caller->sole = !caller->step.incoming || caller->sole == frame->routine ? frame->routine : NULL;
-        caller->step.incoming = node_join(caller->step.incoming, node);
-        caller->step.unfinished = true;
+        frame_receive(caller, node, frame->routine);
     }
     else if (in_thread) {
         thread_deliver(node);
@@ -266,6 +294,9 @@ frame_return(Frame *frame, PyObject *object, Node guards)
         frame_deliver(frame, frame->step.last, object);
     }
     Frame *caller = frame->caller;
+    if (flags & HIDDEN && !frame->step.protected) { /* most of a library's functions check their arguments */
+        guards = 0;
+    }
     if (caller && caller->step.flags & GATHERING && frame->namespace) {
         shadow_release(caller->gathered);
         caller->gathered = shadow_held(shadow_of(frame->namespace));
@@ -274,6 +305,22 @@ frame_return(Frame *frame, PyObject *object, Node guards)
         pass_guards(caller, node_join(guards, frame->escaping));
     }
     frame_suspend(frame);
+}
+
+/* The variables of the calls on this thread's stack that a frame object may stand for. */
+Node
+frames_read_locals(PyObject *python_frame)
+{
+    PyObject *code = PyFrame_Check(python_frame) ? (PyObject *)PyFrame_GetCode((PyFrameObject *)python_frame) : NULL;
+    Signature *signature = code ? signature_of_code(code) : NULL;
+    DEPENDENCES(deps);
+    for (Frame *frame = this_thread()->top; frame && signature; frame = frame->caller) {
+        for (Py_ssize_t i = 0; frame->step.signature == signature && i < PyTuple_GET_SIZE(signature->variables); i++) {
+            depend(&deps, frame->registers[FIRST_LOCAL + i]);
+        }
+    }
+    Py_XDECREF(code);
+    return dependences_join(&deps);
 }
 
 /* The running step raised. */
@@ -294,7 +341,7 @@ stop(Frame *frame)
     frame->inert = true;
     frame_suspend(frame);
     step_release(&frame->step);
-    Shadow **held[] = {&frame->mailbox, &frame->rest, &frame->options, &frame->gathered};
+    Shadow **held[] = {&frame->mailbox, &frame->rest, &frame->options, &frame->gathered, &frame->step.copy};
     for (size_t i = 0; i < COUNT_OF(held); i++) {
         if (*held[i]) {
             shadow_release(*held[i]);

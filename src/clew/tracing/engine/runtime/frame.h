@@ -12,7 +12,6 @@ typedef struct {
     uint32_t *words;
     PyObject *objects; /* a tuple */
     Key *keys;         /* of `objects` */
-    Site first_site;
     Layout layout;
     PyObject *original; /* the code before it was instrumented */
     bool was_entered, is_listed;
@@ -43,6 +42,7 @@ struct Frame {
     Shadow *gathered;       /* the namespace of the last class body or module that a GATHERING step ran */
     const Routine *sole;    /* where all that has come back to the step came from, if from one place */
     bool inert;
+    int untraced_runs; /* how many modules or texts its step is running as one piece */
 
     Node entry;    /* what called it */
     Node guard;    /* what everything from here on depends on: resumptions, and callees that did not raise */
@@ -72,6 +72,9 @@ Thread *this_thread(void);
 PyObject *frame_enter(Routine *routine);
 void frame_resume(Frame *frame);
 void frame_suspend(Frame *frame);
+bool follows_libraries(const Signature *callee);
+Node frames_read_locals(PyObject *python_frame);
+void frame_receive(Frame *frame, Node node, const Routine *from);
 void frame_deliver(Frame *frame, Node node, PyObject *object);
 void frame_return(Frame *frame, PyObject *object, Node guards);
 Node frame_failure(Frame *frame);

@@ -1,9 +1,22 @@
 #include "runtime/hooks.h"
 #include "runtime/frame.h"
+#include "semantics/libraries.h"
 
 #define MOST_ARGUMENTS 4
 
 typedef PyObject *(*FastFunction)(PyObject *, PyObject *const *, Py_ssize_t, PyObject *);
+
+/* Run code that is not traced as one step, without following the libraries that it calls. */
+static PyObject *
+execute_whole(PyObject *module, PyObject *const *arguments, Py_ssize_t count, PyObject *keywords)
+{
+    Frame *top = (Frame *)Py_XNewRef((PyObject *)this_thread()->top);
+    top ? (void)top->untraced_runs++ : (void)0;
+    PyObject *result = ((FastFunction)(void (*)(void))hooks->plain->ml_meth)(module, arguments, count, keywords);
+    top ? (void)top->untraced_runs-- : (void)0;
+    Py_XDECREF(top);
+    return result;
+}
 
 /* Every loader ends in `exec`, whatever it has done to the code: importlib's, pytest's, runpy, doctest, import hooks.
  */
@@ -21,10 +34,27 @@ execute(PyObject *module, PyObject *const *arguments, Py_ssize_t count, PyObject
     if (!(given[0] = ask(python->prepare, (PyObject *[]){arguments[0], count > 1 ? arguments[1] : Py_None}, 2))) {
         return raise_asking_error() ? NULL : plain(module, arguments, count, keywords);
     }
-    shadow_of(arguments[0])->offered = given[0] == arguments[0];
-    PyObject *result = plain(module, given, count, keywords);
+    bool is_traced = given[0] != arguments[0];
+    shadow_of(arguments[0])->offered = !is_traced;
+    PyObject *result = (is_traced ? plain : execute_whole)(module, given, count, keywords);
     Py_DECREF(given[0]);
     return result;
+}
+
+/* The entry of a library's function that C code may be the first to call. */
+static PyObject *
+enter_first(PyObject *function, PyObject *const *arguments, size_t count, PyObject *keywords)
+{
+    if (!python->running) {
+        set_entry(function, python->plain_entry);
+    }
+    else if (follows_libraries(NULL)) {
+        set_entry(function, python->plain_entry);
+        if (!adopt(function) && raise_asking_error()) {
+            return NULL;
+        }
+    }
+    return python->plain_entry(function, arguments, count, keywords);
 }
 
 static bool
@@ -96,6 +126,8 @@ void
 hooks_install(void)
 {
     hooks->exec->m_ml = &hooks->hooked;
+    python->first_entry = enter_first;
+    python->plain_entry = python->plain_entry ? python->plain_entry : PyVectorcall_Function(python->stands_for);
     hooks->code_attribute = PyCode_Type.tp_getattro;
     PyCode_Type.tp_getattro = code_attribute;
     PyType_Modified(&PyCode_Type); /* so that no specialised instruction goes round it */

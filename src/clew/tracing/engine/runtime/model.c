@@ -7,9 +7,9 @@ model_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)
 {
     Model row;
     Effect *by_position = row.positional;
-    if (!PyArg_ParseTuple(arguments, "III(IIII)IO!O!OO", &row.special, &row.flags, &row.itself, by_position,
+    if (!PyArg_ParseTuple(arguments, "III(IIII)IO!O!OOOO", &row.special, &row.flags, &row.itself, by_position,
                           by_position + 1, by_position + 2, by_position + 3, &row.keyword, &PyDict_Type, &row.keywords,
-                          &PyTuple_Type, &row.accesses, &row.plan, &row.assumption)) {
+                          &PyTuple_Type, &row.accesses, &row.plan, &row.assumption, &row.brief, &row.home)) {
         return NULL;
     }
     Model *model = (Model *)type->tp_alloc(type, 0);
@@ -20,6 +20,8 @@ model_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)
         Py_INCREF(model->accesses);
         Py_INCREF(model->plan);
         Py_INCREF(model->assumption);
+        Py_INCREF(model->brief);
+        Py_INCREF(model->home);
     }
     return (PyObject *)model;
 }
@@ -31,6 +33,8 @@ model_dealloc(Model *model)
     Py_DECREF(model->accesses);
     Py_DECREF(model->plan);
     Py_DECREF(model->assumption);
+    Py_DECREF(model->brief);
+    Py_DECREF(model->home);
     Py_TYPE(model)->tp_free(model);
 }
 

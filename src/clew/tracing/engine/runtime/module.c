@@ -188,6 +188,20 @@ current(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
 }
 
 static PyObject *
+feed(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Mark *mark;
+    if (!PyArg_ParseTuple(arguments, "O!", &Mark_Type, &mark)) {
+        return NULL;
+    }
+    Frame *top = this_thread()->top;
+    if (top && mark->node) {
+        frame_receive(top, mark->node, NULL);
+    }
+    Py_RETURN_NONE;
+}
+
+static PyObject *
 take(Node *node)
 {
     PyObject *mark = mark_new(*node);
@@ -296,6 +310,7 @@ static const PyMethodDef functions[] = {
     {"take_tape", take_tape, METH_VARARGS, NULL},
     {"reset", reset, METH_VARARGS, NULL},
     {"current", current, METH_NOARGS, NULL},
+    {"feed", feed, METH_VARARGS, NULL},
     {"expect", expect, METH_VARARGS, NULL},
     {"take_outcome", take_outcome, METH_NOARGS, NULL},
     {"take_checked", take_checked, METH_NOARGS, NULL},
@@ -308,7 +323,7 @@ static const PyMethodDef functions[] = {
 static bool
 look_around(void)
 {
-    bool ok = (names->fget = PyUnicode_InternFromString("fget"));
+    bool ok = (names->f_locals = PyUnicode_InternFromString("f_locals"));
 #define INTERN(name) ok = ok && (names->name = PyUnicode_InternFromString("__" #name "_"));
     NAMES(INTERN)
     PyObject *wrapper = ok ? PyObject_GetAttr(names->len_, names->len_) : NULL;

@@ -24,8 +24,8 @@ routine_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keyword
     if (!routine) {
         return NULL;
     }
-    routine->signature = (Signature){routine->signature.bytes, Py_NewRef(variables), layout.code_units,  layout.flags,
-                                     layout.positional_only,   layout.positional,    layout.keyword_only};
+    routine->signature = (Signature){routine->signature.bytes, Py_NewRef(variables), layout.code_units,   layout.flags,
+                                     layout.positional_only,   layout.positional,    layout.keyword_only, 0};
     routine->layout = layout;
     routine->objects = Py_NewRef(objects);
     routine->original = Py_NewRef(original);
@@ -40,7 +40,8 @@ routine_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keyword
         PyObject *name = PyTuple_GET_ITEM(objects, i);
         routine->keys[i] = PyUnicode_CheckExact(name) ? key_of(name) : 0;
     }
-    routine->first_site = sets_add_sites(&graph->sets, layout.sites);
+    routine->is_listed = layout.flags & HIDDEN; /* nobody asks which of a library's lines ran */
+    routine->signature.first_site = layout.flags & HIDDEN ? 0 : sets_add_sites(&graph->sets, layout.sites);
     return (PyObject *)routine;
 }
 
@@ -92,7 +93,7 @@ routine_take_ran(Routine *routine, PyObject *segments)
 static PyObject *
 routine_first_site(Routine *routine, void *Py_UNUSED(closure))
 {
-    return PyLong_FromUnsignedLong(routine->first_site);
+    return PyLong_FromUnsignedLong(routine->signature.first_site);
 }
 
 PyTypeObject Routine_Type = {

@@ -39,7 +39,8 @@ read_registers(const Frame *frame, const uint32_t *pc, Dependences *deps)
 HOT Site
 site_at(const Frame *frame, uint32_t number)
 {
-    return number ? frame->routine->first_site + number : 0;
+    Site first = frame->routine->signature.first_site;
+    return number && first ? first + number : 0;
 }
 
 static inline PyObject *
@@ -148,6 +149,28 @@ run_adopt(Shadow **held, PyObject *arguments)
     }
 }
 
+/* The call that it was made for has raised. */
+HOT void
+forget_copy(Step *step)
+{
+    if (step->copy) {
+        shadow_release(step->copy);
+        step->copy = NULL;
+    }
+}
+
+static void
+run_gathered(Frame *frame, PyObject *made, Node *result)
+{
+    if (frame->step.copy) {
+        shadow_attach(block_of(made), frame->step.copy);
+        frame->step.copy = NULL;
+    }
+    namespace_gathered(made, frame->gathered, result);
+    shadow_release(frame->gathered);
+    frame->gathered = NULL;
+}
+
 static void
 run_might(Frame *frame, Node branch, Where where, uint32_t name)
 {
@@ -210,6 +233,7 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
                 depend(&deps, slot ? 0 : key_read(shadow, key));
                 break;
             }
+            depend(&deps, name == names->f_locals ? frames_read_locals(operands[0]) : 0);
             attribute_load(step, &deps, operands[0], name, key);
             return;
         }
@@ -289,9 +313,11 @@ run_step(Frame *frame, const uint32_t *pc, uint32_t word)
             break;
         case OP_CALL:
         case OP_APPLY:
+            forget_copy(step);
             run_call(frame, pc, &deps, (uint8_t)word == OP_APPLY);
             return;
         case OP_CALL_STAR:
+            forget_copy(step);
             call_star(step, &deps, operands[0], operands[1], operands[2]);
             return;
     }
@@ -365,9 +391,7 @@ run(Frame *frame, uint32_t *segment, uint32_t *next, const uint32_t *limit)
                 function_defined(frame->operands[0], REGISTER());
                 break;
             case OP_GATHERED:
-                namespace_gathered(frame->operands[0], frame->gathered, &REGISTER());
-                shadow_release(frame->gathered);
-                frame->gathered = NULL;
+                run_gathered(frame, frame->operands[0], &REGISTER());
                 break;
             case OP_HIT:
                 watch_hit(pc[1], &frame->hits[pc[0]], pc[2]);

@@ -2,6 +2,7 @@
 #include "semantics/attributes.h"
 #include "semantics/classes.h"
 #include "semantics/definitions.h"
+#include "semantics/libraries.h"
 #include "semantics/reach.h"
 
 static bool
@@ -79,11 +80,27 @@ load_from_class(Step *step, Dependences *deps, PyObject *object, PyObject *name)
     }
 }
 
+/* A docstring is no instruction. It gets a site of its own as an assumption does, and Python then finds its lines. */
+static Node
+docstring_of(PyObject *function)
+{
+    Signature *signature = signature_of(function);
+    return signature && signature->first_site ? assume(signature->first_site, names->doc_) : 0;
+}
+
 void
 attribute_read(Step *step, Dependences *deps, PyObject *object, PyObject *name, Key key)
 {
     Kind kind = kind_of(object = unwrap(object));
     PyTypeObject *type = Py_TYPE(object);
+    if (name == names->annotations_ && (kind == KIND_CLASS || kind == KIND_FUNCTION)) {
+        /* From 3.14 the first read works them out, by a traced function, and keeps them. */
+        depend(deps, key_slot(shadow_find(object), key));
+        step_remember(step, shadow_of(object), key);
+    }
+    if (name == names->doc_ && !key_slot(shadow_find(object), key)) {
+        depend(deps, docstring_of(object));
+    }
     if (kind == KIND_CLASS) {
         load_from_class(step, deps, object, name);
         return;
@@ -99,7 +116,7 @@ attribute_read(Step *step, Dependences *deps, PyObject *object, PyObject *name, 
     ClassAttribute found = class_attribute(type, name);
     bool built_in_method = found.lookup == PLAIN && PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE) &&
                            PyType_HasFeature(Py_TYPE(found.value), Py_TPFLAGS_METHOD_DESCRIPTOR);
-    Shadow *shadow = built_in_method ? NULL : kind == KIND_OWN ? shadow_find(object) : attributes_of(object, false);
+    Shadow *shadow = built_in_method ? NULL : is_opaque(kind) ? shadow_find(object) : attributes_of(object, false);
     Node slot = key_slot(shadow, key = key_in(kind, key));
     depend(deps, slot);
     if (!slot || found.lookup > PLAIN) {
@@ -108,7 +125,7 @@ attribute_read(Step *step, Dependences *deps, PyObject *object, PyObject *name, 
     if (!slot) {
         depend(deps, key_read(shadow, key));
     }
-    bool has_slots = kind == KIND_OWN || kind == KIND_LIBRARY;
+    bool has_slots = is_opaque(kind) || kind == KIND_LIBRARY;
     if (has_slots && found.lookup <= PLAIN && !built_in_method && !has_untraced_getter(type) &&
         class_cached(type, name)) {
         class_cached(type, name)->loads_plainly = true;
@@ -116,7 +133,8 @@ attribute_read(Step *step, Dependences *deps, PyObject *object, PyObject *name, 
     if (name == names->dict_) {
         attributes_expose(object);
     }
-    else if (found.lookup == PYTHON_DESCRIPTOR || (!slot && !found.value && has_untraced_getter(type))) {
+    else if (found.lookup == PYTHON_DESCRIPTOR ||
+             (!slot && !found.value && kind != KIND_TABLE && has_untraced_getter(type))) {
         reach(step, deps, object, ALL | BOUNDED);
     }
     else if ((found.lookup == NATIVE_DESCRIPTOR && name != names->class_) || (kind == KIND_ALIAS && !found.value)) {
@@ -163,13 +181,12 @@ attribute_store(Step *step, Dependences *deps, PyObject *object, PyObject *name,
         return;
     }
     Key key = key_in(kind, key_of(name));
-    if (hook.untraced || kind == KIND_ALIAS ||
-        (intercepts && (found.lookup == PYTHON_DESCRIPTOR || kind == KIND_LIBRARY))) {
+    if (hook.untraced || kind == KIND_ALIAS || (intercepts && (found.lookup == PYTHON_DESCRIPTOR || is_whole(kind)))) {
         depend(deps, key_read(attributes_of(object, false), key));
         reach(step, deps, object, ITEMS | CHANGE);
         reach(step, deps, value ? value : Py_None, VALUE | BOUNDED);
     }
-    bool has_slots = kind == KIND_OWN || kind == KIND_LIBRARY;
+    bool has_slots = is_opaque(kind) || kind == KIND_LIBRARY;
     if (has_slots && type->tp_setattro == PyObject_GenericSetAttr && found.lookup <= PLAIN &&
         class_cached(type, name)) {
         class_cached(type, name)->stores_plainly = true;
@@ -180,9 +197,13 @@ attribute_store(Step *step, Dependences *deps, PyObject *object, PyObject *name,
     Node node = step_commit(step, deps);
     if (value && kind == KIND_CLASS) {
         function_defined(value, node);
+        await_calls_of(value);
+    }
+    if (name == names->defaults_ || name == names->kwdefaults_) {
+        function_defined(object, node);
     }
     Shadow *shadow = attributes_of(object, true);
-    if (name == names->dict_ && value && PyDict_Check(value) && (kind == KIND_OWN || kind == KIND_RECORD)) {
+    if (name == names->dict_ && value && PyDict_Check(value) && (is_opaque(kind) || kind == KIND_RECORD)) {
         replace_dict(object, value, node);
     }
     else if (!shadow || name == names->class_) {

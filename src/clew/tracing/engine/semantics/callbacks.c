@@ -1,5 +1,6 @@
 /* Callables that stand between a call and its function: callbacks, bound methods, `partial`, and other threads. */
 #include "semantics/classes.h"
+#include "semantics/libraries.h"
 #include "semantics/models.h"
 #include "semantics/reach.h"
 
@@ -98,7 +99,7 @@ call_partial(Step *step, Dependences *deps, PyObject *partial, const Arguments *
 static bool
 is_traced(PyObject *function)
 {
-    if (signature_of(function) || class_attribute(Py_TYPE(function), names->call_).traced) {
+    if (adopt(function) || class_attribute(Py_TYPE(function), names->call_).traced) {
         return true;
     }
     return PyType_Check(function) && (class_attribute((PyTypeObject *)function, names->init_).traced ||

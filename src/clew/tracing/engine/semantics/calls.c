@@ -1,5 +1,6 @@
 /* Find out what a call will run. If that is traced, bind each argument's node to its parameter. */
 #include "semantics/classes.h"
+#include "semantics/libraries.h"
 #include "semantics/models.h"
 #include "semantics/reach.h"
 
@@ -29,6 +30,7 @@ bind_defaults(Binding *binding, PyObject *function)
 {
     const Signature *callee = binding->callee;
     PyObject *defaults = PyFunction_GET_DEFAULTS(function), *by_name = PyFunction_GET_KW_DEFAULTS(function);
+    Shadow *assigned = shadow_find(function);
     for (uint32_t i = 0; i < callee->positional + callee->keyword_only; i++) {
         if (binding->parameters[i]) {
             continue;
@@ -41,6 +43,8 @@ bind_defaults(Binding *binding, PyObject *function)
         else if (i >= callee->positional && by_name) {
             value = key_read(shadow_find(by_name), key_of(PyTuple_GET_ITEM(callee->variables, i)));
         }
+        PyObject *name = i < callee->positional ? names->defaults_ : names->kwdefaults_;
+        value = node_join(value, assigned ? key_slot(assigned, key_of(name)) : 0);
         binding->parameters[i] = node_join(binding->entry, value);
     }
 }
@@ -86,17 +90,6 @@ bind_arguments(Binding *binding, PyObject *function, const Arguments *arguments,
 }
 
 static void
-call_directly(Step *step, Dependences *deps, PyObject *function, const Arguments *arguments)
-{
-    Node node = step_commit(step, deps);
-    if (signature_of(function)) { /* unless another thread has just given it other code */
-        bind_arguments(&step->binding, function, arguments, node);
-    }
-    step->unfinished = true;
-}
-
-/* For a callee that is traced but has to link itself. */
-static void
 depend_on_all(Step *step, Dependences *deps, const Arguments *arguments, Effect effect)
 {
     for (Py_ssize_t i = 0; i < arguments->count; i++) {
@@ -105,29 +98,23 @@ depend_on_all(Step *step, Dependences *deps, const Arguments *arguments, Effect 
     }
 }
 
-/* Offer Python a function that was made from text, as a dataclass's `__init__` is, so that it may trace it. */
 static void
-offer(PyObject *function)
+call_directly(Step *step, Dependences *deps, PyObject *function, const Arguments *arguments)
 {
-    PyObject *file = ((PyCodeObject *)PyFunction_GET_CODE(function))->co_filename;
-    if (PyUnicode_GET_LENGTH(file) && PyUnicode_READ_CHAR(file, 0) == '<' && !shadow_of(function)->offered) {
-        shadow_of(function)->offered = true;
-        Py_INCREF(function);
-        Py_XDECREF(ask(python->adopt, &function, 1));
-        if (signature_of(function)) {
-            classes_forget();
-        }
-        Py_DECREF(function);
+    Signature *callee = step->flags & CATCHING && step->site ? signature_of(function) : NULL;
+    if (callee && !callee->first_site) { /* whether a library raises may rest on anything that it is given */
+        depend_on_all(step, deps, arguments, VALUE | BOUNDED);
     }
+    Node node = step_commit(step, deps);
+    if (signature_of(function)) { /* unless another thread has just given it other code */
+        bind_arguments(&step->binding, function, arguments, node);
+    }
+    step->unfinished = true;
 }
 
 static bool
 construct(Step *step, Dependences *deps, PyTypeObject *type, Arguments *arguments)
 {
-    ClassAttribute first = class_attribute(type, names->init_);
-    if (first.untraced && PyFunction_Check(first.value)) {
-        offer(first.value);
-    }
     ClassAttribute new = class_attribute(type, names->new_), init = class_attribute(type, names->init_);
     bool direct = init.traced && PyFunction_Check(init.value);
     if (!direct && !new.traced) {
@@ -161,10 +148,7 @@ call(Step *step, Dependences *deps, PyObject *callable, Arguments *arguments)
         callable = PyMethod_GET_FUNCTION(callable);
     }
     if (PyFunction_Check(callable)) {
-        if (!signature_of(callable)) {
-            offer(callable);
-        }
-        if (signature_of(callable)) {
+        if (signature_of(callable) || adopt(callable)) {
             call_directly(step, deps, callable, arguments);
             return;
         }
@@ -228,7 +212,7 @@ call_star(Step *step, Dependences *deps, PyObject *callable, PyObject *positiona
     if (indexed) {
         call(step, deps, callable, &arguments);
     }
-    else if (signature_of(callable)) {
+    else if (adopt(callable)) {
         depend_on_all(step, deps, &arguments, ITEMS);
         step_commit(step, deps);
     }

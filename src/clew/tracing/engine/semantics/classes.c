@@ -1,4 +1,5 @@
 #include "semantics/classes.h"
+#include "semantics/libraries.h"
 
 void
 classes_forget(void)
@@ -27,20 +28,17 @@ class_inherited(PyTypeObject *type, PyObject *after, Key key)
 }
 
 static Signature *
-wrapped_signature(PyObject *wrapper, PyObject *name)
+wrapped_signature(PyObject *wrapper, const char *member)
 {
-    PyObject *function = PyObject_GenericGetAttr(wrapper, name);
-    Signature *signature = function ? signature_of(function) : NULL;
-    PyErr_Clear();
-    Py_XDECREF(function);
-    return signature;
+    PyObject *function = native_member(wrapper, member);
+    return function ? adopt(function) : NULL;
 }
 
 static Signature *
 method_signature(PyTypeObject *type, PyObject *name)
 {
     PyObject *method = type_lookup(type, name);
-    return method ? signature_of(method) : NULL;
+    return method ? adopt(method) : NULL;
 }
 
 static ClassAttribute
@@ -52,15 +50,16 @@ describe(PyObject *value)
         return found;
     }
     if (type == &PyFunction_Type) {
-        found.untraced = !(found.traced = signature_of(value));
+        found.untraced = !(found.traced = adopt(value));
     }
     else if (type == &PyStaticMethod_Type || type == &PyClassMethod_Type) {
-        found.traced = wrapped_signature(value, names->func_);
+        found.traced = wrapped_signature(value, "__func__");
     }
-    else if (type == &PyProperty_Type) {
-        found.lookup = (found.traced = wrapped_signature(value, names->fget)) ? TRACED_DESCRIPTOR : PYTHON_DESCRIPTOR;
+    else if (PyType_IsSubtype(type, &PyProperty_Type) && type->tp_descr_get == PyProperty_Type.tp_descr_get) {
+        found.lookup = (found.traced = wrapped_signature(value, "fget")) ? TRACED_DESCRIPTOR : PYTHON_DESCRIPTOR;
     }
     else if (method_signature(type, names->get_) || method_signature(type, names->set_)) {
+        await_class(type);
         found.lookup = TRACED_DESCRIPTOR;
     }
     else if (type != &PyMemberDescr_Type && !PyType_HasFeature(type, Py_TPFLAGS_METHOD_DESCRIPTOR)) {
@@ -78,7 +77,13 @@ class_attribute(PyTypeObject *type, PyObject *name)
     if (entry) {
         return entry->attribute;
     }
-    ClassAttribute found = describe(type_lookup(type, name));
+    ClassAttribute found;
+    await_class(type);
+    do { /* another thread may replace it while Python is being asked */
+        PyObject *value = Py_XNewRef(type_lookup(type, name));
+        found = describe(value);
+        Py_XDECREF(value);
+    } while (found.value != type_lookup(type, name));
     found.node = class_inherited(type, NULL, key_of(name));
     *class_cache_place(type, name) = (CachedAttribute){type->tp_version_tag, false, false, KEPT_HASH(name), found};
     return found;

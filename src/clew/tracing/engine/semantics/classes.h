@@ -6,13 +6,14 @@
 /* The special names that the engine looks up: `names->init_` is "__init__". */
 /* clang-format off */
 #define NAMES(X) \
-    X(bool_) X(call_) X(class_) X(contains_) X(delattr_) X(delitem_) X(dict_) X(func_) X(get_) X(getattr_) \
+    X(annotations_) X(defaults_) X(kwdefaults_) \
+    X(bool_) X(call_) X(class_) X(contains_) X(delattr_) X(delitem_) X(dict_) X(doc_) X(get_) X(getattr_) \
     X(getattribute_) X(getitem_) X(init_) X(iter_) X(len_) X(match_args_) X(new_) X(next_) X(set_) X(setattr_) X(setitem_)
 /* clang-format on */
 #define AS_NAME(name) PyObject *name;
 typedef struct {
     NAMES(AS_NAME)
-    PyObject *fget;
+    PyObject *f_locals;
 } Names;
 
 typedef enum { ABSENT, PLAIN, TRACED_DESCRIPTOR, NATIVE_DESCRIPTOR, PYTHON_DESCRIPTOR, CACHING_DESCRIPTOR } Lookup;

@@ -33,7 +33,7 @@ find_changeable(PyObject *object, void *context)
         return found;
     }
     scan->stranger = kind == KIND_UNKNOWN ? object : NULL;
-    return kind != KIND_ATOM && kind != KIND_OWN;
+    return kind != KIND_ATOM && !is_opaque(kind);
 }
 
 static bool

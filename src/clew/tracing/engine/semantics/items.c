@@ -18,6 +18,9 @@ item_delegated(Step *step, Dependences *deps, PyObject *container, PyObject *met
     if (found.traced) {
         depend(deps, found.node);
     }
+    else if (kind_of(container) == KIND_TABLE) {
+        return false;
+    }
     else if (found.untraced && (method == names->setitem_ || method == names->delitem_)) {
         reach(step, deps, container, ALL | WRECK | BOUNDED);
     }
@@ -84,6 +87,19 @@ items_slice(Step *step, Dependences *deps, PyObject *container, PyObject *const 
     }
 }
 
+/* A table's column is a slot. Return false if the key is neither the name of one nor a list of names. */
+static bool
+read_columns(Dependences *deps, PyObject *table, PyObject *key)
+{
+    bool is_list = PyList_CheckExact(key), found = is_list || PyUnicode_CheckExact(key);
+    depend(deps, is_list ? shadow_contents(shadow_find(key)) : 0);
+    for (Py_ssize_t i = 0; found && i < (is_list ? Py_SIZE(key) : 1); i++) {
+        PyObject *name = is_list ? PyList_GET_ITEM(key, i) : key;
+        depend(deps, (found = PyUnicode_CheckExact(name)) ? key_read(shadow_find(table), key_of(name)) : 0);
+    }
+    return found;
+}
+
 void
 item_read(Step *step, Dependences *deps, PyObject *container, PyObject *key)
 {
@@ -92,6 +108,9 @@ item_read(Step *step, Dependences *deps, PyObject *container, PyObject *key)
         Py_ssize_t index = locate(deps, container, key);
         Shadow *shadow = shadow_find(container);
         depend(deps, shadow && index >= 0 ? index_read(shadow, index) : 0);
+    }
+    else if (kind == KIND_TABLE && read_columns(deps, container, key)) {
+        return;
     }
     else if (PySlice_Check(key)) {
         PySliceObject *slice = (PySliceObject *)key;
@@ -154,6 +173,13 @@ item_store(Step *step, Dependences *deps, PyObject *container, PyObject *key, Py
         if (index >= 0) {
             index_write(sequence_of(container), index, stored);
         }
+    }
+    else if (kind == KIND_TABLE && PyUnicode_CheckExact(key)) {
+        depend(deps, node);
+        depend(deps, shadow_of(container)->base); /* the rows that the values are aligned with */
+        reach(step, deps, value, VALUE);
+        Node stored = step_commit(step, deps);
+        name_write(shadow_of(container), identity, stored);
     }
     else if (identity && is_keyed(kind)) {
         Node place = step_commit(step, deps);

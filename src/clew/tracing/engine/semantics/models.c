@@ -1,5 +1,6 @@
 /* Follow a call into untraced code by its model. */
 #include "semantics/models.h"
+#include "semantics/libraries.h"
 #include "semantics/reach.h"
 
 static Effect
@@ -43,8 +44,11 @@ begin_accesses(Step *step, Dependences *deps, PyObject *accesses)
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(accesses); i++) {
         PyObject **access = access_at(accesses, i, &effect), *target = access[TARGET];
         if (access[NAME] == Py_None) {
-            reach(step, deps, target, (effect & ~(Effect)(CALLS | RESET)) | added);
+            reach(step, deps, target, (effect & ~(Effect)(CALLS | RESET)) | added | PRYING);
             added |= effect & CALLS && PyCallable_Check(target) ? call_as_callback(step, deps, target) : 0;
+        }
+        else if (!effect) {
+            depend(deps, step_assume(step, access[NAME]));
         }
         else if (effect & ALL && target != Py_None) {
             depend(deps, key_read(shadow_find(target), key_of(access[NAME])));
@@ -115,6 +119,25 @@ follow_callbacks(Step *step, Dependences *deps, const Model *model, const Argume
     return added;
 }
 
+static bool
+can_change(PyObject *object)
+{
+    Kind kind = kind_of(object);
+    return kind != KIND_ATOM && kind != KIND_TUPLE && kind != KIND_FUNCTION && kind != KIND_CLASS &&
+           kind != KIND_MODULE;
+}
+
+/* A call that is given nothing to change, and whose result is thrown away, is made to change its library's state. */
+static bool
+changes_library(const Step *step, const Arguments *arguments)
+{
+    Py_ssize_t fixed = 0;
+    while (step->flags & DISCARDED && fixed < arguments->count && !can_change(arguments->objects[fixed])) {
+        fixed++;
+    }
+    return step->flags & DISCARDED && fixed == arguments->count;
+}
+
 /* Read and touch all that a call will. Return what its callbacks do, and its plan if that is wanted. `step` may be
  * NULL, to change nothing. */
 Effect
@@ -133,14 +156,21 @@ model_apply(Step *step, Dependences *deps, const Model *model, PyObject *callabl
             effect &= ~(Effect)EACH;
         }
         depend(deps, arguments->nodes[i]);
+        if (!is_scalar(arguments->objects[i])) {
+            await_calls_of(arguments->objects[i]);
+        }
         reach(step, deps, arguments->objects[i], effect & CALLS ? effect & ~(Effect)CALLS : effect | added);
     }
     reach(step, deps, callable, model->itself);
-    if (model->assumption != Py_None) {
-        depend(deps, assume(step ? step->site : 0, model->assumption));
+    PyObject *assumption = step && !step->site ? model->brief : model->assumption;
+    if (assumption != Py_None) {
+        depend(deps, step_assume(step, assumption));
     }
     if (!step) {
         return added;
+    }
+    if (model->home != Py_None) {
+        reach(step, deps, model->home, changes_library(step, arguments) ? ITEMS | CHANGE : ITEMS);
     }
     begin_accesses(step, deps, model->accesses); /* first, so that a plan may empty a state that the call reads */
     PyObject *planned = model->plan == Py_None ? NULL : make_plan(model, callable, arguments);

@@ -11,7 +11,9 @@ typedef struct Model {
     uint32_t flags;
     Effect itself, positional[LAST_POSITION + 1], keyword; /* the last positional effect repeats */
     PyObject *keywords;                                    /* a dict of the effects that differ from `keyword` */
-    PyObject *accesses, *plan, *assumption;                /* a tuple, and two that may be None */
+    PyObject *brief; /* the assumption as it is given for a call within a library */
+    PyObject *home;  /* if the row is only a guess, what stands for its library's own state; or None */
+    PyObject *accesses, *plan, *assumption; /* a tuple, and two that may be None */
 } Model;
 
 /* models.c */

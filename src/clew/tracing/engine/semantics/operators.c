@@ -67,7 +67,7 @@ operate(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject
     else {
         reach(step, deps, left, changes ? ITEMS | CHANGE : effect);
         if (!has_traced(deps, right, PyTuple_GET_ITEM(methods, 1)) || left_kind != KIND_ATOM) {
-            reach(step, deps, right, effect);
+            reach(step, deps, right, effect | (PyUnicode_Check(left) && !(flags & COMPARES) ? LOOKS_UP : 0));
         }
     }
     step_commit(step, deps);
@@ -102,7 +102,7 @@ iterate(Step *step, Dependences *deps, PyObject *iterable, Cursor *cursor)
     }
     else if (!has_traced(deps, iterable, names->iter_) && !PyIter_Check(iterable)) {
         /* A library's iterator may be over a copy. */
-        reach(step, deps, iterable, kind == KIND_LIBRARY || kind == KIND_ALIAS || kind == KIND_CLASS ? ITEMS : 0);
+        reach(step, deps, iterable, is_whole(kind) || kind == KIND_ALIAS || kind == KIND_CLASS ? ITEMS : 0);
     }
 }
 

@@ -2,6 +2,19 @@
 
 #define HEADROOM 100
 
+static int *
+depth_of_asking(void)
+{
+    static THREAD_LOCAL int depth;
+    return &depth;
+}
+
+bool
+is_asking_here(void)
+{
+    return python->asking && *depth_of_asking();
+}
+
 /* Other threads may run meanwhile. Nothing folds, so nodes stay good, but a borrowed object or shadow may not.
  *
  * The collector is kept from running the program's finalisers in here, unless another thread could see it turned off.
@@ -15,6 +28,7 @@ ask(PyObject *function, PyObject *const *arguments, size_t count)
     PyThreadState *thread = PyThreadState_Get();
     bool was_collecting = is_only_thread() && PyGC_Disable();
     python->asking++;
+    ++*depth_of_asking();
     PyThreadState_EnterTracing(thread);
     RECURSION_REMAINING(thread) += HEADROOM;
     Py_INCREF(function);
@@ -23,6 +37,7 @@ ask(PyObject *function, PyObject *const *arguments, size_t count)
     finish_deferred_deaths(thread);
     RECURSION_REMAINING(thread) -= HEADROOM;
     PyThreadState_LeaveTracing(thread);
+    --*depth_of_asking();
     python->asking--;
     if (was_collecting) {
         PyGC_Enable();

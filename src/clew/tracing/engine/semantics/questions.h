@@ -16,6 +16,7 @@ typedef struct {
     PyObject *assumptions, *cut_off;
     Shadow assumed; /* the site of each assumption, by place and reason */
 
+    vectorcallfunc plain_entry, first_entry; /* of Python functions: see libraries.c */
     PyObject *builtins;
     PyTypeObject *routine_type, *method_wrapper_type, *abstract_type;
 } Python;
@@ -23,6 +24,7 @@ typedef struct {
 extern Python *const python;
 
 PyObject *ask(PyObject *function, PyObject *const *arguments, size_t count);
+bool is_asking_here(void);
 /* If asking has failed, raise its error and return true. */
 bool raise_asking_error(void);
 Kind kind_of_type(PyTypeObject *type);
@@ -52,6 +54,19 @@ kind_of(PyObject *object)
 {
     Kind kind = known_kind(object);
     return kind ? kind : kind_of_type(Py_TYPE(object));
+}
+
+/* Whether C code gets at its value only through traced methods. */
+static inline bool
+is_opaque(Kind kind)
+{
+    return kind == KIND_OWN || kind == KIND_FOLLOWED;
+}
+
+static inline bool
+is_whole(Kind kind)
+{
+    return kind == KIND_LIBRARY || kind == KIND_READER || kind == KIND_TABLE;
 }
 
 static inline bool

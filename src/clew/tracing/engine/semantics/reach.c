@@ -3,6 +3,7 @@
 #include "semantics/attributes.h"
 #include "semantics/classes.h"
 #include "semantics/frozen.h"
+#include "semantics/libraries.h"
 #include "semantics/models.h"
 #include "semantics/worklist.h"
 
@@ -40,6 +41,7 @@ static void
 visit_container(Walk *walk, PyObject *object, Kind kind, Effect effect)
 {
     bool deep = effect & (WRECK | CHANGES_INSIDE);
+    effect |= kind == KIND_DEFAULT_DICT && effect & LOOKS_UP && !(effect & NESTED) ? CHANGE : 0;
     if (is_keyed(kind) && effect & EACH && !deep && !reads(effect, ALL)) { /* each key was read as it was added */
         effect &= kind == KIND_SET ? ITEMS | CHANGE : SHAPE;
     }
@@ -75,7 +77,7 @@ visit_own(Walk *walk, PyObject *object, Kind kind, Effect effect)
         read_or_change(walk, object, effect & ~(Effect)AGAIN);
     }
     if (whole) {
-        add_references(walk, object, effect);
+        add_references(walk, object, effect | (kind == KIND_FOLLOWED ? BOUNDED : 0));
     }
     PyObject *bases = Py_TYPE(object)->tp_mro;
     for (Py_ssize_t i = 0; reads(effect, ALL | FIELDS) && i < PyTuple_GET_SIZE(bases); i++) {
@@ -133,9 +135,9 @@ visit_library(Walk *walk, PyObject *object, Kind kind, Effect effect)
         read_or_change(walk, python->returned, SHAPE | AGAIN);
     }
     read_or_change(walk, object, effect);
-    if (kind == KIND_READER) {
+    if (kind == KIND_READER || kind == KIND_TABLE) {
         walk->source = parts_of(object).first;
-        effect &= ~(Effect)(CHANGE | CHANGES_INSIDE);
+        effect &= ~(Effect)(CHANGE | CHANGES_INSIDE | WRECK);
     }
     add_references(walk, object,
                    effect | BOUNDED | (effect & SHAPE ? VALUE : 0) | (effect & CHANGE ? CHANGES_INSIDE : 0));
@@ -165,7 +167,7 @@ visit_pipe(Walk *walk, PyObject *pipe, Kind kind, Effect effect)
         *depth = *depth == UNREAD && (inner || unpacks) && reads(effect, ITEMS) ? SHORT : *depth;
     }
     if (*depth == LONG_AND_NESTED) {
-        depend(walk->deps, assume(walk->step ? walk->step->site : 0, python->cut_off));
+        depend(walk->deps, step_assume(walk->step, python->cut_off));
     }
     if (*depth > SHORT) {
         inner = unpacks = 0;
@@ -208,16 +210,20 @@ visit_generator(Walk *walk, PyObject *generator, Effect effect)
 static void
 visit_function(Walk *walk, PyObject *function, Effect effect)
 {
-    Signature *traced = signature_of(function);
     if (!(effect & SHAPE)) {
         return;
     }
+    Signature *traced = effect & KEEPS && !(effect & NESTED) ? adopt(function) : signature_of(function);
+    await_calls_of(function);
     if (!traced) {
         read_shadow(walk, shadow_find(PyFunction_GET_GLOBALS(function)));
         add_one(walk, PyFunction_GET_CLOSURE(function), effect | VALUE | BOUNDED | NESTED);
     }
     else if (effect & KEEPS) {
         step_touch(walk->step, shadow_of((PyObject *)traced), KEEPS);
+        if (effect & WRECK && !(effect & NESTED)) { /* it may be run on another thread, and waited for */
+            read_or_change(walk, python->returned, SHAPE | AGAIN);
+        }
     }
     if (reads(effect, ALL) || !traced) {
         read_or_change(walk, function, effect & ALL);
@@ -237,6 +243,10 @@ visit_namespace(Walk *walk, PyObject *object, Kind kind, Effect effect)
 {
     if (reads(effect, ALL) || (effect & SHAPE && Py_TYPE(object)->tp_iter)) {
         read_shadow(walk, attributes_of(object, false));
+        PyObject *bases = kind == KIND_CLASS ? ((PyTypeObject *)object)->tp_mro : NULL;
+        for (Py_ssize_t i = 1; bases && i < PyTuple_GET_SIZE(bases); i++) {
+            read_shadow(walk, shadow_find(PyTuple_GET_ITEM(bases, i)));
+        }
     }
     else if (kind == KIND_CLASS && effect & CHANGE) {
         step_touch(walk->step, shadow_of(object), KEEPS);
@@ -251,14 +261,12 @@ visit(Walk *walk, PyObject *object, Effect effect)
 {
     Kind kind = kind_of(object);
     bool iterator = PyIter_Check(object);
+    await_class(Py_TYPE(object));
     if (effect & ONLY_ITERATORS && !iterator && kind != KIND_GENERATOR) {
-        if (effect & THROUGH_DICTS && PyDict_CheckExact(object)) {
-            add_references(walk, object, effect & ~(Effect)THROUGH_DICTS);
-        }
         return;
     }
-    walk->changeable |= effect & HELD && kind != KIND_TUPLE && kind != KIND_OWN && kind != KIND_ATOM && !iterator;
-    effect &= ~(Effect)(ONLY_ITERATORS | THROUGH_DICTS | (iterator ? HELD : 0));
+    walk->changeable |= effect & HELD && kind != KIND_TUPLE && !is_opaque(kind) && kind != KIND_ATOM && !iterator;
+    effect &= ~(Effect)(ONLY_ITERATORS | (iterator ? HELD : 0));
     Effect advance = reads(effect, ITEMS) && iterator ? ITEMS | CHANGE : effect & ALL;
     switch (kind) {
         case KIND_LIST:
@@ -274,16 +282,20 @@ visit(Walk *walk, PyObject *object, Effect effect)
         case KIND_THREAD_LOCAL:
             visit_own(walk, object, kind, effect);
             break;
+        case KIND_FOLLOWED:
+            effect &PRYING ? visit_library(walk, object, kind, effect) : visit_own(walk, object, kind, effect);
+            break;
         case KIND_ALIAS:
             alias_of(object);
             visit_library(walk, object, kind, effect | (effect & SHAPE && !Py_TYPE(object)->tp_as_buffer ? AGAIN : 0));
             break;
         case KIND_LIBRARY:
+        case KIND_TABLE:
         case KIND_READER:
             visit_library(walk, object, kind, effect);
             break;
         case KIND_SEALED:
-            read_or_change(walk, object, effect & NESTED ? effect & ALL : effect);
+            read_or_change(walk, object, advance | (effect & NESTED ? 0 : effect));
             break;
         case KIND_PROMISE: /* another thread may fulfil it while this step waits */
             read_or_change(walk, object, (effect & NESTED ? effect & ALL : effect) | (effect & SHAPE ? AGAIN : 0));
@@ -315,9 +327,6 @@ visit(Walk *walk, PyObject *object, Effect effect)
         case KIND_PARTIAL:
             read_or_change(walk, object, effect & ALL);
             add_references(walk, object, effect);
-            break;
-        case KIND_DRIVER:
-            add_references(walk, object, effect | ONLY_ITERATORS | THROUGH_DICTS);
             break;
         case KIND_RELAY:
             add_references(walk, object, effect);
@@ -358,7 +367,7 @@ reach_object(Step *step, Dependences *deps, PyObject *object, Effect effect)
         visit(&walk, walk.queue[i].object, walk.queue[i].effect);
     }
     if (walk.cut) {
-        depend(deps, assume(step ? step->site : 0, python->cut_off));
+        depend(deps, step_assume(step, python->cut_off));
     }
     for (size_t i = 0; walk.steps > SHORT_PIPE && i <= walk.count; i++) {
         Shadow *pipe = shadow_find(i ? walk.queue[i - 1].object : object);

@@ -10,6 +10,7 @@ typedef struct {
     PyObject *variables; /* a tuple, which begins with the parameters */
     uint32_t code_size, flags;
     uint32_t positional_only, positional, keyword_only;
+    Site first_site; /* 0 in a library's code, which has no sites */
 } Signature;
 
 static inline uint32_t

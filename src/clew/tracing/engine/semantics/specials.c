@@ -3,6 +3,7 @@
 #include "semantics/attributes.h"
 #include "semantics/classes.h"
 #include "semantics/items.h"
+#include "semantics/libraries.h"
 #include "semantics/models.h"
 #include "semantics/reach.h"
 
@@ -60,32 +61,62 @@ on_sequence(Step *step, Dependences *deps, Special special, const Arguments *arg
     return true;
 }
 
-/* `dict.update` from another dict keeps the keys apart. */
 static bool
-merge(Step *step, Dependences *deps, const Arguments *arguments)
+has_known_keys(PyObject *dict)
 {
-    PyObject *target = arguments->objects[0], *source = arguments->positional == 2 ? arguments->objects[1] : NULL,
-             *name;
-    if (arguments->positional > 2 || (source && !PyDict_CheckExact(source)) || source == target) {
-        return false;
-    }
-    for (Py_ssize_t position = 0; source && PyDict_Next(source, &position, &name, NULL);) {
+    PyObject *name;
+    for (Py_ssize_t position = 0; PyDict_CheckExact(dict) && PyDict_Next(dict, &position, &name, NULL);) {
         if (!key_of(name)) {
             return false;
         }
     }
-    Shadow *from = source ? shadow_find(source) : NULL, *to = shadow_of(target);
+    return PyDict_CheckExact(dict);
+}
+
+/* Store the keys of a dict, which may be NULL, and the keyword arguments, each apart from the others. */
+static void
+merge_into(Step *step, Dependences *deps, Shadow *to, PyObject *source, const Arguments *arguments)
+{
+    Shadow *from = source ? shadow_find(source) : NULL;
+    DEPENDENCES(shape);
     depend_on_first(deps, arguments, arguments->positional);
-    shadow_read_shape(from, deps);
-    shadow_reshape(to, step_commit(step, deps));
+    depend(&shape, step_commit(step, deps));
+    shadow_read_shape(from, &shape);
+    shadow_reshape(to, dependences_join(&shape));
+    PyObject *name;
     for (Py_ssize_t position = 0; source && PyDict_Next(source, &position, &name, NULL);) {
         key_write(to, key_of(name), step_storing(step, key_read(from, key_of(name))));
     }
+    /* That a key is absent rests on what may have added it to the source. */
+    to->moved = node_join(to->moved, from ? node_join(from->base, from->moved) : 0);
     for (Py_ssize_t i = arguments->positional; i < arguments->count; i++) {
         Key key = key_of(arguments->names[i - arguments->positional]);
         Node stored = step_storing(step, arguments->nodes[i]);
         key ? (void)key_write(to, key, stored) : shadow_change(to, stored);
     }
+}
+
+static bool
+merge(Step *step, Dependences *deps, const Arguments *arguments)
+{
+    PyObject *target = arguments->objects[0], *source = arguments->positional == 2 ? arguments->objects[1] : NULL;
+    if (arguments->positional > 2 || (source && !has_known_keys(source)) || source == target) {
+        return false;
+    }
+    merge_into(step, deps, shadow_of(target), source, arguments);
+    return true;
+}
+
+/* `dict(source, **more)` or `source.copy()`, where the next probe is going to show the result. */
+static bool
+copy(Step *step, Dependences *deps, PyObject *callable, const Arguments *arguments)
+{
+    PyObject *source = arguments->positional ? arguments->objects[0] : NULL;
+    bool is_subclass = PyType_Check(callable) && callable != (PyObject *)&PyDict_Type;
+    if (!(step->flags & GATHERING) || is_subclass || arguments->positional > 1 || (source && !has_known_keys(source))) {
+        return false;
+    }
+    merge_into(step, deps, step->copy = shadow_new(), source, arguments);
     return true;
 }
 
@@ -168,6 +199,7 @@ static bool
 memo(Step *step, Dependences *deps, PyObject *cache, const Arguments *arguments)
 {
     Key key = 1;
+    await_calls_within(cache);
     for (Py_ssize_t i = 0; i < arguments->count; i++) {
         Key part = key_of(arguments->objects[i]);
         if (!part) {
@@ -238,6 +270,14 @@ call_special(Step *step, Dependences *deps, Special special, PyObject *callable,
     bool plain = count == arguments->count;
     if (special == SPECIAL_MEMO) {
         return memo(step, deps, callable, arguments);
+    }
+    if (special == SPECIAL_COPY) {
+        return copy(step, deps, callable, arguments);
+    }
+    if (special == SPECIAL_TYPE && count == 1) {
+        depend_on_first(deps, arguments, 1);
+        step_commit(step, deps);
+        return true;
     }
     if (special == SPECIAL_PARTIAL) {
         return call_partial(step, deps, callable, arguments);

@@ -26,6 +26,8 @@ typedef struct {
     bool unfinished, feeds_back, checks, rewatches;
     uint32_t flags, clock;
     Site site;
+    Site origin;  /* in a library's code, the site of the user's step that led here */
+    Shadow *copy; /* for the dict that it returns */
     Node *result;
     Effect reads;    /* how it reads what its callbacks return */
     Node last, bare; /* its node, under `control` and under `firm` */
@@ -65,6 +67,13 @@ static inline bool
 may_be_caught(const Step *step)
 {
     return step->protected || step->flags & CATCHING;
+}
+
+/* What could not be followed at a step, which may be NULL. */
+static inline Node
+step_assume(const Step *step, PyObject *reason)
+{
+    return assume(!step ? 0 : step->site ? step->site : step->origin, reason);
 }
 
 /* Make the step's node, now that everything that it reads is known. */

@@ -9,7 +9,8 @@
 /* A walk that need not be as long as the call's own work, or is inside a library's object, gets this many steps. */
 #define BUDGET 2000
 #define LONG_WALK 256
-/* An account starts with this many steps, and with a number of walks of any length. Each long walk adds BUDGET. */
+/* An account starts with this many steps, and with a number of walks of any length. Each walk adds ALLOWANCE. */
+#define ALLOWANCE 32
 #define SAVINGS (1 << 23)
 #define FREE_WALKS 16
 /* A touch holds memory until its step ends, and that may be waiting. */
@@ -46,7 +47,7 @@ find_account(Walk *walk)
     for (size_t i = 0; i < COUNT_OF(keepers); i++) {
         keepers[i]->account = keepers[i]->account ? keepers[i]->account : shadow_held(account);
     }
-    SPENT(account) = GREATER(SPENT(account) - BUDGET, 0);
+    SPENT(account) = GREATER(SPENT(account) - ALLOWANCE, 0);
     walk->in_debt = ++WALKS(account) >= FREE_WALKS && SPENT(account) > SAVINGS;
 }
 
@@ -118,13 +119,21 @@ grow(Walk *walk)
     return true;
 }
 
+static bool
+has_account(PyObject *object)
+{
+    Shadow *shadow = shadow_find(object);
+    return shadow && shadow->account;
+}
+
 /* A `visitproc`, so it must not ask Python anything. */
 static int
 add(PyObject *object, void *context)
 {
     Walk *walk = context;
     Visit visit = {object, walk->effect};
-    if (++walk->steps == LONG_WALK && walk->step && !(visit.effect & WHOLE)) {
+    bool is_long = ++walk->steps == LONG_WALK || (walk->steps == SMALL && has_account(walk->root));
+    if (is_long && !walk->account && walk->step && !(visit.effect & WHOLE)) {
         find_account(walk);
     }
     if (walk->in_debt || (visit.effect & BOUNDED && --walk->budget < 0)) {

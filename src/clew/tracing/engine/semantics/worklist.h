@@ -7,12 +7,11 @@
 
 /* Effects that only a walk uses. */
 enum {
-    ONLY_ITERATORS = 1 << 17, /* what `zip` keeps in a tuple, and not its last result */
-    THROUGH_TUPLES = 1 << 18,
-    NESTED = 1 << 19,        /* not the argument itself */
-    HELD = 1 << 20,          /* an item of a container */
-    RESUMED = 1 << 21,       /* behind an iterator that has been advanced before */
-    THROUGH_DICTS = 1 << 22, /* the attributes may be in a dict of their own */
+    ONLY_ITERATORS = 1 << 24, /* what `zip` keeps in a tuple, and not its last result */
+    THROUGH_TUPLES = 1 << 25,
+    NESTED = 1 << 26,  /* not the argument itself */
+    HELD = 1 << 27,    /* an item of a container */
+    RESUMED = 1 << 28, /* behind an iterator that has been advanced before */
 };
 
 typedef struct {

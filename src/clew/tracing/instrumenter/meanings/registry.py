@@ -8,7 +8,7 @@ from clew.tracing.instrumenter.machine import Machine, Turn
 from clew.tracing.instrumenter.values import NOT_OBJECTS, Fact, Value
 from clew.tracing.summary import FLAGS
 
-_GATHERERS = guessed("gives_namespace")
+_GATHERERS = guessed("gives_dict")
 
 Meaning = Callable[[Machine, Turn], Sequence[Value]]
 MEANINGS: dict[Action, Meaning] = {}

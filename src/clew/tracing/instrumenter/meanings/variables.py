@@ -77,7 +77,9 @@ def _store_cell(machine: Machine, turn: Turn) -> Sequence[Value]:
 
 def store_cell(machine: Machine, variable: int, value: Value) -> None:
     value = merge([value], *machine.facts.cell_origins.get(variable, ()))
-    machine.step("STORE_CELL", value, [Cell(variable)], result=SCRATCH, risky=False)
+    # The register is for whatever reads the frame's `f_locals`.
+    result = FIRST_LOCAL + variable if variable in machine.facts.cells else SCRATCH
+    machine.step("STORE_CELL", value, [Cell(variable)], result=result, risky=False)
 
 
 @means(Action.LOAD_GLOBAL, Action.LOAD_NAME, Action.LOAD_NAME_OR_GLOBAL)

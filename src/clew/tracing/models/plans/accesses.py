@@ -19,7 +19,10 @@ CALLS = EFFECTS["CALLS"] | EFFECTS["SHAPE"] | EFFECTS["KEEPS"]
 
 
 class Access(NamedTuple):
-    """An effect on an object or, given a `name`, on that key of a dict; with no object, on that local variable."""
+    """An effect on an object or, given a `name`, on that key of a dict; with no object, on that local variable.
+
+    With no effect, `name` is the text of an assumption, and must be a constant.
+    """
 
     effect: int
     target: object

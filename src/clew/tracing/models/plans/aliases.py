@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 from clew.tracing.models.names import attribute, is_a, is_named
-from clew.tracing.models.plans.accesses import imported, state
+from clew.tracing.models.plans.accesses import imported, listed, state
 from clew.tracing.models.plans.files import inode
 from clew.tracing.models.plans.logs import RECORDS
 
@@ -32,6 +32,8 @@ def stands_for(value: Any) -> object:
         return RECORDS
     if is_named(value, "decimal.Context"):
         return value if (decimal := imported("decimal", "Decimal")) is None else decimal
+    if is_named(value, "mmap.mmap"):
+        return state("files")
     if is_a(value, FileIO):
         return value if FileIO.closed.__get__(value) else inode(FileIO.fileno(value)) or value
     for _ in range(_DEEPEST_VIEW):
@@ -44,7 +46,15 @@ def stands_for(value: Any) -> object:
 def _viewed(value: Any) -> object:
     if is_named(value, "_io._BytesIOBuffer"):
         return get_referents(value)[-1]
-    return attribute(value, "obj" if type(value) is memoryview else "base") if is_named(value, *_VIEWS) else None
+    viewed = attribute(value, "obj" if type(value) is memoryview else "base") if is_named(value, *_VIEWS) else None
+    if is_named(viewed, "numpy.nditer"):
+        before = [each for each in listed(attribute(viewed, "operands")) if _address(each) <= _address(value)]
+        return max(before, key=_address, default=viewed)
+    return viewed
+
+
+def _address(array: object) -> int:
+    return int(attribute(array, "__array_interface__")["data"][0])
 
 
 def _running_future() -> object:

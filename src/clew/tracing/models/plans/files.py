@@ -5,9 +5,12 @@ also has a listing, which changes when a name anywhere below it comes or goes.
 """
 
 import os
+import stat
+import time
 from collections.abc import Iterator
 from typing import Any
 
+from clew.tracing.engine import Mark, read
 from clew.tracing.models.names import attribute, inherited, is_a, is_named
 from clew.tracing.models.plans.accesses import (
     READS,
@@ -36,6 +39,8 @@ _SECOND = ("dst", "target")
 _contents: dict[object, State] = {}
 _ANY, _WORKING_DIRECTORY = state("files"), state("cwd")
 """The first is written by a call that may write any file."""
+_UNKNOWN_CALLS = state("unknown")
+_START = time.time() - 0.01  # the clock of a file system lags by a tick
 _KEPT = State()
 _written: dict[State, bool] = {}
 """The files that a call which may read any file does read, each with whether it is kept."""
@@ -56,12 +61,19 @@ def _contents_of(key: object) -> State:
     return _contents.get(key) or _contents.setdefault(key, State())
 
 
-def inode(path: str | int) -> State | None:
+def _status(path: str | int) -> os.stat_result | None:
     try:
-        status = os.stat(path)
+        return os.stat(path)
     except (OSError, ValueError, OverflowError):
         return None
-    return _contents_of((status.st_dev, status.st_ino))
+
+
+def _inode(status: os.stat_result | None) -> State | None:
+    return _contents_of((status.st_dev, status.st_ino)) if status else None
+
+
+def inode(path: str | int) -> State | None:
+    return _inode(_status(path))
 
 
 class File:
@@ -75,7 +87,8 @@ class File:
                 self.path = os.path.normpath(os.path.join(os.getcwd(), self.path) if self.relative else self.path)
             except OSError:
                 self.path, value = None, UNKNOWN
-        self.inode = inode(self.path) if self.path else inode(value) if type(value) is int else None
+        self._status = _status(self.path) if self.path else _status(value) if type(value) is int else None
+        self.inode = _inode(self._status)
         self.unknown = not self.path and (value is UNKNOWN or inherited(type(value), "__fspath__") is not None)
 
     def _ancestors(self) -> Iterator[str]:
@@ -106,6 +119,9 @@ class File:
     def read(self) -> Accesses:
         yield from self.find()
         yield from self._own(READS)
+        is_new = self._status and self._status.st_mtime > _START and stat.S_ISREG(self._status.st_mode)
+        if is_new and not any(read(each.target) for each in self._own(READS)):  # something unseen has written it
+            yield Access(READS, _UNKNOWN_CALLS)
 
     def write(self, effect: int = WRITES) -> Accesses:
         yield from [Access(WRITES, _ANY)] if self.unknown else self._locate()
@@ -125,6 +141,11 @@ def read_any() -> Accesses:
     yield from (Access(READS, each) for each in (_ANY, _KEPT, _WORKING_DIRECTORY, *list(_written)))
 
 
+def writes_to(path: str) -> Mark:
+    """Return what the program has done to make a file."""
+    return read(_contents.get(path)) | read(inode(path)) if _written else Mark()
+
+
 def keep_writes() -> None:
     """Have the writes so far outlast `forget_writes`."""
     _written.update(dict.fromkeys(_written, True))
@@ -133,7 +154,7 @@ def keep_writes() -> None:
 
 def forget_writes() -> None:
     """Have the writes so far reach only the calls that name their files."""
-    forget(_ANY)
+    forget(_ANY, _UNKNOWN_CALLS)
     for each in [file for file, is_kept in _written.items() if not is_kept]:
         del _written[each]
 

@@ -1,17 +1,19 @@
 """Calls that use variables by name: `locals`, `eval`, `exec` and `import *`."""
 
 import _warnings
+import re
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
 from clew.bytecode.flat import decode
 from clew.bytecode.versions import Action
 from clew.tracing.engine import original_of
-from clew.tracing.models.names import attribute, is_a
+from clew.tracing.models.names import attribute, is_a, is_hidden
 from clew.tracing.models.plans.accesses import (
+    PLANS,
     READS,
     READS_ALL,
     WRECKS,
@@ -27,12 +29,16 @@ from clew.tracing.models.plans.accesses import (
     text_of,
 )
 
+_WORD = re.compile(r"\w+")
 _IS_FUNCTION = 1  # CO_OPTIMIZED
 _LOADS = (Action.LOAD_NAME, Action.LOAD_GLOBAL)
 _STORES = (Action.STORE_NAME, Action.DELETE_NAME)
 _GLOBAL_STORES = (Action.STORE_GLOBAL, Action.DELETE_GLOBAL)
+_CALLS = (Action.CALL, Action.CALL_UNPACKED)
+_NOT_TRACED = "runs text that is not traced, and is taken to use only the names in it"
+_ASSUMPTIONS = {name: Access(0, None, f"{name} {_NOT_TRACED}") for name in ("eval", "exec")}
 _CHANGES = (
-    *(Action.CALL, Action.CALL_UNPACKED, Action.STORE_ATTRIBUTE, Action.DELETE_ATTRIBUTE),
+    *(*_CALLS, Action.STORE_ATTRIBUTE, Action.DELETE_ATTRIBUTE),
     *(Action.STORE_ITEM, Action.DELETE_ITEM, Action.STORE_SLICE, Action.ENTER_WITH),
 )
 
@@ -78,7 +84,9 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 
 
 def _uses_of_code(code: CodeType) -> _Uses:
-    flats = [decode(each) for each in _codes(code)]
+    """Functions that the code only defines are traced when they are called."""
+    calls = any(each.op.action in _CALLS for each in decode(code).instructions)
+    flats = [decode(each) for each in (_codes(code) if calls else [code])]
     instructions = [(flat, each) for flat in flats for each in flat.instructions]
     named = (*_LOADS, *_STORES, *_GLOBAL_STORES)
     return _Uses(
@@ -96,18 +104,23 @@ def _uses_of_code(code: CodeType) -> _Uses:
     )
 
 
-@lru_cache(maxsize=256)
-def _uses_of_text(text: str | bytes, mode: str) -> _Uses | None:
-    """The call itself is about to give any warning. The program's filters are not in our copy of `warnings`."""
-    filters = imported("warnings", "filters")
+def compile_quietly(text: str | bytes, mode: str, flags: int = 0) -> Any:
+    """Return None if the text is wrong. Any warning is for the program's own compiling of it to give."""
+    filters = imported("warnings", "filters")  # our copy of `warnings` does not have the program's
     filters = filters if type(filters) is list else _warnings.filters
     filters.insert(0, ("ignore", None, Warning, None, 0))
     try:
-        return _uses_of_code(compile(text.lstrip() if mode == "eval" else text, "<string>", mode, dont_inherit=True))
+        return compile(text, "<string>", mode, flags, dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     finally:
         del filters[0]
+
+
+@lru_cache(maxsize=256)
+def _uses_of_text(text: str | bytes, mode: str) -> _Uses | None:
+    code = compile_quietly(text.lstrip() if mode == "eval" else text, mode)
+    return code and _uses_of_code(code)
 
 
 def _uses(source: Any, mode: str) -> _Uses | None:
@@ -141,13 +154,28 @@ def evaluates(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses
         local_scope = dict(local_scope)
     if scope is None:
         scope = frame.f_globals
+    mode, uses = "eval" if callee is eval else "exec", None
     if not (arguments and is_a(scope, dict) and is_a(local_scope, dict)):
         yield from (Access(WRECKS, each) for each in (scope, local_scope))
-    elif uses := _uses(arguments[0], "eval" if callee is eval else "exec"):
+    elif uses := _uses(arguments[0], mode):
         yield from _use(uses, scope, local_scope, bool(in_function))
+    # Libraries define functions and look up annotations in this way all the time, and that is followed exactly.
+    if not (uses and not uses.changes_objects and is_hidden(frame.f_code)):
+        yield _ASSUMPTIONS[mode]
 
 
 @plan
-def runs_generated(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    if type(callee) is FunctionType:
-        yield from _use(_uses_of_code(callee.__code__), callee.__globals__, {}, in_function=False)
+def queries(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    """An expression that pandas evaluates may name the caller's variables."""
+    frame = _caller()
+    for name in {name for each in (*arguments, *keywords.values()) for name in _WORD.findall(text_of(each))}:
+        yield from (Access(READS, None, name), Access(READS, frame.f_globals, name))
+        yield Access(READS_ALL, frame.f_locals.get(name, dict.get(frame.f_globals, name)))
+    yield from PLANS["computes"](callee, arguments, keywords)
+
+
+@plan
+def lists_subclasses(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    """The body of a class stores its module's name."""
+    for cls in arguments[:1]:
+        yield from (Access(READS, each, "__module__") for each in (type.__subclasses__(cls) if is_a(cls, type) else ()))

@@ -1,10 +1,9 @@
 """State that a library keeps for itself, and that a call consults without being given it."""
 
-import sys
 from types import BuiltinMethodType
 from typing import Any
 
-from clew.tracing.models.names import attribute, is_a, is_named, members, type_name
+from clew.tracing.models.names import is_a, members, type_name
 from clew.tracing.models.plans.accesses import (
     READS,
     REPLACES,
@@ -14,29 +13,15 @@ from clew.tracing.models.plans.accesses import (
     Accesses,
     Arguments,
     Keywords,
-    State,
-    argument,
     imported,
     plan,
-    state,
-    text_of,
 )
-from clew.tracing.models.plans.files import File
-
-_on_disk: set[State] = set()
 
 
 @plan
 def reads_environment(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     yield Access(READS, imported("os", "__dict__"), "environ")
     yield Access(READS, imported("os", "environ"))
-
-
-@plan
-def reads_arguments(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    if argument(arguments, 1, keywords, "args") is None:
-        yield Access(READS, vars(sys), "argv")
-        yield Access(READS, vars(sys).get("argv"))
 
 
 @plan
@@ -56,24 +41,6 @@ def seeds(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
 def sets_decimal_context(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     """Every context stands for the same thing."""
     yield Access(WRITES, imported("decimal", "DefaultContext"))
-
-
-@plan
-def connects(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    """A connection does not tell its file, so once there is one on disk all are taken to share it."""
-    database = argument(arguments, 0, keywords, "database")
-    if text_of(database) != ":memory:":
-        _on_disk.add(state("databases"))
-        yield from File(database).read()
-        yield from File(database).write()
-
-
-@plan
-def executes_sql(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    receiver, statement = argument(arguments, 0, {}), text_of(argument(arguments, 1, {}))
-    connection = attribute(receiver, "connection") if is_named(receiver, "sqlite3.Cursor") else receiver
-    only_reads = statement.lstrip()[:6].upper() == "SELECT" and ";" not in statement
-    yield from (Access(READS if only_reads else UPDATES, each) for each in (connection, *_on_disk))
 
 
 @plan

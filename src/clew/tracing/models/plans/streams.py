@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from clew.tracing.models.names import inherited, is_traced
+from clew.tracing.models.names import attribute, inherited, is_traced
 from clew.tracing.models.plans.accesses import (
     READS,
     UPDATES,
@@ -21,7 +21,8 @@ _OUTPUT = Access(WRITES, state("output"))
 
 
 def _is_standard(stream: object) -> bool:
-    return stream is _SYS.get("stdout") or stream is _SYS.get("stderr")
+    standard = _SYS.get("stdout"), _SYS.get("stderr")
+    return stream is not None and any(stream is each or stream is attribute(each, "buffer") for each in standard)
 
 
 def write_to(stream: object, standard: str = "stdout") -> Accesses:

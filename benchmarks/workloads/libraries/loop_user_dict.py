@@ -1,0 +1,6 @@
+import collections
+
+table, result = collections.UserDict(), 0
+for i in range(400_000):
+    table[i] = [i]
+    result += table[i][0]
