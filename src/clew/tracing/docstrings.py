@@ -4,7 +4,6 @@ import _ast
 from collections.abc import Iterator
 from functools import lru_cache
 
-
 from clew.bytecode.flat import decode
 from clew.tracing.models.plans.namespaces import compile_quietly
 from clew.tracing.recording.places import Code, Places
