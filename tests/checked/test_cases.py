@@ -23,7 +23,8 @@ def suite(request, tmp_path_factory):
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("subject/[a-z]*.py")), ids=lambda path: path.stem)
 def test_each_line_gets_its_verdict(suite, path):
-    found = {line: verdict for verdict, lines in suite["files"][f"subject/{path.name}"].items() for line in lines}
+    file = suite["files"][f"subject/{path.name}"]
+    found = {line: verdict for verdict in ("checked", "unchecked", "missing") for line in file[verdict]}
     wrong = []
     for number, line in enumerate(path.read_text().splitlines(), 1):
         label = re.search(r"# (checked|unchecked|missing)$", line)

@@ -59,6 +59,13 @@ def take_checked() -> Mark:
     return checked
 
 
+def take_glanced() -> Mark:
+    """Return what has been asked only whether it is None, or of what type, since the last call."""
+    glanced = Tracer.read(state("glanced"))
+    forget(state("glanced"))
+    return glanced
+
+
 def keep_state() -> None:
     """What has been done so far was done for many tests."""
     files.keep_writes()
@@ -150,6 +157,19 @@ def may_fail(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     frame = running_traced_frame()
     if any(_fails(name, frame.f_globals) for name in text_of(argument(arguments, 0, {})).split()):
         yield Access(WRITES, state("checked"))
+
+
+@plan
+def glances(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    is_match = is_named(argument(arguments, 1, keywords, "obj"), "re.Match")
+    yield Access(WRITES, state("checked" if is_match else "glanced"))
+
+
+@plan
+def expects_exception(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    """The exception is looked into only if there is something to match it with."""
+    if any(attribute(arguments[0], name) is not None for name in ("match", "check", "match_expr", "expected_regex")):
+        yield Access(READS_VALUE, argument(arguments, 2, keywords))
 
 
 def _log_records(handler: object) -> list[object]:

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import islice
 
 from clew.checked import oracles
-from clew.checked.results import Lines, Record, Version, bits_of, fingerprint, fingerprint_of, stored_path
+from clew.checked.results import Lines, Record, Version, bits_of, fingerprint, fingerprint_of, numbers, stored_path
 from clew.checked.scope import EXAMPLE, Scope
 from clew.tracing import Folding, Keeping, Mark, Node, Options, Policy, Recording, Settings, Tracer
 from clew.tracing.recording import Places
@@ -76,15 +76,16 @@ class Recorder:
 
     def take(self, passed: bool) -> Record:
         """Return what has happened since the last call."""
-        checked = self.take_checked()
-        recording = self.tracer.recording(checked=checked if passed else Mark(), whole=False)
+        checked, glanced = (each if passed else Mark() for each in (self.take_checked(), oracles.take_glanced()))
+        recording = self.tracer.recording(glanced, checked=checked, whole=False)
         self._texts = recording.texts
         ran: Lines = defaultdict(int)
         for filename, lines in recording.executed.items():
             ran[self._name(filename)] |= bits_of(lines)
         ran.pop("", None)
         support = (self._version(each) for each in recording.executed if each in self._texts and not self._name(each))
-        return Record(passed, dict(ran), self.lines_of(recording, recording.checked), frozenset(support))
+        strong, weak = (self.lines_of(recording, each) for each in (recording.checked, recording.ending.node))
+        return Record(passed, dict(ran), strong, frozenset(support), weak)
 
     def _find_name(self, filename: str) -> str:
         """Return how the results name a file, or nothing if it is not measured."""
@@ -115,6 +116,11 @@ class Recorder:
         for name, bits in map(self._by_index.__getitem__, set(map(known.__getitem__, sites)) - {0}):
             lines[name] |= bits
         return dict(lines)
+
+    def lines_at(self, site: int) -> list[tuple[str, int]]:
+        """Return the measured lines of a site in a slice that `lines_of` has seen."""
+        name, bits = self._by_index[self._site_lines.get(site, 0)]
+        return [(name, line) for line in numbers(bits)]
 
     def take_files(self) -> dict[str, str]:
         """Return the fingerprints of the measured files that are new since the last call, as they were imported."""

@@ -5,14 +5,15 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from clew import files
 from clew.errors import ClewError
 from clew.files import RESULTS_FORMAT, Content
+from clew.mutation.changes import Change
 
 DEFAULT_FILE = ".checked"
 LOCK_SUFFIX = "-lock"
@@ -36,12 +37,22 @@ def bits_of(lines: Iterable[int]) -> int:
 
 
 def numbers(bits: int) -> Iterator[int]:
-    return (number for number, bit in enumerate(reversed(f"{bits:b}")) if bit == "1")
+    while bits:
+        yield (bits & -bits).bit_length() - 1
+        bits &= bits - 1
 
 
 def fingerprint(source: bytes) -> str:
     """A checkout with other line endings is the same file."""
     return hashlib.sha256(b"\n".join(source.splitlines())).hexdigest()[:32]
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
+
+
+def abridged(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def fingerprint_of(path: str) -> str | None:
@@ -69,6 +80,15 @@ class Record:
     checked: Lines = field(default_factory=dict)
     support: frozenset[Version] = frozenset()
     """The test code that it ran. Once any of that has changed, the record says nothing of the test."""
+    glanced: Lines = field(default_factory=dict)
+    """The lines behind the values of which it asked only whether they were None, or of what type."""
+
+
+class Progress(NamedTuple):
+    """Of the changes to one line: how many have been ruled out, and whether the line's tests miss the next."""
+
+    killed: int
+    escapes: bool
 
 
 @dataclass
@@ -80,6 +100,14 @@ class Results:
     """Why the results are incomplete."""
     omissions: list[str] = field(default_factory=list)
     """Those caveats that leave code out of the total. No gate passes with one."""
+    survivors: dict[str, list[Change]] = field(default_factory=dict)
+    """The changes that no test notices, by the `suite` that they were tried against."""
+    tried: dict[str, Progress] = field(default_factory=dict)
+
+    def suite(self) -> str:
+        """Identify the tests and the code, wherever they are."""
+        support = {version for record in self.tests.values() for _, version in record.support}
+        return digest([sorted(self.tests), sorted(support), sorted(self.files.values())])
 
     def paths(self) -> set[str]:
         return {*self.files, *(path for record in self.tests.values() for path, _ in record.support)}
@@ -89,6 +117,7 @@ class Results:
         own.passed |= record.passed
         _unite(own.ran, record.ran, rename)
         _unite(own.checked, record.checked, rename)
+        _unite(own.glanced, record.glanced, rename)
         own.support |= {(rename(path), version) for path, version in record.support}
 
     def omit(self, reason: str) -> None:
@@ -100,14 +129,18 @@ class Results:
                 raise ClewError(f"the runs measured different versions of {rename(path)}, so they cannot be merged")
         for name, record in other.tests.items():
             self.add(name, record, rename)
+        for suite, changes in other.survivors.items():  # on another machine, the same tests may notice more
+            renamed = [each._replace(path=rename(each.path)) for each in changes]
+            self.survivors[suite] = sorted(set(renamed).intersection(self.survivors.get(suite, renamed)))
+        self.tried |= other.tried
         self.caveats += [each for each in other.caveats if each not in self.caveats]
         self.omissions += [each for each in other.omissions if each not in self.omissions]
 
     def _forget_file(self, path: str) -> None:
         del self.files[path]
         for record in self.tests.values():
-            record.ran.pop(path, None)
-            record.checked.pop(path, None)
+            for lines in (record.ran, record.checked, record.glanced):
+                lines.pop(path, None)
 
     def _changed_support(self, home: str) -> set[Version]:
         """A file outside the project may just not be on this machine."""
@@ -153,6 +186,8 @@ class Results:
                 for test in self.tests.keys() & stored.tests.keys() - {IMPORTING}:
                     if not stored.tests[test].support:  # it cannot be shown to be of the same test
                         del stored.tests[test]
+                if self.survivors:
+                    stored.survivors, stored.tried = {}, {}
                 stored.merge(self)
                 stored.save(path)
         except OSError as error:
@@ -176,11 +211,14 @@ class Results:
                     encoded(each.ran),
                     encoded(each.checked),
                     sorted(map(index.__getitem__, each.support)),
+                    encoded(each.glanced),
                 ]
                 for name, each in self.tests.items()
             },
             "caveats": self.caveats,
             "omissions": self.omissions,
+            "survivors": {suite: [each[:4] for each in changes] for suite, changes in self.survivors.items()},
+            "tried": self.tried,
         }
         return json.dumps(whole, separators=(",", ":"))
 
@@ -200,14 +238,23 @@ class Results:
             whole |= {
                 "support": [],
                 "omissions": [],
-                "tests": {name: [*each, []] for name, each in whole["tests"].items()},
+                "survivors": {},
+                "tried": {},
+                "tests": {name: [*each, [], {}] for name, each in whole["tests"].items()},
             }
         versions = [(str(path), str(version)) for path, version in whole["support"]]
         tests = {
-            name: Record(passed, decoded(ran), decoded(checked), frozenset(versions[each] for each in support))
-            for name, (passed, ran, checked, support) in whole["tests"].items()
+            name: Record(
+                passed, decoded(ran), decoded(checked), frozenset(map(versions.__getitem__, used)), decoded(weak)
+            )
+            for name, (passed, ran, checked, used, weak) in whole["tests"].items()
         }
-        return cls(dict(whole["files"]), tests, list(whole["caveats"]), list(whole["omissions"]))
+        survivors = {
+            suite: [Change(str(path), tuple(start), tuple(end), str(text)) for path, start, end, text in changes]
+            for suite, changes in whole["survivors"].items()
+        }
+        tried = {key: Progress(*each) for key, each in whole["tried"].items()}
+        return cls(dict(whole["files"]), tests, list(whole["caveats"]), list(whole["omissions"]), survivors, tried)
 
     def save(self, path: str) -> None:
         files.write(path, gzip.compress(self.to_json().encode(), compresslevel=1, mtime=0), Content.RESULTS, self.files)

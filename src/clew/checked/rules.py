@@ -21,23 +21,23 @@ _TYPE_FORMS = frozenset(
 ) | {"Type", "Union", "TypeAlias", *_GENERICS}
 
 
-def _last_name(node: ast.AST | None) -> str:
+def last_name(node: ast.AST | None) -> str:
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
 def _is_type(node: ast.expr) -> bool:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
-        return any(_is_type(side) or _last_name(side) in ("int", "str", "bytes") for side in (node.left, node.right))
-    return isinstance(node, ast.Subscript) and _last_name(node.value) in _TYPE_FORMS
+        return any(_is_type(side) or last_name(side) in ("int", "str", "bytes") for side in (node.left, node.right))
+    return isinstance(node, ast.Subscript) and last_name(node.value) in _TYPE_FORMS
 
 
 def _declares(node: ast.Assign | ast.AnnAssign) -> bool:
     """Whether an assignment in a module or class gives metadata, a type or another name for something."""
-    names = map(_last_name, node.targets if isinstance(node, ast.Assign) else [node.target])
+    names = map(last_name, node.targets if isinstance(node, ast.Assign) else [node.target])
     return (
         all(name.startswith("__") and name.endswith("__") for name in names)
-        or (isinstance(node, ast.AnnAssign) and _last_name(node.annotation) == "TypeAlias")
-        or (isinstance(node.value, ast.Call) and _last_name(node.value.func) in _DECLARING_CALLS)
+        or (isinstance(node, ast.AnnAssign) and last_name(node.annotation) == "TypeAlias")
+        or (isinstance(node.value, ast.Call) and last_name(node.value.func) in _DECLARING_CALLS)
         or isinstance(node.value, ast.Name)
         or (node.value is not None and _is_type(node.value))
     )
@@ -54,7 +54,7 @@ def _is_inert(node: ast.AST, importing: bool) -> bool:
             return importing and _declares(node)
         case ast.Delete():
             return importing
-        case ast.If() if importing and _ABOUT_THE_INTERPRETER.intersection(map(_last_name, ast.walk(node.test))):
+        case ast.If() if importing and _ABOUT_THE_INTERPRETER.intersection(map(last_name, ast.walk(node.test))):
             return True
     if isinstance(node, (*_ALWAYS_INERT, *_DEFINITIONS)) or type(node).__name__ == "TypeAlias":
         return True

@@ -18,9 +18,11 @@ from typing import Any, NamedTuple
 from coverage import Coverage, CoverageData, CoverageException
 from coverage.exceptions import NoDataError, NoSource, NotPython
 
+from clew.checked.needs import needed_lines
 from clew.checked.results import IMPORTING, Record, Results, fingerprint, stored_path
 from clew.checked.rules import Rules
 from clew.errors import ClewError
+from clew.mutation.changes import Change
 
 _SETTINGS_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
 _NO_CHECK = r"#\s*(?:pragma|PRAGMA)[:\s]?\s*(?:no|NO)\s*(?:check|CHECK)"
@@ -120,6 +122,12 @@ class JudgedFile:
     checked: list[int] = field(default_factory=list)
     unchecked: list[int] = field(default_factory=list)
     missing: list[int] = field(default_factory=list)
+    weak: list[int] = field(default_factory=list)
+    """Those unchecked statements that reach an `is not None` or an `isinstance`."""
+    needed: list[int] = field(default_factory=list)
+    """Those other unchecked statements without which something would raise."""
+    survivors: list[Change] | None = None
+    """None unless changes have been tried."""
     tests: list[str] = field(default_factory=list)
     """The tests that ran or checked any of it."""
 
@@ -161,6 +169,11 @@ class JudgedFile:
                 self.missing.append(statement)
             else:
                 (self.checked if is_checked or self._is_waived(statement) else self.unchecked).append(statement)
+        glanced = reduce(or_, (each.glanced.get(self.path, 0) for each in records.values()), 0)
+        self.weak = [each for each in self.unchecked if glanced & self._evidence(each)]
+        if plain := set(self.unchecked).difference(self.weak):
+            executed = reduce(or_, (span for span in self.spans.values() if span & ran), 0)
+            self.needed = sorted(plain & needed_lines(ast.parse(self.text), lambda line: bool(executed >> line & 1)))
 
 
 def _meeting(sets: Sequence[int], lines: int) -> list[int]:
@@ -187,7 +200,7 @@ class Analysis(NamedTuple):
         return sorted(
             name
             for name, each in passing
-            if not any(bits & worthwhile.get(path, 0) for path, bits in each.checked.items())
+            if not any(bits & worthwhile.get(path, 0) for path, bits in (*each.checked.items(), *each.glanced.items()))
         )
 
 
@@ -249,6 +262,9 @@ def analyse(stored: Results, home: str) -> Analysis:
     results.merge(stored, path_mapping(stored.paths(), home))
     for path in results.forget_stale(home):
         results.caveats.append(f"{path} has changed since it ran, so the tests that used it are not counted")
+    survivors = results.survivors.get(results.suite())
+    if survivors is None and any(results.survivors.values()):
+        results.caveats.append("the survivors are not shown, as they were not tried against all of these tests")
     with project_coverage() as coverage:
         for path in _selected(sorted(results.files), home):
             try:
@@ -257,6 +273,7 @@ def analyse(stored: Results, home: str) -> Analysis:
                 results.omit(f"{ClewError.in_source(path, error)}; it is left out")
                 continue
             file.judge(results.tests)
+            file.survivors = survivors and sorted(each for each in survivors if each.path == path)
             files.append(file)
         if not files:
             raise ClewError("there is nothing to report: coverage.py's `omit` and `include` leave no measured file")

@@ -12,6 +12,8 @@ from clew.errors import ClewError
 
 __all__: list[str] = []
 
+SERVING = "clew.pytest_plugin.serving"
+"""The plugin by which pytest runs trials. Then nothing is traced."""
 _OLDEST_PYTEST = 8
 
 
@@ -34,7 +36,19 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
     )
     group.addoption("--checked-fail-under", metavar="N", help="fail if less than N percent is checked")
     group.addoption("--checked-append", action="store_true", help="add to the results of earlier runs")
+    group.addoption(
+        "--checked-confirm", action="store_true", help="run changed code, to find changes that no test notices"
+    )
     group.addoption("--why", action="store_true", help="show the chain of causes behind each failure")
+    group.addoption(
+        "--why-confirm", action="store_true", help="run changed code, to find changes that make a failing test pass"
+    )
+    group.addoption("--why-report", metavar="json[:FILE]", help="write every suspect, and the chain, of each failure")
+    group.addoption(
+        "--confirm-budget",
+        metavar="SECONDS",
+        help="the time for trying changes (default: 60 for --why-confirm, 600 for --checked-confirm)",
+    )
     group.addoption("--why-show-secrets", action="store_true", help="show passwords, tokens and the environment's text")
 
 
@@ -42,7 +56,8 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
 def pytest_load_initial_conftests(early_config: "pytest.Config", args: list[str]) -> Generator[None]:
     """A conftest may import the code under test."""
     options = early_config.known_args_namespace
-    if options.checked or options.why:
+    is_wanted = options.checked or options.checked_confirm or options.why or options.why_confirm or options.why_report
+    if is_wanted and not early_config.pluginmanager.has_plugin(SERVING):
         try:
             if int(pytest.__version__.partition(".")[0]) < _OLDEST_PYTEST:
                 raise ClewError(f"--checked and --why need pytest {_OLDEST_PYTEST} or later, not {pytest.__version__}")

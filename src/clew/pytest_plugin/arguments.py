@@ -19,6 +19,10 @@ class Request(NamedTuple):
     reports: list[str] | None
     minimum: str | None
     appends: bool
+    confirms_checked: bool
+    confirms_why: bool
+    why_report: str | None
+    budget: str | None
     paths: list[str]
     """The words after a `--checked` that are pytest's."""
 
@@ -40,7 +44,13 @@ def request_of(config: pytest.Config) -> Request:
     parser.add_argument("--checked-report", dest="reports", action="append")
     parser.add_argument("--checked-fail-under", dest="minimum")
     parser.add_argument("--checked-append", dest="appends", action="store_true")
-    return Request(**vars(parser.parse_known_args(words)[0]), paths=paths)
+    parser.add_argument("--checked-confirm", dest="confirms_checked", action="store_true")
+    parser.add_argument("--why-confirm", dest="confirms_why", action="store_true")
+    parser.add_argument("--why-report")
+    parser.add_argument("--confirm-budget", dest="budget")
+    given = Request(**vars(parser.parse_known_args(words)[0]), paths=paths)
+    why = given.why or given.confirms_why or given.why_report is not None
+    return given._replace(sources=given.sources or [""] * given.confirms_checked, why=why)
 
 
 def give_back_paths(arguments: list[str], request: Request) -> None:

@@ -2,8 +2,9 @@
 
 import pytest
 
-from clew.pytest_plugin import internals, start
+from clew.pytest_plugin import SERVING, internals, start
 
 
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
-    start.recorder_of(internals.config_of(pluginmanager))
+    if not pluginmanager.has_plugin(SERVING):
+        start.recorder_of(internals.config_of(pluginmanager))

@@ -2,32 +2,60 @@
 
 import json
 from collections.abc import Callable, Generator
-from typing import Any
+from contextlib import chdir, suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from clew.checked.recorder import Recorder
+from clew import files
+from clew.checked.failures import Failure, Findings, listed
 from clew.errors import ClewError
 from clew.pytest_plugin import internals
+from clew.pytest_plugin.arguments import Request
 from clew.pytest_plugin.collecting import Collecting
-from clew.report.why.failures import Explanations, Failure, failure_of
+from clew.report.terminal import harmless
+from clew.report.why.failures import as_json, as_text, chain_of
+from clew.slicing.why.distances import distances
+from clew.slicing.why.suspects import Line
 from clew.tracing import Mark
 
+if TYPE_CHECKING:
+    from clew.pytest_plugin.trying import Trying
+
 _WHY = "clew_why"
+_BUDGET = 60
 _SUSPECTS = (5, 20, None)
 """How many to show at each level of verbosity."""
 
 
+def _sent(failure: Failure) -> str:
+    test, found, data, chain, chain_lines = failure
+    return json.dumps([test, list(found.items()), list(data), chain, chain_lines])
+
+
 def _received(text: str) -> Failure:
-    test, lines, nearest, chain = json.loads(text)
-    return Failure(test, list(map(tuple, lines)), list(map(tuple, nearest)), chain)
+    test, found, data, chain, chain_lines = json.loads(text)
+    return Failure(test, {tuple(line): steps for line, steps in found}, set(map(tuple, data)), chain, chain_lines)
+
+
+def _destination(report: str | None) -> str | None:
+    if report is None:
+        return None
+    kind, _, path = report.partition(":")
+    if kind != "json":
+        raise ClewError(f"--why-report must be json or json:FILE, not {report!r}")
+    files.check(path or "why.json")
+    return path or "why.json"
 
 
 class Explaining:
-    def __init__(self, recorder: Recorder, collecting: Collecting, shows_secrets: bool) -> None:
-        self._recorder, self._tracer = recorder, recorder.tracer
-        self._collecting = collecting
-        self._shows_secrets = shows_secrets
+    def __init__(self, request: Request, collecting: Collecting, trying: "Trying | None") -> None:
+        self._recorder, self._tracer = collecting.recorder, collecting.recorder.tracer
+        self._collecting, self._trying = collecting, trying
+        self._shows_secrets = request.shows_secrets
+        self._destination = _destination(request.why_report)
+        self._error = ""
         self._raised = Mark()
         self._reports: list[pytest.TestReport] = []
 
@@ -56,15 +84,19 @@ class Explaining:
         try:
             recording = tracer.recording(mark or self._recorder.take_checked(), takes_lines=False)
         except ClewError as error:
-            return Failure(name, [], [], f"clew {error}.")
-        lines = self._recorder.lines_of(recording, recording.ending.node)
-        return failure_of(name, recording, lines, self._recorder.home, self._shows_secrets)
+            return Failure(name, {}, set(), f"clew {error}.", [])
+        root, lines_at = recording.ending.node, cache(self._recorder.lines_at)
+        found, data = dict.fromkeys(listed(self._recorder.lines_of(recording, root)), 0), set[Line]()
+        with suppress(ClewError):  # a graph that has been folded has no distances
+            near, data = distances(recording.whole_graph("a distance"), root, lines_at)
+            found |= near
+        return Failure(name, found, data, *chain_of(recording, self._recorder.home, self._shows_secrets))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if report.failed:
-            vars(report)[_WHY] = json.dumps(self._tracer.unseen(self._explain, item))
+            vars(report)[_WHY] = _sent(self._tracer.unseen(self._explain, item))
         self._raised = Mark()
         return report
 
@@ -77,7 +109,22 @@ class Explaining:
         if self._collecting.is_worker:
             return
         failures = [_received(vars(each)[_WHY]) for each in self._reports]
-        explanations = Explanations(failures, self._collecting.results, self._recorder.home, self._shows_secrets)
+        findings = Findings(failures, self._collecting.results, self._recorder.home, self._shows_secrets)
+        if self._trying and failures and session.exitstatus != pytest.ExitCode.INTERRUPTED:
+            with self._trying.lab(session, _BUDGET) as lab:
+                findings.confirm(lab)
+            for each in findings.all:
+                each.remark = each.remark or f"No change was tried, as {lab.hindrance}."
         most = _SUSPECTS[max(0, min(session.config.option.verbose, len(_SUSPECTS) - 1))]
-        for report, failure in zip(self._reports, failures, strict=True):
-            internals.add_section(report, "why", explanations.text(failure, most))
+        for report, finding in zip(self._reports, findings.all, strict=True):
+            internals.add_section(report, "why", as_text(findings, finding, most))
+        try:
+            if self._destination:
+                with chdir(self._recorder.home):
+                    files.write(self._destination, as_json(findings).encode())
+        except ClewError as error:
+            self._error, session.exitstatus = str(error), session.exitstatus or pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        if self._error:
+            terminalreporter.line(f"clew: {harmless(self._error)}", red=True, bold=True)

@@ -1,11 +1,11 @@
 """All that clew uses of pytest and pytest-xdist beyond their documented interfaces."""
 
+import argparse
+import os
 from collections.abc import Sequence
 from typing import Any
 
 import pytest
-
-from clew.tracing.models.names import type_name
 
 
 def config_of(manager: pytest.PytestPluginManager) -> pytest.Config:
@@ -29,7 +29,7 @@ def requesting_item(request: Any) -> pytest.Item:
 
 
 def is_log_fixture(value: object) -> bool:
-    return type_name(type(value)) == "_pytest.logging.LogCaptureFixture"
+    return type(value) is pytest.LogCaptureFixture
 
 
 def is_of_subtest(report: pytest.TestReport) -> bool:
@@ -59,3 +59,40 @@ def worker_output(holder: object) -> dict[str, Any]:
 
 def worker_name(node: Any) -> str:
     return str(node.gateway.id)
+
+
+_TRACELESS: dict[str, object] = {
+    **dict.fromkeys(("numprocesses", "maxfail"), 0),
+    **dict.fromkeys(("usepdb", "trace", "cacheclear", "lf", "stepwise", "showlocals", "fulltrace"), False),
+    **dict.fromkeys(("xmlpath", "htmlpath", "report_log", "debug", "pastebin"), None),
+    "dist": "no",
+    "tx": [],
+    "cov_source": [],
+    "log_file": os.devnull,
+    "tbstyle": "no",
+}
+
+
+def leave_no_trace(options: argparse.Namespace) -> None:
+    """Turn off the options, of pytest and its usual plugins, that write files, start workers, or stop a run."""
+    vars(options).update({name: value for name, value in _TRACELESS.items() if name in options})
+
+
+def stop_explaining(config: pytest.Config) -> None:
+    """Save the time that goes to comparing values for a message, and to the terminal."""
+    for name in ("assertion", "terminalreporter"):
+        if plugin := config.pluginmanager.get_plugin(name):
+            for hook in config.pluginmanager.get_hookcallers(plugin) or ():
+                hook._remove_plugin(plugin)
+
+
+def skip_traceback(item: pytest.Item) -> None:
+    vars(item).update(dict.fromkeys(("repr_failure", "_repr_failure_py"), lambda *arguments, **keywords: "failed"))
+
+
+def tear_down(session: pytest.Session) -> None:
+    session._setupstate.teardown_exact(None)
+
+
+def worker_count(config: pytest.Config) -> int:
+    return len(getattr(config.option, "tx", ())) or 1

@@ -2,26 +2,33 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import chdir
+from contextlib import chdir, suppress
+from typing import TYPE_CHECKING
 
 import pytest
 
 from clew import files
-from clew.checked.results import Results, results_file, stored_path
+from clew.checked.results import IMPORTING, Results, abridged, results_file, stored_path
 from clew.errors import ClewError
 from clew.pytest_plugin.arguments import Request
 from clew.pytest_plugin.collecting import Collecting
 from clew.report.checked.requests import check_destinations, parse_minimum, parse_requests, shortfall, write_reports
 from clew.report.terminal import harmless
 
+if TYPE_CHECKING:
+    from clew.pytest_plugin.trying import Trying
+
+_BUDGET = 600
+
 
 class Reporting:
-    def __init__(self, request: Request, collecting: Collecting, home: str) -> None:
+    def __init__(self, request: Request, collecting: Collecting, trying: "Trying | None") -> None:
         self._requests = parse_requests(request.reports)
         self._minimum = parse_minimum(request.minimum)
         self._appends = request.appends
         self._collecting = collecting
-        self._home = home
+        self._trying = trying
+        self._home = collecting.recorder.home
         self._path = results_file()
         self._texts: list[str] = []
         self._warnings: list[str] = []
@@ -37,7 +44,7 @@ class Reporting:
         results.forget_transient(self._home)
         has_run = any(record.ran for record in results.tests.values())
         if too_early := sorted(stored_path(path, self._home) for path in self._collecting.recorder.too_early):
-            names = ", ".join(too_early[:3]) + (f" and {len(too_early) - 3} more" if len(too_early) > 3 else "")
+            names = abridged(too_early)
             results.caveats.append(f"{names}: imported before pytest started, so what ran then counts as missing")
         for source in self._collecting.unmatched():
             message = f"the source {source!r} matches nothing: it is neither a path nor Python that can be imported"
@@ -53,12 +60,33 @@ class Reporting:
             )
         return results
 
-    def _report(self, interrupted: bool) -> Iterator[str]:
+    def _confirm(self, results: Results, trying: "Trying", session: pytest.Session) -> str:
+        """Add the survivors to the results, and say how much was tried."""
+        from clew.checked.gaps import Gaps
+        from clew.checked.verdicts import analyse
+        from clew.mutation.survivors import Search
+
+        earlier = Results()
+        with suppress(ClewError):
+            earlier = Results.load(self._path)
+        gaps = Gaps(analyse(results, self._home), earlier)
+        known = sum(each.is_settled for each in gaps.targets)
+        with trying.lab(session, _BUDGET) as lab:
+            search = Search(lab, [name for name, each in results.tests.items() if each.passed and name != IMPORTING])
+            search.run(gaps.targets)
+        gaps.store(results)
+        results.caveats += gaps.caveats(lab.hindrance, search.flaky)
+        summary = f"Ran {lab.trials} trials of changes to {len(gaps.targets)} checked lines"
+        return summary + (f", of which {known} were known from the last run." if known else ".")
+
+    def _report(self, session: pytest.Session, interrupted: bool) -> Iterator[str]:
         from clew.checked.verdicts import analyse
 
-        results = self._validated()
+        results, summary = self._validated(), []
         if interrupted:
             results.caveats.append("the run was cut short, so only the tests that finished are counted")
+        elif self._trying:
+            summary.append(self._confirm(results, self._trying, session))
         if self._appends:
             results, changed = results.append_to(self._path, self._home)
             self._warnings += [
@@ -70,6 +98,7 @@ class Reporting:
             analysis = analyse(results, self._home)
             results, self._failure = analysis.results, shortfall(analysis, self._minimum)
             yield from write_reports(analysis, self._requests)
+        yield from summary
         self._warnings += results.caveats
 
     @pytest.hookimpl(trylast=True)
@@ -80,10 +109,10 @@ class Reporting:
         status = pytest.ExitCode.TESTS_FAILED
         try:
             with chdir(self._home):
-                self._texts += self._report(exitstatus == pytest.ExitCode.INTERRUPTED)
+                self._texts += self._report(session, exitstatus == pytest.ExitCode.INTERRUPTED)
         except ClewError as error:
             self._failure, status = str(error), pytest.ExitCode.USAGE_ERROR
-        if self._failure and exitstatus == pytest.ExitCode.OK:
+        if self._failure and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = status
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:

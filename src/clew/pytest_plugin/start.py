@@ -64,12 +64,18 @@ def start(config: pytest.Config, arguments: list[str]) -> None:
         return  # a test has called `pytest.main`, and whatever that runs counts for the test
     collecting = Collecting(recorder := recorder_of(config))
     plugins: list[object] = []
+    trying = None
+    if request.confirms_checked or request.confirms_why:
+        from clew.pytest_plugin.trying import Trying
+
+        is_early = bool(recorder.too_early) or config.pluginmanager.has_plugin(_EARLY)
+        trying = Trying(config, collecting, request.budget, is_early)
     if request.sources:
-        plugins.append(Reporting(request, collecting, recorder.home))
+        plugins.append(Reporting(request, collecting, trying if request.confirms_checked else None))
     if request.why:
         from clew.pytest_plugin.explaining import Explaining
 
-        plugins.append(Explaining(recorder, collecting, request.shows_secrets))
+        plugins.append(Explaining(request, collecting, trying if request.confirms_why else None))
     isolate()
     for plugin in (*plugins, Following(recorder), collecting):  # the last wraps the others, and so acts after them
         config.pluginmanager.register(plugin)

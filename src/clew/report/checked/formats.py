@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clew import files
+from clew.mutation.changes import Text
 from clew.report.terminal import harmless
 
 if TYPE_CHECKING:
@@ -40,10 +41,17 @@ def _ranges(file: "JudgedFile", lines: Iterable[int]) -> str:
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
+def _unchecked(file: "JudgedFile") -> str:
+    kinds = (
+        f"{kind} {_ranges(file, lines)}" for kind, lines in (("weak", file.weak), ("needed", file.needed)) if lines
+    )
+    return "; ".join([_ranges(file, file.unchecked), *kinds])
+
+
 def _rows(analysis: "Analysis", with_lines: bool, skips_checked: bool = False) -> Iterator[Sequence[str]]:
     yield (*_HEADINGS, *_LINE_HEADINGS * with_lines)
     for file in (each for each in analysis.files if each.unchecked or each.missing or not skips_checked):
-        lines = (_ranges(file, file.unchecked), _ranges(file, file.missing)) if with_lines else ()
+        lines = (_unchecked(file), _ranges(file, file.missing)) if with_lines else ()
         yield (harmless(file.path), *figures(file.counts, analysis.precision), *lines)
     yield ("TOTAL", *figures(analysis.counts, analysis.precision), *("", "") * with_lines)
 
@@ -58,7 +66,23 @@ def as_table(analysis: "Analysis", with_lines: bool, skips_checked: bool = False
         listed = "; ".join(filter(None, (unchecked, missing and f"missing {missing}"))) if lines else unchecked
         lines.append("  ".join([name.ljust(widths[0]), *numbers, listed]).rstrip())
     rule = "-" * len(lines[0])
-    return "\n".join([lines[0], rule, *lines[1:-1], rule, lines[-1], ""])
+    return "\n".join([lines[0], rule, *lines[1:-1], rule, lines[-1], *_survivors(analysis), ""])
+
+
+def diffs(file: "JudgedFile") -> dict[int, list[str]]:
+    """Return each survivor as lines that begin with `-` or `+`, by the line where it starts."""
+    from clew.slicing.masking import masked
+
+    text = Text(masked(file.text) if file.survivors else "")
+    return {each.line: text.diff(each) for each in file.survivors or ()}
+
+
+def _survivors(analysis: "Analysis") -> Iterator[str]:
+    if count := sum(len(file.survivors or ()) for file in analysis.files):
+        yield f"\nThe tests pass with {'this change' if count == 1 else f'each of these {count} changes'}:"
+    for file in analysis.files:
+        for line, diff in diffs(file).items():
+            yield from map(harmless, (f"{file.path}:{line}", *(f"  {each}" for each in diff)))
 
 
 def as_markdown(analysis: "Analysis") -> str:
@@ -75,13 +99,17 @@ def as_json(analysis: "Analysis") -> str:
         shares = {name: getattr(counts, name) for name in ("percent_covered", "percent_checked", "gap")}
         return {"statements": counts.statements, **counts._asdict(), **shares}
 
-    verdicts = {
-        file.path: {"checked": file.checked, "unchecked": file.unchecked, "missing": file.missing}
-        for file in analysis.files
-    }
+    def verdicts(file: "JudgedFile") -> dict[str, object]:
+        found: dict[str, object] = {"checked": file.checked, "unchecked": file.unchecked, "missing": file.missing}
+        found |= {kind: lines for kind, lines in (("weak", file.weak), ("needed", file.needed)) if lines}
+        if file.survivors is not None:
+            keys = ("line", "start", "end", "replacement")
+            found["survivors"] = [{key: getattr(each, key) for key in keys} for each in file.survivors]
+        return found
+
     whole = {
         "version": 1,
-        "files": verdicts,
+        "files": {file.path: verdicts(file) for file in analysis.files},
         "totals": totals(analysis.counts),
         "tests_checking_nothing": analysis.idle_tests(),
         "caveats": analysis.results.caveats,

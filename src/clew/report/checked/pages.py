@@ -9,7 +9,7 @@ from pathlib import Path
 from clew import files
 from clew.checked.results import IMPORTING, numbers
 from clew.checked.verdicts import Analysis, JudgedFile
-from clew.report.checked.formats import figures
+from clew.report.checked.formats import diffs, figures
 from clew.report.pages import highlighted_lines, render
 from clew.report.terminal import harmless
 from clew.slicing.masking import masked
@@ -47,6 +47,7 @@ def _source_page(analysis: Analysis, file: JudgedFile) -> str:
         figures=figures(file.counts, analysis.precision),
         lines=highlighted_lines(masked(file.text).removesuffix("\n")),
         states=states,
+        diffs=diffs(file),
         witnesses=_witnesses(file),
     )
 

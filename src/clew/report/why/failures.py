@@ -1,91 +1,97 @@
-"""What `pytest --why` adds to a failure: the lines that go with failing, and the chain of causes."""
+"""What `pytest --why` says of a failure: the suspects with their evidence, and the chain of causes."""
 
-import ast
-import os
-from collections.abc import Iterator, Sequence
-from functools import cache
-from importlib.util import decode_source
-from typing import NamedTuple
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from clew.checked.results import IMPORTING, Lines, Results, numbers, stored_path
-from clew.checked.rules import Rules
+from clew.checked.failures import Finding, Findings
+from clew.checked.results import stored_path
 from clew.errors import ClewError
+from clew.mutation.changes import Text
 from clew.report.terminal import harmless
 from clew.report.why.chain import as_plain, chain_rows
 from clew.slicing.masking import masked
 from clew.slicing.why import explain
-from clew.slicing.why.suspects import Line, Spectrum
+from clew.slicing.why.suspects import Line, Suspect
 from clew.tracing import Recording
+
+if TYPE_CHECKING:
+    from clew.mutation.cures import Cure
 
 _WIDEST_SOURCE = 100
 
 
-class Failure(NamedTuple):
-    """What is known of a failure where the test ran."""
-
-    test: str
-    lines: Sequence[Line]
-    """The measured lines of its slice."""
-    nearest: Sequence[Line]
-    chain: str
-
-
-def _listed(lines: Lines) -> list[Line]:
-    return [(path, line) for path, bits in lines.items() for line in numbers(bits)]
-
-
-def failure_of(test: str, recording: Recording, lines: Lines, home: str, shows_secrets: bool) -> Failure:
+def chain_of(recording: Recording, home: str, shows_secrets: bool) -> tuple[str, list[Line]]:
+    """Return the chain as text, and its lines with the nearest first."""
     try:
         chain = explain(recording, [recording.ending.node], shows_secrets=shows_secrets)
     except ClewError:
         advice = "Run the failures alone, with --last-failed, or raise `memory` in [tool.clew]."
-        return Failure(
-            test, _listed(lines), [], f"There is no chain, as the run has outgrown the memory for it. {advice}"
-        )
+        return f"There is no chain, as the run has outgrown the memory for it. {advice}", []
     text = as_plain(chain_rows(chain, home)).rstrip("\n") or "It failed outside the traced code."
-    nearest = [(stored_path(each.path, home), each.line) for each in chain.breadth_first()]
-    return Failure(test, _listed(lines), nearest, text)
+    return text, [(stored_path(each.path, home), each.line) for each in chain.breadth_first()]
 
 
-class Explanations:
-    """The ranking has to wait for all the tests."""
-
-    def __init__(self, failures: Sequence[Failure], results: Results, home: str, shows_secrets: bool) -> None:
-        passing = [each.checked for name, each in results.tests.items() if each.passed and name != IMPORTING]
-        self._counts = f"{len(failures)} failing and {len(passing)} passing slices"
-        self._results = results
-        self._sources = cache(lambda path: _worthwhile_lines(os.path.join(home, path), shows_secrets))
-        self._spectrum = Spectrum(
-            [each.lines for each in failures],
-            lambda line: sum(each.get(line[0], 0) >> line[1] & 1 for each in passing),
-        )
-
-    def text(self, failure: Failure, most_suspects: int | None) -> str:
-        return "\n".join([*self._ranking(failure, most_suspects), failure.chain])
-
-    def _ranking(self, failure: Failure, most: int | None) -> Iterator[str]:
-        lines = [(path, line) for path, line in failure.lines if line in self._sources(path)]
-        if suspects := self._spectrum.suspects(lines, failure.nearest)[:most]:
-            record = self._results.tests.get(failure.test)
-            ran = set(_listed(record.ran if record else {}))
-            count = len(ran.intersection(failure.lines))
-            yield f"The failure depends on {count} of the {len(ran)} lines that it ran outside the tests."
-            yield f"Suspects, from {self._counts}:"
-            width = max(len(f"{path}:{line}") for (path, line), _, _ in suspects)
-            for (path, line), failing, passing in suspects:
-                source = self._sources(path)[line][:_WIDEST_SOURCE]
-                yield harmless(f"  {f'{path}:{line}':{width}}  {failing:3} failing {passing:4} passing  {source}")
-            yield ""
+def _tests(count: int, kind: str) -> str:
+    return f"{count} {kind} test{'s' * (count != 1)}"
 
 
-def _worthwhile_lines(path: str, shows_secrets: bool) -> dict[int, str]:
-    """Return the lines of a file that are more than declarations. A `def` with defaults is."""
-    try:
-        with open(path, "rb") as file:
-            text = decode_source(file.read())
-        rules = Rules(ast.parse(text))
-    except (OSError, SyntaxError, ValueError):  # a test has changed or removed it
-        return {}
-    inert = {line for first in rules.inert for line in numbers(rules.own_lines.get(first, 1 << first))}
-    lines = enumerate((text if shows_secrets else masked(text)).split("\n"), 1)
-    return {number: line.strip() for number, line in lines if number not in inert or "=" in line}
+def _evidence(cure: "Cure") -> str:
+    if cure.execution:
+        return f"The test passes if this branch goes the other way at execution {cure.execution} of {cure.executions}."
+    mended = f" It also mends {_tests(len(cure.mended), 'other failing')}." * bool(cure.mended)
+    if cure.broken:
+        return f"With this change the test passes, but at least {_tests(cure.broken, 'passing')} would fail.{mended}"
+    others = "does the one other that depends" if cure.kept == 1 else f"do the {cure.kept} others that depend"
+    return f"With this change the test passes{f', and so {others} on the line' * bool(cure.kept)}.{mended}"
+
+
+def _rows(findings: Findings, finding: Finding, suspect: Suspect, width: int) -> Iterator[str]:
+    (path, line), (failing, passing) = suspect.line, suspect.reached
+    yield f"  {f'{path}:{line}':{width}}  {failing:3} failing {passing:4} passing  {suspect.source[:_WIDEST_SOURCE]}"
+    if cure := finding.cures.get(suspect.line):
+        text = findings.text(path)
+        diff = [] if cure.execution else Text(text if findings.shows_secrets else masked(text)).diff(cure.change)
+        yield from (f"      {each}" for each in (*diff, _evidence(cure)))
+
+
+def _ranking(findings: Findings, finding: Finding, most: int | None) -> Iterator[str]:
+    by_function: dict[tuple[str, str], list[Suspect]] = {}
+    for each in (suspects := finding.suspects[:most]):
+        by_function.setdefault((each.line[0], each.function), []).append(each)
+    count = len(finding.ran.intersection(finding.failure.distances))
+    yield f"The failure depends on {count} of the {len(finding.ran)} lines that it ran outside the tests."
+    yield f"Suspects, from {len(findings.all)} failing and {_tests(len(findings.passing), 'passing')}:"
+    width = max(len(f"{each.line[0]}:{each.line[1]}") for each in suspects)
+    for (path, function), its in by_function.items():
+        yield f"in {function or path}"
+        yield from (row for each in its for row in _rows(findings, finding, each, width))
+    if finding.remark:
+        yield finding.remark + " None makes it pass." * (finding.remark.startswith("Tried") and not finding.cures)
+    yield ""
+
+
+def as_text(findings: Findings, finding: Finding, most_suspects: int | None) -> str:
+    ranking = _ranking(findings, finding, most_suspects) if finding.suspects else ()
+    return "\n".join([*map(harmless, ranking), finding.failure.chain])
+
+
+def as_json(findings: Findings) -> str:
+    def suspect(each: Suspect, cure: "Cure | None") -> dict[str, object]:
+        found = {"path": each.line[0], "line": each.line[1], "function": each.function, "distance": each.distance}
+        if cure:
+            start, end, replacement = cure.change[1:4]
+            what = {"execution": cure.execution} if cure.execution else {"replacement": replacement}
+            found["change"] = {"start": start, "end": end, **what, "mends": cure.mended, "breaks": cure.broken}
+        return {**found, **each.reached._asdict()}
+
+    failures = {
+        finding.failure.test: {
+            "suspects": [suspect(each, finding.cures.get(each.line)) for each in finding.suspects],
+            "chain": [{"path": path, "line": line} for path, line in finding.failure.chain_lines],
+            "remark": finding.remark,
+        }
+        for finding in reversed(findings.all)  # of a test that fails twice, the first failure stands
+    }
+    in_order = {each.failure.test: failures[each.failure.test] for each in findings.all}
+    return json.dumps({"version": 1, "failures": in_order}) + "\n"

@@ -4,7 +4,7 @@
     chain.causes[0].causes                  # what the value was directly made from, or decided by
 
 `chain` grows the tree, `leads` finds where it is worth starting, `routes` finds the way from one line, and
-`suspects` ranks the lines behind failing tests.
+`suspects` ranks the lines behind failing tests, in part by their `distances`.
 """
 
 from clew.slicing.values import Value

@@ -1,38 +1,72 @@
-"""Rank the lines of a failing slice by how well they go with failure.
+"""Rank the lines behind a failing test.
 
-The score is Ochiai's coefficient, as in Abreu, Zoeteweij and van Gemund, "On the Accuracy of Spectrum-based Fault
-Localization" (2007), over slices in place of coverage: a passing test speaks for a line only if it checked it.
+The chief sign is Ochiai's coefficient, as in Abreu, Zoeteweij and van Gemund, "On the Accuracy of Spectrum-based Fault
+Localization" (2007): once over the lines that tests ran, and once over their slices. The other signs need no passing
+test. A line's score is a weighted sum, and `benchmarks.bugs` chose the signs and their weights.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from math import sqrt
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from math import log
 from typing import NamedTuple
 
 Line = tuple[str, int]
 
 
-class Suspect(NamedTuple):
-    line: Line
+class Counts(NamedTuple):
     failing: int
     passing: int
-    """How many failing slices, and how many passing ones, hold the line."""
 
     @property
-    def score(self) -> float:
-        return self.failing / sqrt(self.failing + self.passing)
+    def log_ochiai(self) -> float:
+        """Up to a constant. A line that no failing test has counts as if half of one had it."""
+        failing = self.failing or 0.5
+        return log(failing) - log(failing + self.passing) / 2
 
 
-class Spectrum:
-    """`passing` counts the passing slices that hold a line."""
+class Suspect(NamedTuple):
+    line: Line
+    source: str
+    function: str
+    """The qualified name of the function or class that it is in."""
+    reached: Counts
+    """The tests that ran it, or have it in their slice."""
+    sliced: Counts
+    distance: int | None
+    """From the failure, if it is in this failure's slice."""
+    gives_data: bool
+    score: float = 0
 
-    def __init__(self, failing: Sequence[Iterable[Line]], passing: Callable[[Line], int]) -> None:
-        self._failing = Counter(line for lines in failing for line in lines)
-        self._passing = cache(passing)
 
-    def suspects(self, lines: Iterable[Line], nearest: Iterable[Line]) -> list[Suspect]:
-        """Return the lines of one failing slice, the likeliest first. Of equals, those in `nearest` go first."""
-        order = {line: rank for rank, line in enumerate(dict.fromkeys(nearest))}
-        found = [Suspect(line, self._failing[line], self._passing(line)) for line in lines]
-        return sorted(found, key=lambda each: (-each.score, order.get(each.line, len(order))))
+def _words(text: str) -> set[str]:
+    return {each.lower().rstrip("s") for each in re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])", text)}
+
+
+def _likeness(test: str, suspects: Sequence[Suspect]) -> list[float]:
+    """A test is named for what it tests. A word of its name counts for more, the fewer lines have it."""
+    named = _words(test.partition("[")[0].partition("::")[2]) - {"test"}
+    shared = [named & _words(f"{each.function} {each.source}") for each in suspects]
+    counts = Counter(word for words in shared for word in words)
+    return [sum(log(len(shared) / counts[word]) for word in words) / log(len(shared) + 1) for words in shared]
+
+
+def ranked(test: str, suspects: Sequence[Suspect]) -> list[Suspect]:
+    """Return them with their scores, the likeliest first."""
+    best: dict[tuple[str, str], float] = defaultdict(lambda: float("-inf"))
+    for each in suspects:
+        best[each.line[0], each.function] = max(best[each.line[0], each.function], each.reached.log_ochiai)
+
+    def score(each: Suspect, likeness: float) -> float:
+        spectra = each.reached.log_ochiai + 0.5 * each.sliced.log_ochiai + 0.5 * best[each.line[0], each.function]
+        nearness = -1.5 if each.distance is None else 0.3 * each.gives_data - 0.15 * log(1 + each.distance)
+        return spectra + nearness + 2 * likeness + 0.5 * log(1 + len(re.findall(r"\w+|[<>=+*-]+", each.source)))
+
+    scored = (
+        each._replace(score=score(each, like)) for each, like in zip(suspects, _likeness(test, suspects), strict=True)
+    )
+    return in_order(scored)
+
+
+def in_order(suspects: Iterable[Suspect]) -> list[Suspect]:
+    return sorted(suspects, key=lambda each: (-each.score, each.line))

@@ -14,9 +14,9 @@ from types import CodeType
 from typing import NamedTuple
 
 from clew.bytecode.flat import decode, simplify
-from clew.bytecode.versions import Operand
+from clew.bytecode.versions import Action, Operand
 from clew.tracing.instrumenter.block_effects import BlockEffects
-from clew.tracing.instrumenter.observers.assertions import Arguments, Assertions, SelfChecks
+from clew.tracing.instrumenter.observers.assertions import Arguments, Assertions, Messages, SelfChecks
 from clew.tracing.instrumenter.observers.base import Observer
 from clew.tracing.instrumenter.observers.capture import Capture
 from clew.tracing.instrumenter.observers.secrets import Secrets
@@ -76,9 +76,10 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
     translator = Translator(flat, observers, options.hidden)
     if flat.qualname in options.oracles:
         observers.append(Arguments())
-    if (options.assertions or options.untaken) and len(translator.blocks.all) > 1:
+    is_plain = len(translator.blocks.all) == 1 and flat.instructions[-1].op.action is not Action.RAISE
+    if (options.assertions or options.untaken) and not is_plain:
         known = (flat, translator.blocks, BlockEffects(flat, translator.blocks))
-        observers.append(Assertions(*known) if options.assertions else SelfChecks(flat))
+        observers += [Assertions(*known)] if options.assertions else [Messages(known[2]), SelfChecks(flat)]
         observers += [Untaken(*known)] if options.untaken else []
     instrumented, summary = translator.translate()
     return instrumented, tuple(summary._replace(sites=[], lines={}) if options.hidden else summary), inner

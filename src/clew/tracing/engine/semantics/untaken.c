@@ -2,6 +2,8 @@
 #include "semantics/attributes.h"
 #include "semantics/classes.h"
 
+#define DEEPEST_METHOD 2
+
 /* Borrowed. NULL unless the object itself keeps it, so that none of the program's code has to run. */
 static PyObject *
 stored_attribute(PyObject *object, PyObject *name)
@@ -19,6 +21,33 @@ stored_attribute(PyObject *object, PyObject *name)
     return kept ? value : NULL;
 }
 
+/* A method of the program's own is taken to change the attributes that it names, itself or by way of other methods.
+ * Return false if it may reach its object in some other way. */
+static bool
+might_have_run(Node branch, PyObject *object, PyObject *name, int depth)
+{
+    PyObject *method = class_attribute(Py_TYPE(object), name).value;
+    if (depth > DEEPEST_METHOD || !method || !PyFunction_Check(method) || !signature_of(method)) {
+        return false;
+    }
+    PyCodeObject *code = (PyCodeObject *)PyFunction_GET_CODE(method);
+    bool is_plain = !code->co_ncellvars && !code->co_nfreevars; /* `super()` needs a cell */
+    for (Py_ssize_t i = 0; is_plain && i < PyTuple_GET_SIZE(code->co_names); i++) {
+        PyObject *each = PyTuple_GET_ITEM(code->co_names, i);
+        PyObject *global = PyDict_GetItem(PyFunction_GET_GLOBALS(method), each);
+        if (class_attribute(Py_TYPE(object), each).traced) {
+            is_plain = might_have_run(branch, object, each, depth + 1);
+            continue;
+        }
+        is_plain = !(global && PyFunction_Check(global)) && each != names->dict_ &&
+                   PyUnicode_CompareWithASCIIString(each, "setattr");
+        might_have_written(branch, WHERE_ATTRIBUTE, object, each, key_of(each));
+        might_have_written(branch, WHERE_ITEMS_OF_ATTRIBUTE, object, each, key_of(each));
+    }
+    return is_plain;
+}
+
+/* With WHERE_ITEMS, `name` is that of the method which was not called, or is empty. */
 void
 might_have_written(Node branch, Where where, PyObject *holder, PyObject *name, Key key)
 {
@@ -34,6 +63,10 @@ might_have_written(Node branch, Where where, PyObject *holder, PyObject *name, K
         object = PyCFunction_GET_SELF(object);
     }
     if (!object || is_scalar(object)) {
+        return;
+    }
+    if (where == WHERE_ITEMS && kind_of(object) == KIND_OWN &&
+        !class_attribute(Py_TYPE(object), names->setitem_).value && might_have_run(branch, object, name, 0)) {
         return;
     }
     Shadow *shadow = where == WHERE_ATTRIBUTE ? attributes_of(object, true) : shadow_of(object);

@@ -17,8 +17,9 @@ from clew.tracing.instrumenter.blocks import Block, Blocks
 from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.machine import Machine, Turn, Variable
 from clew.tracing.instrumenter.observers.base import Observer
+from clew.tracing.instrumenter.observers.glances import glancing_lines
 from clew.tracing.instrumenter.values import Value
-from clew.tracing.summary import FIRST_LOCAL, NOTHING
+from clew.tracing.summary import FIRST_LOCAL, NOTHING, WHERE
 
 FAILURE = "AssertionError"
 _FAILURES = frozenset((FAILURE, "failureException", "fail"))
@@ -94,6 +95,7 @@ class Assertions(Observer):
         self._at_stake = self._fates.forks(blocks, effects)
         self._rescues = self._find_rescues()
         self._returning = returning(blocks)
+        self._glances = glancing_lines(flat.filename) if self._at_stake else frozenset()
         self._asserted = 0
 
     def _find_rescues(self) -> set[Instruction]:
@@ -120,9 +122,13 @@ class Assertions(Observer):
             error = Value() if _REWRITER in machine.flat.names else machine.stack[-1]
             machine.stack[-1] = error._replace(registers=(*error.registers, self._asserted))
 
-    def _check(self, machine: Machine, condition: Value) -> None:
+    def _check(self, machine: Machine, condition: Value, is_glance: bool) -> None:
         """Where it can, only the failure depends on the condition. Else each assertion is a cause of all the later."""
-        machine.writer.write("CHECK", machine.node(condition, self._asserted))
+        asserted = machine.node(condition, self._asserted)
+        if is_glance:
+            machine.step("APPLY", Value((), (asserted,)), [None], machine.writer.model("glance"), (), risky=False)
+        else:
+            machine.writer.write("CHECK", asserted)
         sides = successors(machine.block)
         if any(self._is_doomed(each) and each not in self._returning for each in sides):
             machine.condition = None
@@ -132,7 +138,7 @@ class Assertions(Observer):
         if not at_stake or not machine.condition:
             return
         if FAILURE in at_stake:
-            self._check(machine, machine.condition)
+            self._check(machine, machine.condition, turn.instruction.position[0] in self._glances)
         elif turn.effect.action is Action.BRANCH:
             writer.write("CONSTANT", 1, writer.object(" ".join(sorted(at_stake))))
             words = (writer.model("may_fail"), [NOTHING])
@@ -166,6 +172,25 @@ class SelfChecks(Observer):
 def _corners(instruction: Instruction) -> tuple[tuple[int, int], tuple[int, int]]:
     line, end_line, column, end_column = (each or 0 for each in instruction.position)
     return (line, column), (end_line, end_column)
+
+
+class Messages(Observer):
+    """In `raise SomeError(text)`, the text decides what the exception holds and not that it is raised.
+
+    So an oracle checks the text only if it looks inside the exception.
+    """
+
+    def __init__(self, effects: BlockEffects) -> None:
+        self._effects = effects
+
+    def before(self, machine: Machine, turn: Turn) -> None:
+        if turn.effect.action is not Action.RAISE or not turn.effect.pops:
+            return
+        path, place = self._effects.of[machine.block][-1].path, turn.place("exception")
+        if path and path.called and str((path.root, *path.attributes)[-1]).endswith("Error"):
+            made = machine.node(machine.stack[place])
+            machine.look(place, "MIGHT", made, WHERE.index("ITEMS"), machine.writer.object(""))
+            machine.stack[place] = Value()
 
 
 class Arguments(Observer):

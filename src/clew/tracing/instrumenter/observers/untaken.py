@@ -33,7 +33,7 @@ class _Change(NamedTuple):
     rebinds: bool = False
     attribute: str = ""
     is_callback: bool = False
-    """Whether the attribute is called. Most likely it is a method, and then there is nothing to do."""
+    """Whether the attribute is called. If it is a method, the engine finds what that could change."""
 
 
 _YIELDS = "yields"
@@ -72,10 +72,10 @@ def _consequences(event: Event) -> Iterator[_Skipped]:
         if channels := [_CHANNELS[name] for name in names if name in _CHANNELS]:
             yield channels[-1]
         # What a global function or a module's does to itself is rarely anything, and would last from test to test.
-        if path and (isinstance(path.root, int) or len(path.attributes) == 1):
-            yield from _change_within(path, path.attributes[:-1])
         if path and isinstance(path.root, int) and len(path.attributes) == 1:
             yield _Change(Path(path.load, path.root), False, path.attributes[0], is_callback=True)
+        elif path and (isinstance(path.root, int) or len(path.attributes) == 1):
+            yield from _change_within(path, path.attributes[:-1])
         if not channels and not (path and path.attributes and path.load is not Action.LOAD_GLOBAL):
             for argument in event.arguments:
                 if not argument.called:
@@ -230,8 +230,7 @@ class Untaken(Observer):
             return
         else:
             operand = Variable(root, False)
-        if not is_callback:
-            yield operand, "ATTRIBUTE" if attribute else "CELL" if rebinds else "ITEMS", attribute
+        yield operand, "ATTRIBUTE" if attribute and not is_callback else "CELL" if rebinds else "ITEMS", attribute
         if attribute and not rebinds:
             yield operand, "ITEMS_OF_ATTRIBUTE", attribute
 

@@ -1,0 +1,1 @@
+"""Faults with known places, and where `pytest --why` and its peers rank them."""

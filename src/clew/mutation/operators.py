@@ -1,0 +1,293 @@
+"""The changes to try in a file.
+
+A *slip* is a mistake that a suite should notice; these are the usual operators of mutation testing. A *repair* may undo
+a mistake, so there are many more: whatever one token could have been instead. Each is an edit of the text, so that it
+can be shown, and written to the file, just as it was tried.
+"""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from clew.mutation.changes import Change, Function, Position, Text
+from clew.mutation.loading import FLIP
+from clew.slicing.masking import masked
+
+_Edit = tuple[Position, Position, str]
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SKIPPABLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Raise, ast.Delete, ast.Break, ast.Continue)
+_IDLE_FIELDS = ("annotation", "returns", "type_params", "pattern")
+"""What is in these does not run, or is not an expression."""
+_DECLARATIONS = ("cast", "TypeVar", "ParamSpec", "NewType", "getLogger")
+"""Their first argument changes nothing."""
+_CODECS = ("utf-8", "utf8", "ascii", "latin-1", "latin1")
+
+
+def _table(text: str) -> dict[str, list[str]]:
+    """Each entry is a word, and then what it may become."""
+    entries = ([word.replace("_", " ") for word in entry.split()] for entry in text.split(","))
+    return {word: others for word, *others in entries}
+
+
+_SLIPS = _table("""
+    < <= >=, <= < >, > >= <=, >= > <, == !=, != ==, is is_not, is_not is, in not_in, not_in in, and or, or and,
+    + -, - +, * /, / *, // /, % /, ** *, @ *, << >>, >> <<, & |, | &, ^ &,
+    += -= =, -= += =, *= /= =, /= *= =, //= /= =, %= /= =, |= &= =, &= |= =, ^= &= =, <<= >>= =, >>= <<= =,
+    break continue, continue break, min max, max min, any all, all any, deepcopy copy, lower upper, upper lower,
+    lstrip rstrip, rstrip lstrip, find rfind, rfind find, rindex index, ljust rjust, rjust ljust, rsplit split,
+    split rsplit, partition rpartition, rpartition partition, removeprefix removesuffix, removesuffix removeprefix
+""")
+_REPAIRS = _table("""
+    < > == !=, <= >= == !=, > < == !=, >= <= == !=, == <= >= is in, != < > is_not, is ==, is_not !=, in ==, not_in !=,
+    + * //, - * //, * + - // **, / // - +, // * %, % // *, & ^, | ^, ^ |, += *=, *= +=, /= //=, //= %=,
+    strip lstrip rstrip, lstrip strip, rstrip strip, startswith endswith, endswith startswith, append extend,
+    extend append, match search fullmatch, search match, int float round, float int, keys values, values keys,
+    floor ceil, ceil floor, sorted list
+""")
+_OPERATOR = re.compile(r"(?:[\s()\\]|#.*)*(is +not|not +in|[a-z]+|[^\s\w()\\#]+)")
+
+
+def _start(node: Any) -> Position:
+    return node.lineno, node.col_offset
+
+
+def _end(node: Any) -> Position:
+    return node.end_lineno, node.end_col_offset
+
+
+def _put(node: ast.AST, *texts: object) -> Iterator[_Edit]:
+    return ((_start(node), _end(node), str(text)) for text in texts)
+
+
+def _name(node: ast.AST) -> str:
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def _is_none(node: ast.AST | None) -> bool:
+    return node is None or (isinstance(node, ast.Constant) and node.value is None)
+
+
+def _is_idle(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(ast.Constant()) | ast.AnnAssign(value=None) | ast.Assert():
+            return True
+        case ast.Assign([ast.Name(name)]):
+            return name.startswith("__") and name.endswith("__")
+    return False
+
+
+def _conditions(node: ast.AST) -> list[ast.expr]:
+    tests = [node.test] if isinstance(node, ast.If | ast.While | ast.IfExp) else getattr(node, "ifs", [])
+    return [each for each in tests if not isinstance(each, ast.Constant) and _name(each) != "TYPE_CHECKING"]
+
+
+class _Place(NamedTuple):
+    node: ast.AST
+    statement: ast.AST
+    definition: ast.FunctionDef | ast.AsyncFunctionDef | None
+    function: Function | None
+
+
+class Source:
+    """A file, and the changes that start on each of its lines."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.text, self.shown = path, Text(text), Text(masked(text))
+        self._tree = ast.parse(text)
+        self._places: dict[int, list[_Place]] = defaultdict(list)
+        """The nodes that have a part on each line, outermost first."""
+        work = [(_Place(self._tree, self._tree, None, None), "if 1:")]
+        for place, header in work:
+            for inner in self._inside(place, header):
+                work.append((inner, f"class {place.node.name}:" if isinstance(place.node, ast.ClassDef) else header))
+                node = inner.node
+                parts = [node] if hasattr(node, "lineno") else list(getattr(node, "ifs", ()))
+                last = getattr(node, "test", node) if isinstance(node, ast.If | ast.While) else parts and parts[-1]
+                for line in range(parts[0].lineno, _end(last)[0] + 1) if parts else ():
+                    self._places[line].append(inner)
+
+    @staticmethod
+    def _inside(place: _Place, header: str) -> Iterator[_Place]:
+        node = place.node
+        for field, value in ast.iter_fields(node) if not isinstance(node, ast.JoinedStr) else ():
+            parts = value if isinstance(value, list) else [value]
+            is_declaration = field == "args" and isinstance(node, ast.Call) and _name(node.func) in _DECLARATIONS
+            outer = place
+            if field == "body" and isinstance(node, _FUNCTIONS) and not place.function:
+                first = min(each.lineno for each in (node, *node.decorator_list))
+                function = Function(header if node.col_offset else "", first, _end(node)[0])
+                outer = place._replace(definition=node, function=function)
+            for each in parts[is_declaration:] if field not in _IDLE_FIELDS else ():
+                if (
+                    isinstance(each, ast.AST)
+                    and not _is_idle(each)
+                    and type(each).__name__ not in ("TypeAlias", "TemplateStr")
+                ):
+                    yield outer._replace(node=each, statement=each if isinstance(each, ast.stmt) else place.statement)
+
+    def _text(self, node: ast.AST) -> str:
+        return self.text.between(_start(node), _end(node))
+
+    def _atom(self, node: ast.AST) -> str:
+        is_atom = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Constant)
+        return self._text(node) if is_atom and _start(node)[0] == _end(node)[0] else f"({self._text(node)})"
+
+    def _changes(self, line: int, edits: Iterable[tuple[_Place, _Edit]]) -> list[Change]:
+        """One that would repeat a secret is left out."""
+        found = []
+        for place, (start, end, replacement) in edits:
+            if start[0] == line and replacement != (old := self.text.between(start, end)):
+                is_secret = old != self.shown.between(start, end) and any(each in replacement for each in "'\"")
+                found += [Change(self.path, start, end, replacement, place.function)] * (not is_secret)
+        return list(dict.fromkeys(found))
+
+    def slips(self, line: int) -> list[Change]:
+        """The most telling come first."""
+        operators = (self._skips, self._forced, self._slipped_words, self._constants, self._lost_values)
+        return self._changes(
+            line, ((at, each) for op in operators for at in self._places[line] for each in op(at.node))
+        )
+
+    def repairs(self, line: int) -> list[Change]:
+        """Those that are not slips."""
+        places = self._places[line]
+        edits = [(at, each) for at in places for each in (*self._words(at.node, _REPAIRS), *self._reshaped(at.node))]
+        return self._changes(line, [*edits, *((at, each) for at in places for each in self._renamed(at))])
+
+    def flips(self, line: int, execution: int) -> list[Change]:
+        """Return, for each condition, the change that sends one execution the other way."""
+        tests = ((at, each) for at in self._places[line] for each in _conditions(at.node))
+        edits = ((at, edit) for at, each in tests for edit in _put(each, f"{FLIP}(({self._text(each)}), {execution})"))
+        return self._changes(line, edits)
+
+    def statement_at(self, line: int) -> int:
+        """Return where the innermost statement that has a part on a line begins."""
+        return max((getattr(each.statement, "lineno", 0) for each in self._places[line]), default=line)
+
+    def _skips(self, node: ast.AST) -> Iterator[_Edit]:
+        if isinstance(node, (*_SKIPPABLE, ast.Return)):
+            yield from _put(node, "pass")
+
+    def _forced(self, node: ast.AST) -> Iterator[_Edit]:
+        for test in _conditions(node):
+            yield from _put(test, False, *[True] * (not isinstance(node, ast.While)))
+        if isinstance(node, ast.UnaryOp) and not isinstance(node.op, ast.UAdd):
+            sign = re.match(r"(not|.) *", self._text(node))
+            yield _start(node), (node.lineno, node.col_offset + len(sign[0] if sign else "")), ""
+
+    def _slipped_words(self, node: ast.AST) -> Iterator[_Edit]:
+        return self._words(node, _SLIPS)
+
+    def _words(self, node: ast.AST, table: dict[str, list[str]]) -> Iterator[_Edit]:
+        operands: list[ast.expr] = []
+        match node:
+            case ast.Compare(left, _, rest):
+                operands = [left, *rest]
+            case ast.BoolOp(_, values):
+                operands = values
+            case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right):
+                operands = [left, right]
+            case ast.Break() | ast.Continue():
+                yield from _put(node, *table.get(self._text(node), ()))
+            case ast.Call(function):
+                (line, column), name = _end(function), _name(function)
+                if name.endswith("split") and len(node.args) + len(node.keywords) < 2:  # either end gives the same
+                    return
+                yield from (((line, column - len(name)), (line, column), each) for each in table.get(name, ()))
+        for left, right in pairwise(operands):
+            if found := _OPERATOR.match(self.text.between(_end(left), _start(right))):
+                *above, before = found[0].encode().split(b"\n")
+                line, column = _end(left)[0] + len(above), len(before) + (0 if above else _end(left)[1])
+                yield from (((line, column - len(found[1])), (line, column), each) for each in table.get(found[1], ()))
+
+    def _constants(self, node: ast.AST) -> Iterator[_Edit]:
+        match node:
+            case ast.Constant(bool(truth)):
+                yield from _put(node, not truth)
+            case ast.Constant(int(number) | float(number)) if abs(number) < 2**53:
+                yield from _put(node, number + 1)
+            case ast.Constant(str() | bytes()) | ast.JoinedStr():
+                if opening := re.match(r"""[a-zA-Z]*('''|\"\"\"|'|")""", self._text(node)):
+                    inside = node.lineno, node.col_offset + opening.end()
+                    yield inside, inside, "XX"
+                if (
+                    isinstance(node, ast.Constant)
+                    and isinstance(text := node.value, str)
+                    and text.lower() not in _CODECS
+                ):
+                    yield from _put(node, *(repr(each) for each in (text.upper(), text.lower()) if each != text))
+
+    def _lost_values(self, node: ast.AST) -> Iterator[_Edit]:
+        match node:
+            case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.Lambda(body=value):
+                yield from _put(value, '""' if _is_none(value) else None)
+            case ast.Call(function, positional, keywords) if _name(function) not in _DECLARATIONS:
+                arguments: list[Any] = sorted([*positional, *keywords], key=_start)
+                for each in (*positional, *(each.value for each in keywords if each.arg)):
+                    if not isinstance(each, ast.Starred | ast.GeneratorExp) and not _is_none(each):
+                        yield from _put(each, None)
+                for each, following in pairwise(arguments):
+                    if not re.search("[()]", self.text.between(_end(each), _start(following))):
+                        yield _start(each), _start(following), ""
+                is_default = _name(function) in ("get", "pop") and len(arguments) == 2 and _is_none(arguments[1])
+                if arguments and not is_default and not isinstance(arguments[-1], ast.GeneratorExp):
+                    shares_line = len(arguments) > 1 and _end(arguments[-2])[0] == arguments[-1].lineno
+                    start = _end(arguments[-2]) if shares_line else _start(arguments[-1])
+                    yield start, (_end(node)[0], _end(node)[1] - 1), ""
+
+    def _reshaped(self, node: ast.AST) -> Iterator[_Edit]:
+        for test in _conditions(node):
+            yield from _put(test, f"not ({self._text(test)})")
+        match node:
+            case ast.BoolOp(operator, operands):
+                yield from (edit for each in operands for edit in _put(each, isinstance(operator, ast.And)))
+            case ast.Constant(int(number)) if abs(number) < 2**53 and not isinstance(number, bool):
+                yield from _put(node, number - 1, 0, 1)
+            case ast.Constant(str(text)):
+                yield from _put(node, *(repr(each) for each in ("", " ", "\n") if each != text))
+            case ast.BinOp(left, arithmetic, right):
+                one, other = self._atom(left), self._atom(right)
+                yield from _put(node, one, other, ast.unparse(ast.BinOp(ast.Name(other), arithmetic, ast.Name(one))))
+            case ast.Call(function, arguments):
+                kept = [*arguments[:1], *([function.value] if isinstance(function, ast.Attribute) else [])]
+                yield from _put(node, *(self._atom(each) for each in kept if not isinstance(each, ast.Starred)))
+                for first, second in pairwise(arguments):
+                    if not re.search("[()]", self.text.between(_end(first), _start(second))):
+                        yield _start(first), _end(second), f"{self._text(second)}, {self._text(first)}"
+            case ast.Slice(lower, upper):
+                for each in (each for each in (lower, upper) if each and not isinstance(each, ast.Constant)):
+                    yield from _put(each, f"{self._text(each)} + 1", f"{self._text(each)} - 1")
+            case ast.Return(ast.expr() as value) | ast.Assign(value=value):
+                yield from _put(value, None, True, False, 0, '""', [])
+
+    @cached_property
+    def _attributes(self) -> dict[str, list[str]]:
+        """Those that the file uses of each variable."""
+        found: dict[str, dict[str, None]] = defaultdict(dict)
+        for each in ast.walk(self._tree):
+            if isinstance(each, ast.Attribute):
+                found[_name(each.value)][each.attr] = None
+        return {name: list(attributes) for name, attributes in found.items()}
+
+    def _renamed(self, place: _Place) -> Iterator[_Edit]:
+        """A variable may be mistaken for one that is used near it, and an attribute for one that is spelled like it."""
+        match place.node, place.definition:
+            case ast.Name(name, ast.Load()) as node, ast.AST() as definition:
+                nodes = list(ast.walk(definition))
+                bound = {each.arg for each in nodes if isinstance(each, ast.arg)} - {"self", "cls"}
+                bound |= {each.id for each in nodes if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
+                uses = sorted(
+                    (abs(each.lineno - node.lineno), each.id if isinstance(each, ast.Name) else each.arg)
+                    for each in nodes
+                    if isinstance(each, ast.Name | ast.arg) and name in bound
+                )
+                yield from _put(node, *list(dict.fromkeys(each for _, each in uses if each in bound - {name}))[:6])
+            case ast.Attribute(owner, name) as attribute, _:
+                (line, column), others = _end(attribute), self._attributes[_name(owner)]
+                for other in get_close_matches(name, others, 4, 0.3):
+                    yield (line, column - len(name.encode())), (line, column), other

@@ -1,0 +1,109 @@
+"""Pytest as a server of trials. `trying` runs this module, which loads nothing that traces."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Generator
+from itertools import zip_longest
+from multiprocessing.connection import Connection
+from pathlib import Path
+from traceback import walk_tb
+from types import FunctionType
+from typing import Any
+
+import pytest
+
+from clew.mutation import processes
+from clew.mutation.loading import Loading, live_functions
+from clew.mutation.processes import STARTING, Ending
+from clew.pytest_plugin import SERVING, internals
+
+
+class Serving:
+    """A cold server forks before the conftests are loaded or, if `is_early`, before the plugins are."""
+
+    __name__ = SERVING
+
+    def __init__(self, connection: Connection, is_early: bool, is_cold: bool) -> None:
+        self._connection, self._is_cold, self._is_early = connection, is_cold, is_early
+        self._has_failed, self._line = False, 0
+
+    def _serve(self, tests: list[tuple[str, str]], functions: dict[str, list[FunctionType]]) -> None:
+        self._connection.send(tests)
+        self._trial, self._results = processes.serve(self._connection)
+        self._since = time.perf_counter()
+        self._loading = Loading(self._trial.changes, functions)
+        if self._is_cold:
+            self._loading.bequeath()
+
+    def pytest_addoption(self) -> None:
+        if self._is_cold and self._is_early:
+            self._serve([], {})
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
+        internals.leave_no_trace(early_config.known_args_namespace)
+        if self._is_cold and not self._is_early:
+            self._serve([], {})
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, int, int]:
+        internals.leave_no_trace(config.option)
+        config.option.basetemp = os.path.join(tempfile.gettempdir(), "pytest")
+        return (yield)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        is_unwanted = self._is_cold and str(collection_path) not in self._trial.files and collection_path.is_file()
+        return is_unwanted or None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+        internals.skip_traceback(item)
+        report = yield
+        if call.excinfo and report.failed:
+            frames, path = walk_tb(call.excinfo.tb), str(item.path)
+            self._line = next((line for frame, line in frames if frame.f_code.co_filename == path), 0)
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._has_failed |= report.failed
+
+    def _report(self, passed: bool) -> None:
+        since, self._since = self._since, time.perf_counter()
+        loading, seconds = self._loading, self._since - since
+        self._results.send(Ending(passed, seconds, loading.is_in_effect, loading.executions, self._line))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        items = {each.nodeid: each for each in session.items}
+        internals.stop_explaining(session.config)
+        if not self._is_cold:
+            self._serve([(test, str(item.path)) for test, item in items.items()], live_functions())
+        tests, failures = [each for each in self._trial.limits if each != STARTING], 0
+        self._report(True)
+        for test, following in zip_longest(tests, tests[1:]):
+            processes.limit_time(self._trial.limits[test])
+            self._has_failed = test not in items
+            if test in items:
+                items[test].ihook.pytest_runtest_protocol(item=items[test], nextitem=items.get(following))
+            self._report(not self._has_failed)
+            if (failures := failures + self._has_failed) >= self._trial.most_failures:
+                break
+        internals.tear_down(session)
+        os._exit(0)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        """Something has cut the tests short. No plugin is to write its report."""
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    try:
+        connection, (arguments, sys.path[:], *kind) = processes.connect()
+        pytest.main(arguments, [Serving(connection, *kind)])
+    finally:
+        os._exit(1)
