@@ -2,7 +2,8 @@
 
 python -m benchmarks.bugs.mine [PACKAGE...] > benchmarks/bugs/real.jsonl
 
-A new feature is not a bug, so a test is passed over if it fails for want of a name or a parameter. So is a large fix.
+A test is passed over if it fails for want of a module's name or a parameter, and so is a large fix. A few small features
+get through.
 """
 
 import json

@@ -13,6 +13,7 @@ import math
 import os
 import statistics
 import sys
+import sysconfig
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -79,7 +80,8 @@ def ochiai(case: Case) -> Scores:
 
 def fauxpy(case: Case) -> Scores:
     """Its default family, which is spectra, by Ochiai."""
-    case.pytest("-p", "fauxpy", "--src", case.source, path=(str(install("fauxpy")),))
+    path = sysconfig.get_path("stdlib"), str(install("fauxpy"))  # it brings an obsolete `pathlib`
+    case.pytest("-p", "fauxpy.main", "--src", case.source, path=path)
     scores = {}
     for report in case.root.parent.glob("FauxPyReport*/Scores_Ochiai.csv"):
         for entity, score in list(csv.reader(report.read_text().splitlines()))[1:]:

@@ -10,10 +10,16 @@ from functools import cache
 
 from clew.checked.results import IMPORTING, Progress, Results, abridged, digest, numbers
 from clew.checked.verdicts import Analysis, JudgedFile
+from clew.mutation.changes import Change
 from clew.mutation.operators import Source
 from clew.mutation.survivors import Target
 
 _DEFINITION = re.compile(r"\s*(@|(async\s+)?def\s)")
+
+
+def _worth_importing(changes: list[Change]) -> list[Change]:
+    """Each of these needs a cold trial, so there is one for a line. To lose a definition would only crash."""
+    return [each for each in changes if each.replacement not in ("pass", "None")][:1]
 
 
 class Gaps:
@@ -54,12 +60,13 @@ class Gaps:
             ran, checked = ([file.tests[each] for each in tests(statement)] for tests in (file.run_by, file.checked_by))
             tests = digest(sorted(self._digest(each) for each in {*ran, *checked} - {IMPORTING}))
             is_imported = ran == [IMPORTING]
+            is_global = is_imported and not _DEFINITION.match(lines[statement])
             for line in numbers(file.spans[statement] & file.rules.own_lines.get(statement, file.spans[statement])):
-                if changes := source.slips(line):
+                if changes := _worth_importing(source.slips(line)) if is_global else source.slips(line):
                     first = changes[0].function.first if changes[0].function else line
                     edits = [(each.start[1], each.replacement) for each in changes]
                     key = digest([file.path, lines[first], line - first, lines[line], edits, tests])
-                    yield key, Target(source.text, changes, checked, ran, is_imported)
+                    yield key, Target(source, changes, checked, ran, is_imported)
 
     def store(self, results: Results) -> None:
         results.tried = {key: Progress(each.killed, each.escapes) for key, each in self._targets.items()}

@@ -42,7 +42,7 @@ class Cure(NamedTuple):
         """What it adds to the score of its line."""
         if self.execution:
             return 1.5
-        return 2 / self.broken if self.broken else 4 if self.unmended else _CERTAIN
+        return 3 - self.broken if self.broken else 5 if self.unmended else _CERTAIN
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Lead:
 
     @property
     def weight(self) -> float:
-        return self.cure.weight if self.cure else 0.5 * self.advances
+        return max(self.cure.weight if self.cure else 0, 1.5 * self.advances)
 
 
 class Search:
@@ -106,7 +106,7 @@ class Search:
         for change in changes[: _MOST_COLD_CHANGES if lead.is_imported else None]:
             if lead.weight < _CERTAIN and self._ending(lead, change).passed and (cure := self._weighed(lead, change)):
                 lead.cure = max(lead.cure or cure, cure, key=lambda each: each.weight)
-        if not lead.cure and not lead.is_imported:
+        if not (lead.cure and lead.cure.weight) and not lead.is_imported:
             lead.cure = next(self._flips(lead), None)
         lead.is_tried = True
 

@@ -9,7 +9,8 @@ import os
 import sys
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from importlib.util import decode_source
@@ -21,6 +22,8 @@ from clew.mutation.changes import Change, Function, Text
 
 FLIP = "__clew_flip__"
 """A change may call this with a condition and a number, to have that execution of a branch go the other way."""
+COMPARE = "__clew_compare__"
+"""Or this with a condition and some numbered functions, to note which of those would have gone the other way."""
 _INHERITED = "CLEW_CHANGES"
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 
@@ -77,6 +80,7 @@ class Loading:
     def __init__(self, changes: Sequence[Change], functions: Mapping[str, Sequence[FunctionType]]) -> None:
         self.executions = 0
         """How often the branch that is to be flipped has run."""
+        self.differing: set[int] = set()
         self._changes = changes
         self._texts: dict[str, str] = {}
         for path in {each.path for each in changes}:
@@ -88,7 +92,7 @@ class Loading:
             for each in changes
             if not (each.function and _swap(self._texts[each.path], each, functions.get(each.path, ())))
         }
-        setattr(builtins, FLIP, self._flip)
+        vars(builtins).update({FLIP: self._flip, COMPARE: self._compare})
         get_code = SourceFileLoader.get_code
         SourceFileLoader.get_code = lambda loader, name: self._code(loader) or get_code(loader, name)  # type: ignore[method-assign, assignment]
 
@@ -99,6 +103,16 @@ class Loading:
     def _flip(self, condition: object, execution: int) -> bool:
         self.executions += 1
         return bool(condition) != (self.executions == execution)
+
+    def _compare(self, condition: object, *forms: tuple[int, Callable[[], object]]) -> bool:
+        truth = bool(condition)
+        for number, form in forms:
+            if number not in self.differing:
+                self.differing.add(number)
+                with suppress(Exception):
+                    if bool(form()) == truth:
+                        self.differing.remove(number)
+        return truth
 
     def _code(self, loader: Any) -> CodeType | None:
         if not self._texts or (path := os.path.realpath(loader.path)) not in self._texts:

@@ -23,6 +23,8 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SKIPPABLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Raise, ast.Delete, ast.Break, ast.Continue)
 _IDLE_FIELDS = ("annotation", "returns", "type_params", "pattern")
 """What is in these does not run, or is not an expression."""
+_OPAQUE = ("JoinedStr", "TemplateStr", "TypeAlias")
+"""Before Python 3.12, the parts of an f-string have no true positions."""
 _DECLARATIONS = ("cast", "TypeVar", "ParamSpec", "NewType", "getLogger")
 """Their first argument changes nothing."""
 _CODECS = ("utf-8", "utf8", "ascii", "latin-1", "latin1")
@@ -88,9 +90,35 @@ def _conditions(node: ast.AST) -> list[ast.expr]:
 
 class _Place(NamedTuple):
     node: ast.AST
-    statement: ast.AST
+    header: str
+    """That of the innermost class around it, which decides how its private names are spelled."""
     definition: ast.FunctionDef | ast.AsyncFunctionDef | None
     function: Function | None
+
+
+def _inside(place: _Place) -> Iterator[_Place]:
+    """Yield the parts of a node that are worth changing."""
+    node = place.node
+    for field, value in ast.iter_fields(node) if type(node).__name__ not in _OPAQUE else ():
+        inner, parts = place, value if isinstance(value, list) else [value]
+        if field == "body" and isinstance(node, ast.ClassDef):
+            inner = place._replace(header=f"class {node.name}:")
+        elif field == "body" and isinstance(node, _FUNCTIONS) and not place.function:
+            first = min(_start(each)[0] for each in (node, *node.decorator_list))
+            function = Function(place.header if node.col_offset else "", first, _end(node)[0])
+            inner = place._replace(definition=node, function=function)
+        elif field == "args" and isinstance(node, ast.Call) and _name(node.func) in _DECLARATIONS:
+            parts = parts[1:]
+        if field not in _IDLE_FIELDS:
+            yield from (inner._replace(node=each) for each in parts if isinstance(each, ast.AST) and not _is_idle(each))
+
+
+def _own_lines(node: ast.AST) -> range:
+    """Return those where a change that is made to a node may start."""
+    parts = _conditions(node) if isinstance(node, ast.If | ast.While | ast.comprehension) else [node]
+    if not parts or not hasattr(parts[0], "lineno") or isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+        return range(0)
+    return range(_start(parts[0])[0], _end(parts[-1])[0] + 1)
 
 
 class Source:
@@ -101,34 +129,11 @@ class Source:
         self._tree = ast.parse(text)
         self._places: dict[int, list[_Place]] = defaultdict(list)
         """The nodes that have a part on each line, outermost first."""
-        work = [(_Place(self._tree, self._tree, None, None), "if 1:")]
-        for place, header in work:
-            for inner in self._inside(place, header):
-                work.append((inner, f"class {place.node.name}:" if isinstance(place.node, ast.ClassDef) else header))
-                node = inner.node
-                parts = [node] if hasattr(node, "lineno") else list(getattr(node, "ifs", ()))
-                last = getattr(node, "test", node) if isinstance(node, ast.If | ast.While) else parts and parts[-1]
-                for line in range(parts[0].lineno, _end(last)[0] + 1) if parts else ():
-                    self._places[line].append(inner)
-
-    @staticmethod
-    def _inside(place: _Place, header: str) -> Iterator[_Place]:
-        node = place.node
-        for field, value in ast.iter_fields(node) if not isinstance(node, ast.JoinedStr) else ():
-            parts = value if isinstance(value, list) else [value]
-            is_declaration = field == "args" and isinstance(node, ast.Call) and _name(node.func) in _DECLARATIONS
-            outer = place
-            if field == "body" and isinstance(node, _FUNCTIONS) and not place.function:
-                first = min(each.lineno for each in (node, *node.decorator_list))
-                function = Function(header if node.col_offset else "", first, _end(node)[0])
-                outer = place._replace(definition=node, function=function)
-            for each in parts[is_declaration:] if field not in _IDLE_FIELDS else ():
-                if (
-                    isinstance(each, ast.AST)
-                    and not _is_idle(each)
-                    and type(each).__name__ not in ("TypeAlias", "TemplateStr")
-                ):
-                    yield outer._replace(node=each, statement=each if isinstance(each, ast.stmt) else place.statement)
+        work = [_Place(self._tree, "if 1:", None, None)]
+        for place in work:
+            work += _inside(place)
+            for line in _own_lines(place.node):
+                self._places[line].append(place)
 
     def _text(self, node: ast.AST) -> str:
         return self.text.between(_start(node), _end(node))
@@ -165,9 +170,14 @@ class Source:
         edits = ((at, edit) for at, each in tests for edit in _put(each, f"{FLIP}(({self._text(each)}), {execution})"))
         return self._changes(line, edits)
 
-    def statement_at(self, line: int) -> int:
-        """Return where the innermost statement that has a part on a line begins."""
-        return max((getattr(each.statement, "lineno", 0) for each in self._places[line]), default=line)
+    def condition_around(self, change: Change) -> Change | None:
+        """Return the condition of the `if` or `while` that a change in a function is part of, as a change to itself."""
+        for node in (each.node for each in self._places[change.line] if change.function):
+            if isinstance(node, ast.If | ast.While) and _start(node.test) <= change.start <= change.end <= _end(
+                node.test
+            ):
+                return change._replace(start=_start(node.test), end=_end(node.test), replacement=self._text(node.test))
+        return None
 
     def _skips(self, node: ast.AST) -> Iterator[_Edit]:
         if isinstance(node, (*_SKIPPABLE, ast.Return)):

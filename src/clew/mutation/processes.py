@@ -54,6 +54,8 @@ class Ending(NamedTuple):
     """Of the branch that was to be flipped."""
     line: int = 0
     """Where it failed, in its own function."""
+    differing: Collection[int] = ()
+    """The forms of conditions that would have gone the other way."""
     is_cut_off: bool = False
     """Whether it hung or crashed, so that no later test ran."""
 

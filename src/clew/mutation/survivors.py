@@ -6,14 +6,16 @@ then made together, in a cold run of the whole suite, and a group that fails is 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from clew.errors import ClewError
-from clew.mutation.changes import Change, Text
+from clew.mutation.changes import Change
 from clew.mutation.equivalence import is_idle
+from clew.mutation.infection import Infection
 from clew.mutation.lab import Lab, UnchangeableError
+from clew.mutation.operators import Source
 from clew.mutation.processes import STARTING
 
 _RESERVE = 0.2
@@ -24,7 +26,7 @@ _RESERVE = 0.2
 class Target:
     """A line, and how far the search of it has come."""
 
-    text: Text
+    source: Source
     changes: Sequence[Change]
     checking: Sequence[str]
     running: Sequence[str]
@@ -62,8 +64,10 @@ class Search:
         self._reserve = _RESERVE * lab.seconds_left
 
     def run(self, targets: Sequence[Target]) -> None:
-        if any(not each.is_settled for each in targets):
+        if left := [each for each in targets if not each.is_settled]:
             self._rehearse()
+            changes = [(each.source, change) for each in left for change in each.changes[each.killed :]]
+            (self._infection,) = self._lab.map("survey", lambda _: Infection(self._lab, changes, self._suite), [None])
         while left := [each for each in targets if not (each.is_settled or each.is_unchangeable)]:
             left.sort(key=lambda each: each.is_imported)
             if not (escaped := [each for each in self._lab.map("line", self._hunt, left) if each.escapes]):
@@ -80,25 +84,21 @@ class Search:
         if not self._suite:
             raise ClewError("no test passes each time that it is run")
 
-    def _tests(self, target: Target, killers: Sequence[str]) -> Iterator[str]:
-        own = {*target.checking, *target.running}
-        yield from (each for each in killers if each in own)
-        for tests in (target.checking, target.running):
-            yield from sorted((each for each in tests if each in self._suite), key=self._lab.seconds)
-
     def _hunt(self, target: Target) -> Target:
+        kinds = (filter(self._suite.__contains__, each) for each in (target.checking, target.running))
+        own = dict.fromkeys(test for tests in kinds for test in sorted(tests, key=self._lab.seconds))
         while not (target.is_settled or target.escapes) and self._lab.seconds_left > self._reserve:
             change = target.change
             killers = self._killers[change.path, change.function]
+            likeliest_first = dict.fromkeys(filter(own.__contains__, killers)) | own
+            tests = [each for each in likeliest_first if self._infection.may_matter(change, each)]
             try:
-                failed = self._lab.noticing(
-                    change, list(dict.fromkeys(self._tests(target, killers))), target.is_imported
-                )
+                failed = self._lab.noticing(change, tests, target.is_imported) if tests or not own else []
             except UnchangeableError:
                 target.is_unchangeable = True
                 break
             killers[:] = dict.fromkeys([*(each for each in failed if each != STARTING), *killers])
-            if failed or is_idle(change, target.text):
+            if failed or is_idle(change, target.source.text):
                 target.rule_out()
             else:
                 target.escapes = True

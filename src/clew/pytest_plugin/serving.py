@@ -74,7 +74,8 @@ class Serving:
     def _report(self, passed: bool) -> None:
         since, self._since = self._since, time.perf_counter()
         loading, seconds = self._loading, self._since - since
-        self._results.send(Ending(passed, seconds, loading.is_in_effect, loading.executions, self._line))
+        differing, loading.differing = loading.differing, set()
+        self._results.send(Ending(passed, seconds, loading.is_in_effect, loading.executions, self._line, differing))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:

@@ -6,12 +6,14 @@ test. A line's score is a weighted sum, and `benchmarks.bugs` chose the signs an
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import log
 from typing import NamedTuple
 
 Line = tuple[str, int]
+_TOKEN = re.compile(r"\w+|[<>=+*-]+")
+_CONDITION = re.compile(r"(if|elif|while|and|or)\b")
 
 
 class Counts(NamedTuple):
@@ -36,6 +38,8 @@ class Suspect(NamedTuple):
     distance: int | None
     """From the failure, if it is in this failure's slice."""
     gives_data: bool
+    has_run: bool
+    """In this test, rather than before it."""
     score: float = 0
 
 
@@ -51,21 +55,28 @@ def _likeness(test: str, suspects: Sequence[Suspect]) -> list[float]:
     return [sum(log(len(shared) / counts[word]) for word in words) / log(len(shared) + 1) for words in shared]
 
 
-def ranked(test: str, suspects: Sequence[Suspect]) -> list[Suspect]:
-    """Return them with their scores, the likeliest first."""
-    best: dict[tuple[str, str], float] = defaultdict(lambda: float("-inf"))
-    for each in suspects:
-        best[each.line[0], each.function] = max(best[each.line[0], each.function], each.reached.log_ochiai)
-
-    def score(each: Suspect, likeness: float) -> float:
-        spectra = each.reached.log_ochiai + 0.5 * each.sliced.log_ochiai + 0.5 * best[each.line[0], each.function]
-        nearness = -1.5 if each.distance is None else 0.3 * each.gives_data - 0.15 * log(1 + each.distance)
-        return spectra + nearness + 2 * likeness + 0.5 * log(1 + len(re.findall(r"\w+|[<>=+*-]+", each.source)))
-
-    scored = (
-        each._replace(score=score(each, like)) for each, like in zip(suspects, _likeness(test, suspects), strict=True)
+def _score(suspect: Suspect, likeness: float) -> float:
+    source = suspect.source
+    return (
+        3 * suspect.reached.log_ochiai
+        + 0.3 * suspect.sliced.log_ochiai
+        + 2.3 * likeness
+        + (-1.2 if suspect.distance is None else 0.6 * suspect.gives_data - 0.15 * log(1 + suspect.distance))
+        + suspect.has_run
+        + log(1 + len(_TOKEN.findall(source)))  # each is a chance to go wrong
+        + 0.6 * bool(_CONDITION.match(source))
+        - source.startswith(("def ", "class ", "@"))
     )
-    return in_order(scored)
+
+
+def ranked(test: str, suspects: Sequence[Suspect]) -> list[Suspect]:
+    """Return them with their scores, the likeliest first. Each line of a function makes its next count for less."""
+    scored = zip(suspects, _likeness(test, suspects), strict=True)
+    seen, found = Counter[tuple[str, str]](), []
+    for each in in_order(each._replace(score=_score(each, likeness)) for each, likeness in scored):
+        seen[each.line[0], each.function] += 1
+        found.append(each._replace(score=each.score - 0.4 * log(seen[each.line[0], each.function])))
+    return in_order(found)
 
 
 def in_order(suspects: Iterable[Suspect]) -> list[Suspect]:
