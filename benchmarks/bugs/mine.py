@@ -2,8 +2,8 @@
 
 python -m benchmarks.bugs.mine [PACKAGE...] > benchmarks/bugs/real.jsonl
 
-A test is passed over if it fails for want of a module's name or a parameter, and so is a large fix. A few small features
-get through.
+A test is passed over if it fails for want of a module's name or a parameter, and so is a large fix. A few small
+features get through.
 """
 
 import json

@@ -85,8 +85,8 @@ class Findings:
         """A line that ran outside the slice is a suspect too: it may be at fault for what it did not do."""
         for line in {*ran, *failure.distances}:
             if place := self._lines(line[0]).get(line[1]):
-                signs = failure.distances.get(line), line in failure.data, line in ran
-                yield Suspect(line, *place, *self._counts(line), *signs)
+                (source, function), (reached, sliced), distance = place, self._counts(line), failure.distances.get(line)
+                yield Suspect(line, source, function, reached, sliced, distance, line in failure.data, line in ran)
 
     def confirm(self, lab: "Lab") -> None:
         """Try changes for each failure in turn, unless one that came before it has settled it."""

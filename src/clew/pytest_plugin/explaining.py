@@ -88,7 +88,7 @@ class Explaining:
         root, lines_at = recording.ending.node, cache(self._recorder.lines_at)
         found, data = dict.fromkeys(listed(self._recorder.lines_of(recording, root)), 0), set[Line]()
         with suppress(ClewError):  # a graph that has been folded has no distances
-            near, data = distances(recording.whole_graph("a distance"), root, lines_at)
+            near, data = distances(recording.tape("a distance").behind([root]), root, lines_at)
             found |= near
         return Failure(name, found, data, *chain_of(recording, self._recorder.home, self._shows_secrets))
 

@@ -25,9 +25,8 @@ def chain_of(recording: Recording, home: str, shows_secrets: bool) -> tuple[str,
     """Return the chain as text, and its lines with the nearest first."""
     try:
         chain = explain(recording, [recording.ending.node], shows_secrets=shows_secrets)
-    except ClewError:
-        advice = "Run the failures alone, with --last-failed, or raise `memory` in [tool.clew]."
-        return f"There is no chain, as the run has outgrown the memory for it. {advice}", []
+    except ClewError as error:
+        return f"There is no chain: {error}. Run the failures alone, with --last-failed.", []
     text = as_plain(chain_rows(chain, home)).rstrip("\n") or "It failed outside the traced code."
     return text, [(stored_path(each.path, home), each.line) for each in chain.breadth_first()]
 
