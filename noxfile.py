@@ -17,6 +17,8 @@ PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
 # The tests that run the engine.
 ENGINE_TESTS = ("tests/tracing", "tests/slicing", "tests/transparency", "tests/checked", "tests/cli/test_slice.py")
 STRICT = {"CFLAGS": "-Werror"}
+# The tests of what rests on pytest, coverage.py and the libraries of the views.
+FLOOR_TESTS = ("tests/checked", "tests/pytest_plugin", "tests/report", "tests/cli/test_record.py")
 
 
 @cache
@@ -47,8 +49,8 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(python="3.14")
 def sanitizers(session: nox.Session) -> None:
-    """The engine under AddressSanitizer and UBSan."""
-    flags = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g"
+    """The engine under AddressSanitizer and UBSan, with its own assertions."""
+    flags = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g -DCLEW_DEBUG"
     install(session, {"CC": "gcc", "CFLAGS": flags, "LDFLAGS": flags})
     runtimes = (
         subprocess.check_output(["gcc", f"-print-file-name={name}.so"], text=True) for name in ("libasan", "libstdc++")
@@ -67,6 +69,25 @@ def dev_mode(session: nox.Session) -> None:
     """The engine under `python -X dev`, which checks each use of the allocator."""
     install(session, STRICT)
     pytest(session, *ENGINE_TESTS, "-m", "not browser", env={"PYTHONDEVMODE": "1"})
+
+
+@nox.session(python=PYTHONS[0])
+def floors(session: nox.Session) -> None:
+    """The oldest release of each dependency that pyproject.toml allows, and a pytest that is too old to be served."""
+    project = nox.project.load_toml(ROOT / "pyproject.toml")["project"]
+    declared = (*project["dependencies"], *project["optional-dependencies"]["test"])
+    oldest = [each.replace(">=", "==", 1) for each in declared if ">=" in each]
+    session.install("--no-cache-dir", f"{sdist()}[test]", *oldest, "pluggy==1.3.0")
+    pytest(session, *FLOOR_TESTS, "-m", "not browser")
+
+    session.install("pytest==7.0.1", "pluggy==1.0.0")
+    session.chdir(session.create_tmp())
+    Path("test_plain.py").write_text("def test_plain():\n    assert 1 + 1 == 2\n")
+    command = ("python", "-m", "pytest", "-c", os.devnull, "--noconftest", "-p", "clew", "test_plain.py")
+    alone = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    session.run(*command, env=alone)
+    if "pytest 8" not in str(session.run(*command, "--checked", env=alone, silent=True, success_codes=[4])):
+        session.error("an old pytest was not told which release --checked needs")
 
 
 @nox.session

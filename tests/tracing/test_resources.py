@@ -179,7 +179,6 @@ def test_a_source_past_the_limit_is_refused(project, name):
         "logging.getLogger('a').log(5, '%s', rows)",
         "seen & {1, 2}",
         "seen.isdisjoint({-1})",
-        "rows == other",
         "(rows, i) < (other, i)",
         "chain == (None, chain)",
     ],

@@ -44,7 +44,7 @@ class Blocks:
 
     def __init__(self, flat: FlatCode, actions: dict[Instruction, Action]) -> None:
         instructions = flat.instructions
-        named = (each for each in instructions if each.op.operand is Operand.NAME and "suppress" in flat.names)
+        named = [each for each in instructions if each.op.operand is Operand.NAME] if "suppress" in flat.names else []
         self._suppressing = {each.position[0] for each in named if flat.operand(each) == "suppress"}
         self.all: list[Block] = []
         self.starting_at: dict[Instruction, Block] = {}

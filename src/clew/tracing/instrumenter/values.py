@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 class Fact(Enum):
     """What is known of the object itself."""
 
+    __hash__ = object.__hash__  # Enum's own is written in Python
+
     NONE = auto()
     CONSTANT = auto()  # `detail` is its value
     FRESH = auto()  # just computed, so its node covers what it holds
