@@ -215,3 +215,13 @@ def test_a_large_object_that_is_read_again_and_again_keeps_its_lines():
     assert 3 in lines_of(recording, "same")
     assert {3, 6} <= set(lines_of(recording))
     assert not recording.slice([recording.variables["result"]]) & recording.assumptions.keys()
+
+
+def test_a_long_preparation_is_mentioned_once_and_only_on_a_terminal(tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("CLEW_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "_PATIENCE", 1e-9)
+    record("import string\nresult = string.capwords('a')")
+    assert capfd.readouterr().err == ""
+    monkeypatch.setattr(cache.os, "isatty", lambda descriptor: True)
+    record("import textwrap\nresult = textwrap.fill('a')")
+    assert capfd.readouterr().err.count("preparing code for tracing") == 1

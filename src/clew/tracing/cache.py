@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import source_hash
 from io import FileIO
+from time import monotonic
 from types import CodeType
 from typing import Any
 
@@ -22,6 +23,7 @@ from clew.tracing.instrumenter import Instrumented
 
 MOST_BYTES = 256 << 20
 """Past this, a run that has added to the cache removes the entries that were used longest ago."""
+_PATIENCE = 2.0
 _CHECKSUM = 8
 _SUFFIX = ".clew-code"
 _Entries = dict[tuple[str, int], bytes]
@@ -42,6 +44,7 @@ class Cache:
         self._directory = os.path.abspath(os.environ.get("CLEW_CACHE_DIR") or os.path.join(base, "clew"))
         self._own = _own_fingerprint()
         self._files: dict[tuple[str, object], _Entries] = {}
+        self._spent = 0.0
         self._changed: set[tuple[str, object]] = set()
 
     def _path(self, key: tuple[str, object]) -> str:
@@ -64,11 +67,19 @@ class Cache:
             made_from, instrumented = marshal.loads(entries[place])
             if made_from == code:
                 return instrumented  # type: ignore[no-any-return]
+        start = monotonic()
         entry: Any = (code, instrumented := make())
+        self._spend(monotonic() - start)
         with suppress(ValueError):  # a hook has left constants that cannot be marshalled
             entries[place] = marshal.dumps(entry)
             self._changed.add(key)
         return instrumented
+
+    def _spend(self, seconds: float) -> None:
+        self._spent += seconds
+        if self._spent - seconds < _PATIENCE <= self._spent and os.isatty(2):
+            with suppress(OSError):
+                os.write(2, b"clew: preparing code for tracing; the next run will find it in the cache\n")
 
     def save(self) -> None:
         """A cache that cannot be written, or that another run is pruning too, only costs time."""
