@@ -14,19 +14,18 @@ import tempfile
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from benchmarks.bugs.packages import FLAGS, RELEASES, Checkout
+from benchmarks.bugs.packages import FLAGS, Checkout
 from benchmarks.harness import Process, install, measure
 
-SUITES = {"parse": "tests", "cachetools": "tests", "schema": "test_schema.py", "w3lib": "tests"}
+SUITES = {"parse": "1.20.2", "cachetools": "5.5.1", "itsdangerous": "2.2.0"}
 _SURVIVED, _NO_TESTS = 0, 33
 Line = tuple[str, int]
 
 
 class Suite(Checkout):
     def __init__(self, package: str, directory: str) -> None:
-        release = RELEASES[package].split()[-1]
-        super().__init__(package, release, release, Path(directory))
-        self.tests, self.source = SUITES[package], os.path.commonpath(self.old)
+        super().__init__(package, SUITES[package], SUITES[package], Path(directory))
+        self.tests, self.source = "tests", os.path.commonpath(self.old)
         self.unwanted = [f"--deselect={test}" for test, error in self.outcomes(self.tests).items() if error]
 
     def python(self, *arguments: str, path: list[str]) -> Process:
@@ -53,7 +52,7 @@ def _functions(text: str) -> dict[str, ast.FunctionDef]:
 def mutmut(suite: Suite) -> tuple[float, int, set[Line]]:
     """Return its CPU time, how many mutants it made, and the first line that each survivor changes."""
     arguments = "".join(f"\n  {each}" for each in ("-oaddopts=", "-ofilterwarnings=", *suite.unwanted))
-    settings = f"source_paths={suite.source}\npytest_add_cli_args_test_selection={suite.tests}\nalso_copy=LICENSE-MIT"
+    settings = f"source_paths={suite.source}\npytest_add_cli_args_test_selection={suite.tests}"
     (suite.root / "setup.cfg").write_text(f"[mutmut]\n{settings}\npytest_add_cli_args={arguments}\n")
     run = suite.python("-m", "mutmut", "run", "--max-children=1", path=[str(install("mutmut")), suite.path[-1]])
     count, lines = 0, set()

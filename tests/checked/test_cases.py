@@ -27,8 +27,8 @@ def test_each_line_gets_its_verdict(suite, path):
     found = {line: verdict for verdict in ("checked", "unchecked", "missing") for line in file[verdict]}
     wrong = []
     for number, line in enumerate(path.read_text().splitlines(), 1):
-        label = re.search(r"# (checked|unchecked|missing)$", line)
-        if (found.get(number) != label[1]) if label else (found.get(number) == "unchecked"):
+        label = re.search(r"# (checked|unchecked|missing|weak|needed)$", line)
+        if (number not in file.get(label[1], ())) if label else (found.get(number) == "unchecked"):
             wrong.append(f"{number} is {found.get(number)}: {line}")
     assert not wrong, "\n".join(wrong)
 

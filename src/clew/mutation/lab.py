@@ -15,6 +15,7 @@ _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 _LEAST_SECONDS, _SLOWDOWN = 0.1, 4
 """A changed test may take this much CPU, and so many times as long as it took unchanged."""
+_AFRESH = 3
 
 
 class OutOfTimeError(Exception):
@@ -91,7 +92,12 @@ class Lab:
         return list(self._tests)
 
     def run(
-        self, changes: Sequence[Change], tests: Iterable[str], is_cold: bool = False, most_failures: int = 1
+        self,
+        changes: Sequence[Change],
+        tests: Iterable[str],
+        is_cold: bool = False,
+        most_failures: int = 1,
+        is_shared: bool = False,
     ) -> dict[str, Ending]:
         """Return how each test ended, as far as the trial went. This is for a job of `map` to call."""
         names = {STARTING: STARTING} | {self._tests[each][0]: each for each in tests}
@@ -105,7 +111,7 @@ class Lab:
         real = [each._replace(path=os.path.realpath(os.path.join(self._home, each.path))) for each in changes]
         server, endings = self._server(is_cold), {STARTING: Ending(False, is_cut_off=True)}
         try:
-            server.connection.send(Trial(real, limits, most_failures, files))
+            server.connection.send(Trial(real, limits, most_failures, files, is_shared))
             endings = {names[test]: ending for test, ending in self._receive(server).items()}
         except (EOFError, OSError):  # the changed code has killed its server
             self._servers.pop((threading.get_ident(), is_cold)).close()
@@ -152,6 +158,18 @@ class Lab:
             self._passes_alone[failed[0], is_cold] = passes = bool(self.passing(failed[:1], is_cold))
             if passes and not endings[failed[0]].is_cut_off:
                 return failed
+
+    def killing(self, change: Change, tests: Sequence[str], is_cold: bool) -> list[str]:
+        """Do as `noticing`, in a shared fork where that gives a sure answer.
+
+        What earlier trials have cached there may hide a change, so the likeliest tests get to see it afresh.
+        """
+        if change.function and not is_cold:
+            *_, (last, ending) = self.run([change], self.independent(tests, False), is_shared=True).items()
+            if ending.is_sure or (ending.is_cut_off and self._passes_alone.get((last, False))):
+                return [last]
+            tests = tests[:_AFRESH] if ending.passed and ending.is_changed else tests
+        return self.noticing(change, tests, is_cold)
 
     def independent(self, tests: Iterable[str], is_cold: bool) -> list[str]:
         """Leave out the tests that have been found to fail alone."""

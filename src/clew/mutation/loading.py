@@ -1,4 +1,4 @@
-"""Put changes into effect in this process, for good. No file is written, nor any cached bytecode."""
+"""Put changes into effect in this process. No file is written, nor any cached bytecode."""
 
 import __future__
 
@@ -54,7 +54,9 @@ def compile_alone(text: str, function: Function | None, filename: str, flags: in
     return code
 
 
-def _swap(text: str, change: Change, functions: Sequence[FunctionType]) -> bool:
+def _swap(
+    text: str, change: Change, functions: Sequence[FunctionType], originals: dict[FunctionType, CodeType]
+) -> bool:
     """Give the changed code to the functions that exist. Return whether all of them could take it."""
     assert change.function
     _, first, last = change.function
@@ -66,7 +68,7 @@ def _swap(text: str, change: Change, functions: Sequence[FunctionType]) -> bool:
     keys = [(each.co_firstlineno, each.co_name) for each in codes]
     counts, by_key = Counter(keys), dict(zip(keys, codes, strict=True))
     for function in functions:
-        old = function.__code__
+        old = originals.setdefault(function, function.__code__)
         key = old.co_firstlineno, old.co_name
         if counts[key] != 1 or by_key[key].co_freevars not in (old.co_freevars, ()):
             return False
@@ -82,6 +84,8 @@ class Loading:
         """How often the branch that is to be flipped has run."""
         self.differing: set[int] = set()
         self._changes = changes
+        self._originals: dict[FunctionType, CodeType] = {}
+        self._has_imported = False
         self._texts: dict[str, str] = {}
         for path in {each.path for each in changes}:
             with FileIO(path) as file:
@@ -90,15 +94,24 @@ class Loading:
         self._waiting = {
             each
             for each in changes
-            if not (each.function and _swap(self._texts[each.path], each, functions.get(each.path, ())))
+            if not (
+                each.function and _swap(self._texts[each.path], each, functions.get(each.path, ()), self._originals)
+            )
         }
         vars(builtins).update({FLIP: self._flip, COMPARE: self._compare})
-        get_code = SourceFileLoader.get_code
+        get_code = self._get_code = SourceFileLoader.get_code
         SourceFileLoader.get_code = lambda loader, name: self._code(loader) or get_code(loader, name)  # type: ignore[method-assign, assignment]
 
     @property
     def is_in_effect(self) -> bool:
         return not self._waiting
+
+    def undo(self) -> bool:
+        """Return whether that could be done."""
+        SourceFileLoader.get_code = self._get_code  # type: ignore[method-assign]
+        for function, code in self._originals.items():
+            function.__code__ = code
+        return not self._has_imported
 
     def _flip(self, condition: object, execution: int) -> bool:
         self.executions += 1
@@ -117,6 +130,7 @@ class Loading:
     def _code(self, loader: Any) -> CodeType | None:
         if not self._texts or (path := os.path.realpath(loader.path)) not in self._texts:
             return None
+        self._has_imported = True
         self._waiting = {each for each in self._waiting if each.path != path}
         code: CodeType = loader.source_to_code(self._texts[path], loader.path)
         return code

@@ -16,6 +16,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -41,6 +42,8 @@ class Trial(NamedTuple):
     most_failures: int
     files: Collection[str] = ()
     """Where those tests are, if they have yet to be collected."""
+    is_shared: bool = False
+    """Whether one fork may serve it and others like it, which is several times quicker."""
 
 
 class Ending(NamedTuple):
@@ -56,6 +59,8 @@ class Ending(NamedTuple):
     """Where it failed, in its own function."""
     differing: Collection[int] = ()
     """The forms of conditions that would have gone the other way."""
+    is_sure: bool = False
+    """In a shared trial, whether it failed and then passed with the change undone."""
     is_cut_off: bool = False
     """Whether it hung or crashed, so that no later test ran."""
 
@@ -163,31 +168,63 @@ def _watch(trial: Trial, results: Connection, connection: Connection) -> dict[st
     endings: dict[str, Ending] = {}
     for test, seconds in trial.limits.items():
         endings[test] = Ending(False, is_cut_off=True)
-        with suppress(EOFError):
+        with suppress(EOFError, OSError):
             if select([results, connection], [], [], 2 + 5 * seconds)[0] == [results]:
                 endings[test] = results.recv()
         if endings[test].is_cut_off:
             return endings
         if not endings[test].passed and sum(not each.passed for each in endings.values()) >= trial.most_failures:
             break
-    select([results, connection], [], [], 2 + 5 * max(trial.limits.values()))  # while its fixtures are torn down
     return endings
+
+
+def _is_ready_again(trial: Trial, results: Connection, connection: Connection) -> bool:
+    """Wait while its fixtures are torn down."""
+    with suppress(EOFError, OSError):
+        return (
+            select([results, connection], [], [], 2 + 5 * max(trial.limits.values()))[0] == [results] and results.recv()
+        )
+    return False
+
+
+def next_trial(results: Connection) -> Trial:
+    """Ask for another shared trial, unless this one has left a thread or a process running."""
+    if threading.active_count() > 1 or _children():
+        os._exit(0)
+    results.send(True)
+    trial: Trial = results.recv()
+    limit_time(trial.limits[STARTING])
+    return trial
+
+
+def _attend(trial: Trial, child: int, results: Connection, connection: Connection, spared: set[int]) -> Trial:
+    """See one fork through its trials, and return the first that is for another."""
+    while True:
+        endings = _watch(trial, results, connection)
+        if any(each.is_cut_off for each in endings.values()) or not _is_ready_again(trial, results, connection):
+            _end(child, spared)
+            connection.send(endings)
+            return connection.recv()  # type: ignore[no-any-return]
+        connection.send(endings)
+        if not (trial := connection.recv()).is_shared:
+            _end(child, spared)
+            return trial
+        results.send(trial)
 
 
 def serve(connection: Connection) -> tuple[Trial, Connection]:
     """Fork for each trial that is sent. Only that fork returns, and is to send an `Ending` for each of its tests."""
     gc.freeze()  # or each fork would copy every page as it collects
     spared = _children()
+    trial = connection.recv()
     while True:
-        trial, (results, sending) = connection.recv(), Pipe(duplex=False)
+        results, theirs = Pipe()
         if not (child := _fork()):
             connection.close()
             results.close()
             _limit_space()
             limit_time(trial.limits[STARTING])
-            return trial, sending
-        sending.close()
+            return trial, theirs
+        theirs.close()
         with results:
-            endings = _watch(trial, results, connection)
-            _end(child, spared)
-        connection.send(endings)
+            trial = _attend(trial, child, results, connection, spared)

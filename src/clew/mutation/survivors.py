@@ -93,7 +93,7 @@ class Search:
             likeliest_first = dict.fromkeys(filter(own.__contains__, killers)) | own
             tests = [each for each in likeliest_first if self._infection.may_matter(change, each)]
             try:
-                failed = self._lab.noticing(change, tests, target.is_imported) if tests or not own else []
+                failed = self._lab.killing(change, tests, target.is_imported) if tests or not own else []
             except UnchangeableError:
                 target.is_unchangeable = True
                 break

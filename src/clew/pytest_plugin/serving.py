@@ -71,29 +71,45 @@ class Serving:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._has_failed |= report.failed
 
-    def _report(self, passed: bool) -> None:
-        since, self._since = self._since, time.perf_counter()
-        loading, seconds = self._loading, self._since - since
+    def _report(self, passed: bool, is_sure: bool = False) -> None:
+        since, self._since, loading = self._since, time.perf_counter(), self._loading
         differing, loading.differing = loading.differing, set()
-        self._results.send(Ending(passed, seconds, loading.is_in_effect, loading.executions, self._line, differing))
+        signs = loading.executions, self._line, differing
+        self._results.send(Ending(passed, self._since - since, loading.is_in_effect, *signs, is_sure))
+
+    def _passes(self, test: str, following: str | None) -> bool:
+        processes.limit_time(self._trial.limits[test])
+        self._has_failed = test not in self._items
+        if item := self._items.get(test):
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=self._items.get(following or ""))
+        return not self._has_failed
+
+    def _run(self, session: pytest.Session) -> bool:
+        """Return whether the process is fit for another trial. What failed here may have failed for an earlier one."""
+        trial, failures, is_sure = self._trial, 0, False
+        tests = [each for each in trial.limits if each != STARTING]
+        self._report(True)
+        for test, following in zip_longest(tests, tests[1:]):
+            passed = self._passes(test, following)
+            if trial.is_shared and not passed:
+                internals.tear_down(session)
+                is_sure = self._loading.undo() and self._passes(test, None)
+            self._report(passed, is_sure)
+            if (failures := failures + (not passed)) >= trial.most_failures:
+                break
+        internals.tear_down(session)
+        return trial.is_shared and (is_sure or not failures) and self._loading.undo()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
-        items = {each.nodeid: each for each in session.items}
+        self._items = {each.nodeid: each for each in session.items}
         internals.stop_explaining(session.config)
+        functions = {} if self._is_cold else live_functions()
         if not self._is_cold:
-            self._serve([(test, str(item.path)) for test, item in items.items()], live_functions())
-        tests, failures = [each for each in self._trial.limits if each != STARTING], 0
-        self._report(True)
-        for test, following in zip_longest(tests, tests[1:]):
-            processes.limit_time(self._trial.limits[test])
-            self._has_failed = test not in items
-            if test in items:
-                items[test].ihook.pytest_runtest_protocol(item=items[test], nextitem=items.get(following))
-            self._report(not self._has_failed)
-            if (failures := failures + self._has_failed) >= self._trial.most_failures:
-                break
-        internals.tear_down(session)
+            self._serve([(test, str(item.path)) for test, item in self._items.items()], functions)
+        while self._run(session):
+            self._trial = processes.next_trial(self._results)
+            self._loading = Loading(self._trial.changes, functions)
         os._exit(0)
 
     @pytest.hookimpl(tryfirst=True)
