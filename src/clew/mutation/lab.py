@@ -91,6 +91,9 @@ class Lab:
         self._pool.submit(self._server, False).result()
         return list(self._tests)
 
+    def _limit(self, test: str, is_cold: bool) -> float:
+        return _LEAST_SECONDS + _SLOWDOWN * self._seconds.get((test, is_cold), self._seconds.get((test, False), 1))
+
     def run(
         self,
         changes: Sequence[Change],
@@ -101,12 +104,8 @@ class Lab:
     ) -> dict[str, Ending]:
         """Return how each test ended, as far as the trial went. This is for a job of `map` to call."""
         names = {STARTING: STARTING} | {self._tests[each][0]: each for each in tests}
-        limits = {
-            test: _LEAST_SECONDS + _SLOWDOWN * self._seconds.get((name, is_cold), self._seconds.get((name, False), 1))
-            if changes
-            else max(self.seconds_left, 1)
-            for test, name in names.items()
-        }
+        unlimited = max(self.seconds_left, 1)
+        limits = {test: self._limit(name, is_cold) if changes else unlimited for test, name in names.items()}
         files = {self._tests[each][1] for each in names.values() if each and is_cold}
         real = [each._replace(path=os.path.realpath(os.path.join(self._home, each.path))) for each in changes]
         server, endings = self._server(is_cold), {STARTING: Ending(False, is_cut_off=True)}
@@ -144,19 +143,21 @@ class Lab:
             raise UnchangeableError
         return endings
 
-    def noticing(self, change: Change, tests: Sequence[str], is_cold: bool = False, most: int = 1) -> list[str]:
-        """Return up to `most` of some passing tests that a change makes fail, or STARTING if it lets none run.
+    def _is_fair(self, test: str, ending: Ending, is_cold: bool) -> bool:
+        """Whether a test's failure was the change's doing. It may need others to run first, or time to set up alone."""
+        limit = self._limit(test, is_cold)
+        if test != STARTING and (test, is_cold) not in self._passes_alone:
+            self._passes_alone[test, is_cold] = bool(self.passing([test], is_cold))
+        was_hurried = ending.is_cut_off and self._limit(test, is_cold) > 2 * limit
+        return self._passes_alone.get((test, is_cold), True) and not was_hurried
 
-        A test that needs others to have run before it is passed over. One that has to set up for itself gets the time.
-        """
+    def noticing(self, change: Change, tests: Sequence[str], is_cold: bool = False, most: int = 1) -> list[str]:
+        """Return up to `most` of some passing tests that a change makes fail, or STARTING if it lets none run."""
         is_cold |= not change.function
         while True:
             endings = self.attempt(change, self.independent(tests, is_cold), is_cold, most)
             failed = [test for test, ending in endings.items() if not ending.passed]
-            if failed[:1] in ([], [STARTING]) or (failed[0], is_cold) in self._passes_alone:
-                return failed
-            self._passes_alone[failed[0], is_cold] = passes = bool(self.passing(failed[:1], is_cold))
-            if passes and not endings[failed[0]].is_cut_off:
+            if not failed or self._is_fair(failed[0], endings[failed[0]], is_cold):
                 return failed
 
     def killing(self, change: Change, tests: Sequence[str], is_cold: bool) -> list[str]:
@@ -166,7 +167,7 @@ class Lab:
         """
         if change.function and not is_cold:
             *_, (last, ending) = self.run([change], self.independent(tests, False), is_shared=True).items()
-            if ending.is_sure or (ending.is_cut_off and self._passes_alone.get((last, False))):
+            if ending.is_sure or (ending.is_cut_off and self._is_fair(last, ending, False)):
                 return [last]
             tests = tests[:_AFRESH] if ending.passed and ending.is_changed else tests
         return self.noticing(change, tests, is_cold)

@@ -163,28 +163,26 @@ def _limit_space() -> None:
             resource.setrlimit(kind, (most, most))
 
 
-def _watch(trial: Trial, results: Connection, connection: Connection) -> dict[str, Ending]:
+def _message(results: Connection, connection: Connection, seconds: float) -> Any:
     """A test that waits uses no CPU, so it has a limit by the clock too. That allows for a busy machine."""
-    endings: dict[str, Ending] = {}
+    with suppress(EOFError, OSError):
+        if select([results, connection], [], [], 2 + 5 * seconds)[0] == [results]:
+            return results.recv()
+    return None
+
+
+def _watch(trial: Trial, results: Connection, connection: Connection) -> dict[str, Ending]:
+    endings, failures = {}, 0
     for test, seconds in trial.limits.items():
-        endings[test] = Ending(False, is_cut_off=True)
-        with suppress(EOFError, OSError):
-            if select([results, connection], [], [], 2 + 5 * seconds)[0] == [results]:
-                endings[test] = results.recv()
-        if endings[test].is_cut_off:
-            return endings
-        if not endings[test].passed and sum(not each.passed for each in endings.values()) >= trial.most_failures:
+        endings[test] = ending = _message(results, connection, seconds) or Ending(False, is_cut_off=True)
+        if ending.is_cut_off or (failures := failures + (not ending.passed)) >= trial.most_failures:
             break
     return endings
 
 
 def _is_ready_again(trial: Trial, results: Connection, connection: Connection) -> bool:
     """Wait while its fixtures are torn down."""
-    with suppress(EOFError, OSError):
-        return (
-            select([results, connection], [], [], 2 + 5 * max(trial.limits.values()))[0] == [results] and results.recv()
-        )
-    return False
+    return bool(_message(results, connection, max(trial.limits.values())))
 
 
 def next_trial(results: Connection) -> Trial:
@@ -204,9 +202,11 @@ def _attend(trial: Trial, child: int, results: Connection, connection: Connectio
         if any(each.is_cut_off for each in endings.values()) or not _is_ready_again(trial, results, connection):
             _end(child, spared)
             connection.send(endings)
-            return connection.recv()  # type: ignore[no-any-return]
+            trial = connection.recv()
+            return trial
         connection.send(endings)
-        if not (trial := connection.recv()).is_shared:
+        trial = connection.recv()
+        if not trial.is_shared:
             _end(child, spared)
             return trial
         results.send(trial)
