@@ -163,6 +163,11 @@ def _limit_space() -> None:
             resource.setrlimit(kind, (most, most))
 
 
+def _request(connection: Connection) -> Trial:
+    trial: Trial = connection.recv()
+    return trial
+
+
 def _message(results: Connection, connection: Connection, seconds: float) -> Any:
     """A test that waits uses no CPU, so it has a limit by the clock too. That allows for a busy machine."""
     with suppress(EOFError, OSError):
@@ -190,7 +195,7 @@ def next_trial(results: Connection) -> Trial:
     if threading.active_count() > 1 or _children():
         os._exit(0)
     results.send(True)
-    trial: Trial = results.recv()
+    trial = _request(results)
     limit_time(trial.limits[STARTING])
     return trial
 
@@ -202,11 +207,9 @@ def _attend(trial: Trial, child: int, results: Connection, connection: Connectio
         if any(each.is_cut_off for each in endings.values()) or not _is_ready_again(trial, results, connection):
             _end(child, spared)
             connection.send(endings)
-            trial = connection.recv()
-            return trial
+            return _request(connection)
         connection.send(endings)
-        trial = connection.recv()
-        if not trial.is_shared:
+        if not (trial := _request(connection)).is_shared:
             _end(child, spared)
             return trial
         results.send(trial)
@@ -216,7 +219,7 @@ def serve(connection: Connection) -> tuple[Trial, Connection]:
     """Fork for each trial that is sent. Only that fork returns, and is to send an `Ending` for each of its tests."""
     gc.freeze()  # or each fork would copy every page as it collects
     spared = _children()
-    trial = connection.recv()
+    trial = _request(connection)
     while True:
         results, theirs = Pipe()
         if not (child := _fork()):
