@@ -26,6 +26,8 @@ class Focus(NamedTuple):
     """For a line that did not run: each line that stood in its way, and how."""
     is_raised: bool = False
     """Whether the uncaught exception is among them."""
+    finals: Sequence[tuple[str, Node]] = ()
+    """Each variable that was asked about, and the node that has its final value."""
 
 
 def _missing(recording: Recording, message: str) -> ClewError:
@@ -57,13 +59,14 @@ class Variable(NamedTuple):
                 + hint * recording.notes.is_scrubbed
             )
         root = recording.variables[wanted.key]
-        return _focus_on_part(recording, root, self._text(recording, root), self.part)
+        focus = _focus_on_part(recording, root, self._text(recording, root), self.part)
+        return focus._replace(finals=[(self.name, root)] * (self.part is None))
 
     def _text(self, recording: Recording, root: Node) -> str | None:
         if self.part is None:
             return None
-        (value,) = recording.values(shows_secrets=True).at(root) or (None,)
-        if isinstance(value, Sketch) and value.text.endswith("…"):  # a long string
+        (value,) = recording.values(shows_secrets=True).at(root) or (Sketch("…"),)
+        if isinstance(value, Sketch) and value.text.endswith("…"):  # a long string, or one that was not noted
             return None
         if type(value) is not str:
             raise ClewError(
@@ -229,17 +232,18 @@ class _Unwatched:
         """What an object held is known only where it was sketched."""
         execution, name = self._execution(), self._line.watchpoint.name
         uses = self._uses(execution, name) if name else [Use(node, None) for node in execution]
-        roots, added, originals = [], list[Dependences](), {}
+        roots, added, places = [], list[Dependences](), self._recording.places.copy()
         for use in uses:
             (value,) = self._value(use) or (None if not name else Sketch(""),)
             contents = self._holdings.contents(use.node) if use.edges is None else None
             if name and contents is None and isinstance(value, Sketch) and not value.is_immutable:
                 raise self._unrecorded(f"what {name!r} held at that moment")
             roots += [contents or 0, use.node if use.edges is None else self._tape.node_count + len(added)]
-            if use.edges is not None:
-                originals[roots[-1]] = use.node
-                added.append(self._tape.at(use.node)._replace(data=use.edges))
-        return Focus(self._recording._replace(graph=self._tape.extended(added, originals)), [*filter(None, roots)])
+            if name and use.edges is not None:  # the load gets a site and a node of its own, as in a watched line
+                (site, control, _), own = self._tape.at(use.node), self._tape.site_count + len(added)
+                places.add(own, *self._executions.loads_of(name, site))
+                added.append(Dependences(own, control, use.edges))
+        return Focus(self._recording._replace(graph=self._tape.extended(added), places=places), [*filter(None, roots)])
 
     def affected(self) -> set[int]:
         _, _, name, hit, _, when = self._line.watchpoint
@@ -320,8 +324,9 @@ def interest_in(criteria: Sequence[Criterion]) -> Interest:
 def focus_on(recording: Recording, criteria: Iterable[Criterion]) -> Focus:
     whole = Focus(recording)
     for criterion in criteria:
-        recording, roots, reasons, is_raised = criterion.focus(whole.recording)
-        whole = Focus(recording, [*whole.roots, *roots], [*whole.reasons, *reasons], whole.is_raised or is_raised)
+        recording, roots, reasons, is_raised, finals = criterion.focus(whole.recording)
+        roots, reasons, finals = [*whole.roots, *roots], [*whole.reasons, *reasons], [*whole.finals, *finals]
+        whole = Focus(recording, roots, reasons, whole.is_raised or is_raised, finals)
     return whole
 
 

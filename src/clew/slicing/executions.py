@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from clew.bytecode.versions import Action
-from clew.slicing.sites import LOADS, STORES, Sites
+from clew.slicing.sites import LOADS, STORES, Sites, is_named
 from clew.tracing import Node, Recording
 from clew.tracing.recording import Dependences, Site
 from clew.tracing.recording.outlines import Row
+from clew.tracing.recording.places import Code
 
 Execution = list[Node]
 _VARIABLES = LOADS - {Action.LOAD_ATTRIBUTE, Action.LOAD_CELL, Action.LOAD_NAME_OR_CELL}
@@ -44,7 +45,7 @@ class Executions:
             for site, place in recording.places.in_files(is_file)
             if any(each.line == line for each in self._sites.operations(site))
         }
-        self.sites = set(places)
+        self.sites, self._places = set(places), places
         outlines = {id(place.code): self._sites.outline(place.code) for place in places.values()}
         has_outer = any(
             not each.co_qualname.endswith(">") or each.co_qualname == "<module>" for each in outlines.values()
@@ -123,6 +124,12 @@ class Executions:
             if found:
                 return found
         return set()
+
+    def loads_of(self, name: str, site: Site) -> tuple[Code, list[tuple[int, ...]]]:
+        """Return the part of a site that loads a name, as `Places.add` takes it."""
+        code, halves = self._places[site]
+        rows = (row for row in self._sites.outline(code).rows if row.offset in halves and row.action in LOADS)
+        return code, [tuple(row.offset for row in rows if is_named(row.operand, name))]
 
     def uses(self, execution: Execution, name: str, sites: set[Site]) -> list[Use]:
         nodes = [(node, self._tape.at(node)) for node in execution]

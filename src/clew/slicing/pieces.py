@@ -20,6 +20,9 @@ class _Finding(NamedTuple):
     has_other: bool = False
 
 
+_OTHER = _Finding(has_other=True)
+
+
 class _Narrowing:
     def __init__(self, tape: Tape, values: Values, part: str) -> None:
         self._tape, self._values, self._part = tape, values, part
@@ -57,13 +60,22 @@ class _Narrowing:
     def _copied(self, between: list[Node], texts: dict[Node, str], whole: str | None, depth: int) -> Node:
         findings: dict[Node, _Finding] = {}
         copies: dict[Node, Node] = {}
+        places: set[Node] = set()
+        is_copy, rest = whole in texts.values(), whole and whole.replace(self._part, "\0")
         for node, text in texts.items():
-            findings[node] = _Finding(self._part in text, bool(text.strip()) and text in (whole or text))
+            findings[node] = _Finding(self._part in text, not is_copy and bool(text.strip()) and text in (rest or text))
             if findings[node].has_part:
                 copies[node] = self.narrowed(node, text, depth - 1)
+        for node in between:  # to put a piece in a container is two nodes: one makes the place, and one fills it
+            site, _, data = self._tape.at(node)
+            findings[node] = _Finding(*(any(findings[each][field] for each in data) for field in (0, 1)))
+            if site and findings[node] == _OTHER:
+                near = (data[0], *self._tape.at(data[0]).data[-1:])
+                places.update(each for each in near if self._tape.at(each).site == site)
         for node in between:
             site, control, data = self._tape.at(node)
-            findings[node] = _Finding(*(any(findings[each][field] for each in data) for field in (0, 1)))
+            found = _Finding(*(any(findings[each][field] for each in data) for field in (0, 1)))
+            findings[node] = _OTHER if node in places else found
             if findings[node].has_part:
                 kept = [copies.get(each, each) for each in data if each in copies or not findings[each].has_other]
                 copies[node] = self._tape.node_count + len(self.added)

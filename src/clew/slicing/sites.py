@@ -23,6 +23,11 @@ COPYING = (LOADS | STORES) - {Action.LOAD_ATTRIBUTE, Action.STORE_ATTRIBUTE, Act
 }
 
 
+def is_named(own: object, name: str) -> bool:
+    """A private name goes by its class's too."""
+    return type(own) is str and (own == name or (name.startswith("__") and own.endswith(name)))
+
+
 class Operation(NamedTuple):
     """One thing that an instruction does."""
 
@@ -40,9 +45,7 @@ class Operation(NamedTuple):
         return self.extents[0].line
 
     def names(self, name: str, actions: Container[Action]) -> bool:
-        """A private name goes by its class's too."""
-        own = self.name if self.action in actions else None
-        return own is not None and (own == name or (name.startswith("__") and own.endswith(name)))
+        return self.action in actions and is_named(self.name, name)
 
     def holds(self, other: "Operation") -> bool:
         """Whether the other is a smaller part of the same stretch of source."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clew.bytecode.versions import Action
 from clew.slicing.sites import CALLS, COPYING, STORES, Operation, Sites
 from clew.tracing import Node
-from clew.tracing.recording import CODE, Sketch, Tape, Values
+from clew.tracing.recording import CODE, RAISED, Sketch, Tape, Values
 
 _HANDING_ON = frozenset((Action.RETURN, Action.YIELD))
 _TESTS = frozenset((Action.COMPARE, Action.CONTAINS, Action.IS))
@@ -34,23 +34,24 @@ class Holdings:
     def _noted_at(self, node: Node) -> Node:
         """Return the node that would have the value which this one computed, stored or handed on."""
         node = self._tape.originals.get(node, node)
-        (site, _, data), operation = self._tape.at(node), self._last(node)
+        operation = self._last(node)
         if not operation or self._values.at(node):
             return node
         if operation.action is Action.STORE_ITEM:
-            # In a dict, the last node of the store adds the value to the place. Any before it is of the place alone.
-            if len(data) == 2 and self._tape.at(data[0]).site == site:
-                return data[1]
-            return max(data, default=0) if self._is_fresh(max(data, default=0), node) else 0
+            return next(
+                (each for each in self._inputs(node) if not self._tape.at(each).site and self._values.at(each)), 0
+            )
         if operation.action in STORES | _HANDING_ON | {Action.BRANCH, Action.APPEND, Action.TRUTH}:
-            while data and self._tape.at(data[0]).site == site:
-                data = self._tape.at(data[0]).data
-            return data[0] if data else 0
+            return next(iter(self._inputs(node)), 0)
         return node
 
-    def _is_fresh(self, value: Node, store: Node) -> bool:
-        """Whether this is the value of a store into a list: `Capture` makes it just before, with no site or its own."""
-        return bool(value) and store - value <= 2 and not self._tape.at(value).site
+    def _inputs(self, node: Node) -> list[Node]:
+        """Return the data of a step, which may be several nodes of which each continues the one before."""
+        site, _, data = self._tape.at(node)
+        found = list(data)
+        while data and self._tape.at(data[0]).site == site:
+            found[:1] = data = self._tape.at(data[0]).data
+        return found
 
     def of(self, node: Node) -> tuple[object] | None:
         """Return what a node held. Copies are seen through, so an object may be as it was some time before."""
@@ -81,7 +82,7 @@ class Holdings:
         found = self._values.at(noted) or self._unchanging(noted)
         if operation.action in (Action.BRANCH, Action.TRUTH):  # it has the position of its whole test or statement
             operation = self._last(self._sited(noted))
-        if not (found and operation) or found == (CODE,):
+        if not (found and operation) or found in ((CODE,), (RAISED,)):
             return None
         return Value("" if operation.action in _HANDING_ON else self._sites.text(operation), *found)
 
@@ -96,22 +97,20 @@ class Holdings:
     def operands(self, node: Node) -> list[Value]:
         """Return the values that a comparison compared, or that a branch's or a store's comparison did."""
         test = self._sited(self._noted_at(node))
-        operation, (site, _, data) = self._last(test), self._tape.at(test)
-        while data and self._tape.at(data[0]).site == site:
-            data = self._tape.at(data[0]).data
-        if not operation or operation.action not in _TESTS:
-            return []
-        return [
-            value for each in data if (own := self._last(each)) and operation.holds(own) and (value := self.shown(each))
-        ]
+        operation = self._last(test)
+        return self.arguments(test) if operation and operation.action in _TESTS else []
 
     def arguments(self, node: Node) -> list[Value]:
-        """Return the values that a call was given, where those are known for sure."""
-        operation, (site, _, data) = self._last(node), self._tape.at(node)
-        while data and self._tape.at(data[0]).site == site:
-            data = self._tape.at(data[0]).data
-        inner = [each for each in data if operation and (own := self._last(each)) and operation.holds(own)]
+        """Return the values that a call or an operator was given, where those are known for sure."""
+        operation = self._last(node)
+        inner = [
+            each for each in self._inputs(node) if operation and (own := self._last(each)) and operation.holds(own)
+        ]
         return [value for each in inner if (value := self.shown(each))]
+
+    def has_raised(self, node: Node) -> bool:
+        """Whether this is the join by which an exception left a function."""
+        return self._values.at(node) == (RAISED,)
 
 
 def _literal(text: str) -> tuple[object] | None:

@@ -25,6 +25,7 @@ class Keeper:
         self._chunks: list[bytes | Block] = []
         self._batches: list[Any] = []
         self._spilled_chunks = self._spilled_batches = 0
+        self._is_noisy = False
         self._rest = b"", 0, 0
 
     def _take(self) -> bool:
@@ -46,7 +47,9 @@ class Keeper:
             self._batches[self._spilled_batches :], self._spilled_batches
         ):
             if isinstance(notes, bytes):
-                self._batches[number] = first, kinds, add(notes), add(encoded(texts))
+                self._batches[number] = first, kinds, (block := add(notes, self._is_noisy)), add(encoded(texts))
+                # Floats are much like noise. Now and then it is worth finding out whether there are still so many.
+                self._is_noisy = block.size > block.full_size // 2 and number % 64 > 0
             self._spilled_batches = number + 1
         try:
             self._spill.flush()

@@ -8,6 +8,7 @@ from itertools import islice
 from time import process_time
 from typing import Any, NamedTuple
 
+from clew.catalogue.secrets import is_secret
 from clew.errors import ClewError
 from clew.tracing import engine
 from clew.tracing.engine import Mark
@@ -87,7 +88,7 @@ def _is_constant(key: object) -> bool:
     return any(type(key) is each for each in _KEYS) or (type(key) is tuple and all(map(_is_constant, key)))
 
 
-def read_part(namespace: dict[str, Any], part: Part) -> Mark | None:
+def read_part(namespace: dict[str, Any], part: Part, notes_value: bool = True) -> Mark | None:
     """Return what put a part where it is and what wrote all that it holds, or None if it cannot be found."""
     value, way = namespace.get(part.name, MISSING), engine.read_name(namespace, part.name)
     for step in part.steps:
@@ -96,7 +97,10 @@ def read_part(namespace: dict[str, Any], part: Part) -> Mark | None:
         value, way = held, way | engine.read_part(value, step.key, step.is_attribute)
     if value is MISSING:
         return None
-    return engine.noted(way, value) if type(value) is str else way | engine.read(value)
+    is_shown = notes_value and not any(
+        type(key) is str and is_secret(key) for key in (part.name, *(step.key for step in part.steps))
+    )
+    return engine.noted(way | engine.read(value), value) if is_shown else way | engine.read(value)
 
 
 def nearest_parts(namespace: dict[str, Any], names: Sequence[str]) -> dict[str, Mark]:
@@ -109,7 +113,7 @@ def nearest_parts(namespace: dict[str, Any], names: Sequence[str]) -> dict[str, 
             if len(found) >= _MOST_PARTS or process_time() > deadline:
                 return found
             part = Part(name, (*steps, step))
-            if (mark := read_part(namespace, part)) is not None:
+            if (mark := read_part(namespace, part, notes_value=False)) is not None:
                 found[part.key] = mark
                 work += [(part, _held(value, step))] * (len(steps) < _DEEPEST)
     return found

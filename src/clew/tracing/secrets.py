@@ -1,7 +1,8 @@
 """Gather the texts that are secret. `recording.values` hides them."""
 
 import os
-from itertools import islice
+import sys
+from itertools import islice, pairwise
 from typing import Any
 
 from clew.catalogue.secrets import is_secret
@@ -18,6 +19,10 @@ class SecretTexts:
     def __init__(self) -> None:
         self._environment = environment_texts()
         self._named: dict[str, dict[str, None]] = {}
+        for option, text in pairwise(sys.orig_argv):
+            is_clews = option in ("--show-secrets", "--why-show-secrets")
+            if option.startswith("-") and "=" not in option and is_secret(option) and not is_clews:
+                self.add(option, text)
 
     def add(self, name: str, text: str) -> None:
         if text and len(texts := self._named.setdefault(name, {})) < _MOST_TEXTS:

@@ -62,7 +62,9 @@ class _Sketcher:
             if joint:
                 self.say(key) if joint == "=" else self.any(key)
                 self.say(joint)
-            self._secret = secret or (key if type(key) is str and is_secret(key) else None)
+            # In `["--token", text]` and in `("Cookie", text)`, an item is the name of the next.
+            name = key if joint or not index else shown[index - 1][1]
+            self._secret = secret or (name if type(name) is str and is_secret(name) else None)
             self.any(value)
             self._secret = secret
         self._depth -= 1

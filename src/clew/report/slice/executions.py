@@ -39,7 +39,7 @@ class _Steps:
 
     def __init__(self, focus: Focus, site_numbers: dict[int, int], sites: Sites, shows_secrets: bool) -> None:
         self._graph, self._tape = excerpt(focus), focus.recording.tape("a page")
-        self._holdings = Holdings(self._tape, focus.recording.values(shows_secrets), sites)
+        self.holdings = Holdings(self._tape, focus.recording.values(shows_secrets), sites)
         self._site_numbers = site_numbers
         self.numbers = {node: number for number, node in enumerate((0, *self._graph.names))}
         self.texts = {"": 0}
@@ -65,14 +65,14 @@ class _Steps:
         def named(values: list[Value]) -> str:
             return ", ".join(f"{text} = {brief(value)}" for text, value in values if text != repr(value))
 
-        if not (shown := self._holdings.shown(node)):
-            return named(self._holdings.arguments(node))
-        operands = named(self._holdings.operands(node))
+        if not (shown := self.holdings.shown(node)):
+            return named(self.holdings.arguments(node))
+        operands = named(self.holdings.operands(node))
         return brief(shown.value) + f", as {operands}" * bool(operands)
 
     def _fillers(self, node: Node) -> list[int]:
         """A reference does not depend on what its object holds, but that is where a reader wants to go next."""
-        found, work = [], [*filter(None, [self._holdings.contents(node)])]
+        found, work = [], [*filter(None, [self.holdings.contents(node)])]
         for each in work:
             site, _, data = self._tape.at(each)
             if site:
@@ -86,7 +86,7 @@ def executions(focus: Focus, dependences: Dependences, shows_secrets: bool) -> d
     graph, sites = excerpt(focus), Sites(focus.recording, shows_secrets)
     steps = _Steps(focus, {site: number for number, site in enumerate(dependences.of_site)}, sites, shows_secrets)
     roots = [
-        raising(graph, sites, root) if focus.is_raised and root == focus.recording.ending.node else root
+        raising(graph, sites, steps.holdings, root) if focus.is_raised and root == focus.recording.ending.node else root
         for root in focus.roots
     ]
     rare = zip(range(_MOST_RARE_LAPS), rare_laps(graph, sites, focus.roots), strict=False)

@@ -29,7 +29,7 @@ const sources = step => {
 sites.forEach(([key], site) => sitesOf[key].push(site));
 steps.forEach(([site], step) => {
   if (site >= 0 && finished[step] === step) laps[site].push(step);
-  for (const [cause, role] of sources(step)) users[cause].push([step, role === "filled it" ? "holds it" : role]);
+  for (const [cause, role] of sources(step)) if (role !== "filled it") users[cause].push([step, role]);
 });
 const parts = steps.map(() => []);
 finished.forEach((last, step) => parts[last].push(step));
@@ -97,6 +97,7 @@ function entry(step, tone, role) {
   const button = element("button", `entry ${tone}`, element("span", "", place, element("span", "role", role)), code);
   if (texts[steps[step][1]]) button.append(element("code", "value", texts[steps[step][1]]));
   place.title = byId(`F${file}`).querySelector(".path").textContent;
+  button.title = texts[steps[step][1]];
   button.dataset.step = step;
   return button;
 }
@@ -244,7 +245,7 @@ byId("earlier").onclick = WITH_SELECTION.p;
 byId("later").onclick = WITH_SELECTION.n;
 
 const values = [...roots.filter(siteOf).map(step => ({ step: finished[step] })), ...beyond(roots.filter(step => !siteOf(step)), sources)];
-list("values", "selected", values.map(each => ({ ...each, role: "" })));
+list("values", "start", values.map(({ step }) => ({ step, role: "" })));
 list("rare", "warn", rare.map(step => ({ step: finished[step], role: "" })));
 byId("rare").parentElement.hidden = !rare.length;
 history.scrollRestoration = "manual";

@@ -5,11 +5,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from clew.errors import ClewError
-from clew.report.slice.sliced import short_path
+from clew.report.slice.sliced import brief, short_path
 from clew.report.terminal import harmless
 from clew.report.why.chain import Row, as_coloured, as_json, as_plain, chain_rows, route_rows
 from clew.slicing.criteria import Focus, Line
 from clew.slicing.why import STEPS, Cause, explain, route
+from clew.tracing.recording import CODE
 
 __all__ = ["Answer", "chain_answer", "route_answer"]
 
@@ -36,7 +37,15 @@ def chain_answer(focus: Focus, steps: int | None, shows_secrets: bool) -> Answer
         return Answer(home, reasons or ["No traced line had a part in it."])
     hint = "; --steps N shows more of it" * bool(chain.more or any(cause.more for cause in chain.breadth_first()))
     size = f"The slice has {chain.lines:,} line{'s' * (chain.lines != 1)}{hint}."
-    return Answer(home, [*reasons, size], rows, chain.causes, chain.more)
+    shown = {repr(each.value) for cause in chain.causes for each in cause.values}
+    values = focus.recording.values(shows_secrets)
+    finals = [(name, values.at(node)) for name, node in focus.finals]
+    ends = [
+        f"At the end, {name} = {brief(*final)}"
+        for name, final in finals
+        if final and repr(*final) not in (*shown, repr(CODE))
+    ]
+    return Answer(home, [*reasons, *ends, size], rows, chain.causes, chain.more)
 
 
 def route_answer(focus: Focus, wanted: Line, shows_secrets: bool) -> Answer:

@@ -227,7 +227,7 @@ def explain(recording: Recording, roots: Sequence[Node], steps: int = STEPS, sho
     """Return the nearest causes of some nodes. That of an exception begins with the line that raised it."""
     whole, raised = Slice(recording, roots, shows_secrets), 0
     if recording.ending.node in roots and recording.ending.node:
-        raised = raising(whole.graph, whole.sites, recording.ending.node)
+        raised = raising(whole.graph, whole.sites, whole.holdings, recording.ending.node)
         roots = [raised if root == recording.ending.node else root for root in roots]
     search = _Search(whole, roots)
     search.grow(steps)

@@ -6,51 +6,44 @@ from typing import NamedTuple
 
 from clew.bytecode.versions import Action
 from clew.slicing.sites import Sites
+from clew.slicing.values import Holdings
 from clew.tracing import Graph, Node
 from clew.tracing.recording import Site
 
 _RARITY = 8
 """A path is rare if its branch was decided this many times as often."""
-_HANDING_ON = (Action.RETURN, Action.YIELD)
+_FARTHEST = 2000
 
 
 def _action(sites: Sites, site: Site) -> Action | None:
     return next((each.action for each in reversed(sites.operations(site))), None)
 
 
-def raising(graph: Graph, sites: Sites, node: Node) -> Node:
-    """Follow an exception down through the calls and the clean-ups that it passed, to the node that raised it."""
-    found = node
-    while True:
-        site, _, data = graph.at(node)
-        action = _action(sites, site)
-        is_passed_on = action in (None, Action.RERAISE) or (
-            action is Action.RAISE and sites.text(sites.operations(site)[-1]) == "raise"
-        )
-        if action in _HANDING_ON:
-            return found
-        if not is_passed_on:
-            found = node
-        # What came back to a step is the second edge of a node that continues it.
-        is_continued = len(data) == 2 and site in {
-            graph.at(each).site for each in (data[0], *graph.at(data[0]).data[:1])
-        }
-        if not (data and (is_passed_on or is_continued)):
-            return found
-        node = max(data) if is_passed_on else data[1]
-        if not is_passed_on and not _has_failed(graph, sites, node):
-            return found
+def raising(graph: Graph, sites: Sites, holdings: Holdings, root: Node) -> Node:
+    """Follow an exception down through the calls and clean-ups that it passed, to the last node that has a line."""
+    found, work = root, [root]
+    while work:
+        # Look within one function: through joins, lines that are not shown, and what only raises again.
+        step, seen, deeper = 0, set(work), []
+        for node in work:
+            site, _, data = graph.at(node)
+            is_passing = _is_passing(sites, site)
+            step = step or (not is_passing and node)
+            if node != work[0] and node > 0 and not site and holdings.has_raised(node):
+                deeper.append(node)
+            elif (is_passing or site == graph.at(step).site) and len(work) < _FARTHEST:
+                work += [each for each in data if each not in seen]
+                seen.update(data)
+        found = step or found
+        work = sorted(deeper)[-1:]
+    return found
 
 
-def _has_failed(graph: Graph, sites: Sites, incoming: Node) -> bool:
-    """Whether the last thing to come back to a step was an exception. A step also reads again what it has changed."""
-    work = [incoming]
-    for node in work:
-        site, _, data = graph.at(node)
-        if site:
-            return _action(sites, site) not in _HANDING_ON
-        work += data[:1] if node == incoming else sorted(data)[-1:]
-    return False
+def _is_passing(sites: Sites, site: Site) -> bool:
+    action = _action(sites, site)
+    return action in (None, Action.RERAISE) or (
+        action is Action.RAISE and sites.text(sites.operations(site)[-1]) == "raise"
+    )
 
 
 class RareLap(NamedTuple):

@@ -104,8 +104,8 @@ def read_name(namespace: object, name: str, /) -> Mark:
 def read_part(value: object, key: object, is_attribute: bool, /) -> Mark:
     """Return what wrote one item or attribute."""
 
-def noted(mark: Mark, text: str, /) -> Mark:
-    """Return a node that depends on the mark, and has the text for its value."""
+def noted(mark: Mark, value: object, /) -> Mark:
+    """Return a node that depends on the mark, and has this value."""
 
 def note_written(mark: Mark, text: str, is_bytes: bool, /) -> None:
     """Note a write to a standard stream beside the tape."""

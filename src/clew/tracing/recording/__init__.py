@@ -11,10 +11,11 @@ from clew.tracing.recording.graph import Dependences, Graph, Node, Site
 from clew.tracing.recording.places import Places
 from clew.tracing.recording.run import Assumption, Ending, Origin, Recording, Watched, Watchpoint, Write
 from clew.tracing.recording.tape import Tape
-from clew.tracing.recording.values import CODE, Hidden, Sketch, Values
+from clew.tracing.recording.values import CODE, RAISED, Hidden, Sketch, Values
 
 __all__ = [
     "CODE",
+    "RAISED",
     "Assumption",
     "Dependences",
     "Ending",

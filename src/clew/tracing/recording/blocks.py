@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 from clew.errors import ClewError
 
 LARGEST_BLOCK = 1 << 28
+_HASTY = -20
+"""The level for data that will hardly compress."""
 _OUT_OF_THE_WAY = 210
 """Descriptors from here on, so that a traced program's own get the numbers that they would have had."""
 
@@ -105,7 +107,7 @@ class Spill(Store):
 
         super().__init__("the run's temporary file")
         self._directory = tempfile.gettempdir()
-        self._compressor = _zstd().ZstdCompressor(1)
+        self._compressors = _zstd().ZstdCompressor(1), _zstd().ZstdCompressor(_HASTY)
         self._memory = memory
         self._held = bytearray()
         self._written = 0
@@ -120,8 +122,9 @@ class Spill(Store):
     def size(self) -> int:
         return self._written + len(self._held)
 
-    def add(self, data: bytes) -> Block:
-        compressed = self._compressor.compress(data, self._compressor.FLUSH_FRAME)
+    def add(self, data: bytes, is_noisy: bool = False) -> Block:
+        compressor = self._compressors[is_noisy]
+        compressed = compressor.compress(data, compressor.FLUSH_FRAME)
         with self._lock:
             block = Block(self, self.size, len(compressed), len(data), zlib.crc32(compressed))
             self._held += compressed

@@ -3,7 +3,7 @@
 import json
 import struct
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -55,7 +55,7 @@ class Batch(NamedTuple):
     texts: Sequence[Text] | Block
 
 
-def encoded(texts: Sequence[Text]) -> bytes:
+def encoded(texts: Text) -> bytes:
     return json.dumps(texts).encode()
 
 
@@ -101,6 +101,11 @@ class Notes(NamedTuple):
     def read(self, number: int, *kinds: Kind) -> Iterator[Note]:
         words = iter(self.words(number, set(kinds)))
         return map(Note, words, words, words, words)
+
+    def may_have(self, number: int, strings: Iterable[bytes]) -> bool:
+        """Say quickly whether a batch may have any of some strings, each of which is in JSON."""
+        texts = self.batches[number].texts
+        return not isinstance(texts, Block) or any(map(texts.read().__contains__, strings))
 
     def texts(self, number: int) -> Sequence[Text]:
         texts = self.batches[number].texts

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from types import CodeType
 from typing import NamedTuple
 
@@ -33,6 +34,11 @@ class Places:
     def add(self, first_site: int, code: Code, sites: Sequence[tuple[int, ...]]) -> None:
         self._codes[first_site] = code, sites
         self._firsts.insert(bisect_right(self._firsts, first_site), first_site)
+
+    def copy(self) -> "Places":
+        places = copy(self)
+        places._firsts, places._codes = list(self._firsts), dict(self._codes)
+        return places
 
     def of(self, site: int) -> Place | None:
         """Return the instructions of a site, unless it is an assumption or a seed."""

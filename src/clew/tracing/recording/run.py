@@ -127,7 +127,11 @@ class Recording(NamedTuple):
         return graph
 
     def values(self, shows_secrets: bool = False) -> Values:
-        return Values(self.tape("a value"), self.notes, shows_secrets)
+        """To find what is secret takes a pass over the run, so the tape remembers its values."""
+        tape = self.tape("a value")
+        if shows_secrets not in tape.values:
+            tape.values[shows_secrets] = Values(tape, self.notes, shows_secrets)
+        return tape.values[shows_secrets]  # type: ignore[no-any-return]
 
 
 def _unkept(cut: str) -> str:

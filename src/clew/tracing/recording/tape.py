@@ -34,6 +34,7 @@ class Tape:
         self.follows_control = follows_control
         self.originals = originals
         """For a node that stands for part of another, that one."""
+        self.values: dict[bool, Any] = {}
         self._indexed: dict[int, tuple[Sequence[int], Sequence[int]]] = {}
         self._latest: tuple[tuple[object, int], Graph] | None = None
 

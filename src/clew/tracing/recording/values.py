@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from clew.catalogue.secrets import ENVIRONMENT, is_secret
 from clew.tracing.recording.graph import Node
-from clew.tracing.recording.notes import LONGEST_TEXT, VALUES, Kind, Note, Notes, Text
+from clew.tracing.recording.notes import LONGEST_TEXT, VALUES, Kind, Note, Notes, Text, encoded
 from clew.tracing.recording.tape import Flow, Tape
 
 SHORTEST_SECRET = 4
@@ -21,6 +21,7 @@ _SHORTEST_PART = 8
 _WIDEST_STRING = 40
 _MOST_LABELS = 255
 _ENTRY = re.compile(r"""([A-Za-z_][\w.-]{0,80})['"]?\s*[:=]\s*['"]?[^\s'"]""")
+_ENTRY_REVERSED = re.compile(r"""[:=]\s*['"]?([\w.-]+)""")
 _URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
 _HOLDING_TEXT = (Kind.TEXT, Kind.CONTENTS, Kind.WRITTEN, Kind.WRITTEN_BYTES)
 
@@ -46,6 +47,8 @@ class Sketch(NamedTuple):
 
 CODE = Sketch("<code>", True)
 """Stands in for a function, a class or a module."""
+RAISED = Sketch("<raised>", True)
+"""The value of the node by which an exception leaves a function."""
 
 
 def origin_of(name: str) -> str:
@@ -59,6 +62,7 @@ class _Spellings:
         self._secrets = secrets
         self._folded = {text.casefold(): origin for text, origin in secrets.items() if len(text) >= SHORTEST_SECRET}
         self._all = "\0".join(self._folded)
+        self._endings = {self._all[at : at + _SHORTEST_PART] for at in range(len(self._all))}
         self._any = re.compile("|".join(re.escape(text[:LONGEST_TEXT]) for text in self._folded) or "(?!)")
 
     def overlapping(self, text: str) -> str | None:
@@ -72,6 +76,19 @@ class _Spellings:
         elif len(part) < _SHORTEST_PART or part not in self._all:
             return None
         return next((origin for secret, origin in self._folded.items() if part in secret), None)
+
+    def surely_plain(self, texts: set[str]) -> set[str]:
+        """Return most of the texts that neither overlap a secret nor spell one out. This is quick for many at once."""
+        joined = "\n".join(texts)
+        folded = joined.casefold()
+        names = {name[::-1] for name in set(_ENTRY_REVERSED.findall(joined[::-1]))}
+        if (
+            any(secret[:LONGEST_TEXT] in folded for secret in self._folded)
+            or "://" in joined
+            or any(map(self.spelled, (f"{name}=0" for name in names)))
+        ):
+            return set()
+        return {text for text in texts - self._secrets.keys() if text.casefold()[-_SHORTEST_PART:] not in self._endings}
 
     @staticmethod
     def spelled(text: str) -> str | None:
@@ -117,8 +134,10 @@ class Values:
         note = Note(*words[4 * place : 4 * place + 4])
         if note.kind < Kind.LIST:
             return (note.number(),)
-        if note.kind <= Kind.CODE:
-            return (CODE if note.kind == Kind.CODE else Sketch(f"<{Kind(note.kind).name.lower()} of {note.low:,}>"),)
+        if note.kind == Kind.CODE:
+            return (RAISED if note.low else CODE,)
+        if note.kind < Kind.CODE:
+            return (Sketch(f"<{Kind(note.kind).name.lower()} of {note.low:,}>"),)
         text = self._text(texts, note)
         if note.kind == Kind.OBJECT:
             return (Sketch(f"<{text if type(text) is str else 'object'}>"),)
@@ -145,7 +164,13 @@ class Values:
         for node, kind, index, contents in self._notes.read(number, *_HOLDING_TEXT) if self._sources else ():
             if origin := self._flowing(contents if kind == Kind.CONTENTS else node):
                 flows[index] = origin
-        return [self._without_secrets(text, flows.get(index)) for index, text in enumerate(texts)]
+        plain = self._spellings.surely_plain({text for text in texts if type(text) is str})
+        return [
+            text
+            if type(text) is str and text in plain and index not in flows
+            else self._without_secrets(text, flows.get(index))
+            for index, text in enumerate(texts)
+        ]
 
     def _within(self, node: Node | None) -> Node | None:
         if node and node >= self._tape.node_count:
@@ -162,8 +187,9 @@ class Values:
         """The nodes that went by a secret's name, or had a secret's text."""
         notes, found = self._notes, dict[Node, str]()
         long = {text for text in notes.secrets if len(text) >= SHORTEST_SECRET}
+        in_json = list(map(encoded, long))
         for number, batch in enumerate(notes.batches if self._hides else ()):
-            if batch.kinds & (1 << Kind.TEXT | 1 << Kind.SECRET):
+            if batch.kinds >> Kind.SECRET & 1 or (batch.kinds >> Kind.TEXT & 1 and notes.may_have(number, in_json)):
                 texts = notes.texts(number)
                 found |= {note.node: origin_of(self._text(texts, note)) for note in notes.read(number, Kind.SECRET)}
                 equal = {at: notes.secrets[text] for at, text in enumerate(texts) if type(text) is str and text in long}

@@ -17,7 +17,7 @@ typedef enum {
     NOTE_TUPLE,
     NOTE_DICT,
     NOTE_SET,
-    NOTE_CODE,   /* a function, a class or a module */
+    NOTE_CODE,   /* 0 for a function, a class or a module, and 1 for an exception that leaves a function */
     NOTE_OBJECT, /* the rest have the index of a text */
     NOTE_TEXT,
     NOTE_CONTENTS,
@@ -32,7 +32,7 @@ typedef enum {
 #define MOST_TEXT (4u << 20)
 
 #define ALWAYS_SKETCHED 2
-#define OFTEN_SKETCHED 1024
+#define OFTEN_SKETCHED 256
 #define OBJECTS_PER_SKETCH 4096
 #define FIRST_SKETCHES 20000
 
@@ -157,6 +157,25 @@ index_of(PyObject *object)
     return batch->known[place].index;
 }
 
+/* Money and days are what long loops add up, and their types can sketch them without Python. */
+static bool
+note_natively(Node node, PyObject *value)
+{
+    PyTypeObject *type = Py_TYPE(value);
+    reprfunc spell = !strcmp(type->tp_name, "decimal.Decimal")      ? type->tp_repr
+                     : !strcmp(type->tp_name, "datetime.date")      ? type->tp_str
+                     : !strcmp(type->tp_name, "datetime.timedelta") ? type->tp_str
+                                                                    : NULL;
+    if (spell) {
+        int collecting = PyGC_Disable();
+        note(node, NOTE_TEXT, add_text(Py_BuildValue("[ON]", Py_True, spell(value))));
+        if (collecting) {
+            PyGC_Enable();
+        }
+    }
+    return spell;
+}
+
 static void
 note_briefly(Node node, PyObject *value)
 {
@@ -168,6 +187,9 @@ note_briefly(Node node, PyObject *value)
                                         : NOTE_OBJECT;
     if (kind != NOTE_OBJECT) {
         note(node, kind, (uint64_t)container_size(value));
+        return;
+    }
+    if (PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE) && type->tp_name[0] == 'd' && note_natively(node, value)) {
         return;
     }
     PyObject *name = PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE) ? ((PyHeapTypeObject *)type)->ht_name : NULL;
@@ -208,7 +230,9 @@ is_rationed(uint32_t *runs)
 {
     uint32_t run = *runs += *runs < UINT32_MAX;
     batch->credit++;
-    if (run > ALWAYS_SKETCHED && (run > OFTEN_SKETCHED || batch->credit < OBJECTS_PER_SKETCH)) {
+    /* Half of the first credit is kept for operations that have yet to run often. */
+    int64_t needed = OBJECTS_PER_SKETCH * (run > OFTEN_SKETCHED ? FIRST_SKETCHES / 2 : 1);
+    if (run > ALWAYS_SKETCHED && batch->credit < needed) {
         return true;
     }
     batch->credit -= LESSER(batch->credit, OBJECTS_PER_SKETCH);
@@ -280,6 +304,15 @@ capture_secret(Node node, PyObject *value, PyObject *name)
         *told = hash;
         Py_XDECREF(ask(python->secret_named, (PyObject *[]){name, value}, 2));
     }
+}
+
+Node
+capture_raised(Node failure)
+{
+    if (graph->sink.keeps && failure) {
+        note(batch->newest = failure = node_new(JOIN_SITE, 0, &failure, 1), NOTE_CODE, true);
+    }
+    return failure;
 }
 
 void

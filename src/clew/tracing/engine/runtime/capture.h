@@ -33,6 +33,8 @@ PyObject *batch_take(void);
 /* `runs` counts the objects that this operation has noted. */
 void capture_value(Node node, PyObject *value, bool search, uint32_t *runs);
 void capture_secret(Node node, PyObject *value, PyObject *name);
+/* Return the node to hand to the caller of a function that has raised. */
+Node capture_raised(Node failure);
 void capture_written(Node node, PyObject *text, bool is_bytes);
 
 /* Add four words for each note of some kinds: its node, its kind, and its payload's low and high halves. */

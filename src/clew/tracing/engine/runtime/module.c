@@ -142,15 +142,15 @@ static PyObject *
 noted(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Mark *mark;
-    PyObject *text;
-    if (!PyArg_ParseTuple(arguments, "O!U", &Mark_Type, &mark, &text)) {
+    PyObject *value;
+    if (!PyArg_ParseTuple(arguments, "O!O", &Mark_Type, &mark, &value)) {
         return NULL;
     }
     Node node = mark->node;
     if (node && graph->sink.keeps && !graph->failed) {
-        capture_value(node = node_new(JOIN_SITE, 0, &node, 1), text, false, &(uint32_t){0});
+        capture_value(node = node_new(JOIN_SITE, 0, &node, 1), value, false, &(uint32_t){0});
     }
-    return mark_new(node);
+    return raise_asking_error() ? NULL : mark_new(node);
 }
 
 static PyObject *

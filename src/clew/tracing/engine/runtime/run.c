@@ -516,7 +516,7 @@ frame_dealloc(Frame *frame)
         PyErr_Fetch(&type, &error, &traceback);
         frame_catch_up(frame, traceback);
         PyErr_Restore(type, error, traceback);
-        frame_deliver(frame, frame_failure(frame), NULL);
+        frame_deliver(frame, capture_raised(frame_failure(frame)), NULL);
     }
     frame_free(frame);
 }

@@ -7,6 +7,7 @@ from clew.tracing.instrumenter.values import NOT_OBJECTS, Fact, Value
 
 _DELIVERS = STORES | {Action.STORE_ITEM, Action.ADD_ENTRY, Action.APPEND, Action.RETURN, Action.YIELD, Action.BRANCH}
 _COMPARING = (Action.COMPARE, Action.CONTAINS, Action.IS)
+_FORMATTING = (Action.FORMAT, Action.BUILD_STRING)
 _CALLS = (Action.CALL, Action.CALL_UNPACKED)
 
 
@@ -38,6 +39,8 @@ class Capture(Observer):
             value = machine.stack[places[0]]
             if action is Action.RETURN:
                 value = machine.returning(turn.instruction, value)
+            if action is Action.STORE_ITEM:  # under a join, by which it is told from the container and the key
+                value = value._replace(offsets=(), registers=(machine.node(value),))
             if value is not latest:
                 _capture_anew(machine, places[0], value)
 
@@ -45,9 +48,26 @@ class Capture(Observer):
         place = result_place(machine, turn)
         if place is None or turn.effect.action is Action.LOAD_METHOD or turn.following is Action.POP:
             return
-        if not machine.stack[place].offsets and len(machine.stack[place].registers) == 1:
+        if turn.effect.action is Action.BINARY and _is_subterm(machine, turn):
+            return
+        if turn.effect.action in _FORMATTING and machine.stack[place].offsets:
+            _capture_anew(machine, place, machine.stack[place])
+            self._latest = machine.stack[place]
+        elif not machine.stack[place].offsets and len(machine.stack[place].registers) == 1:
             _capture(machine, place, machine.stack[place].registers[0], turn.effect.action in _CALLS)
             self._latest = machine.stack[place]
+
+
+def _is_subterm(machine: Machine, turn: Turn) -> bool:
+    """Whether the result only goes into more arithmetic. Such values are most of a run's, and are seldom shown."""
+    instruction, above = turn.instruction, 0
+    while instruction is not machine.block.instructions[-1]:
+        instruction = machine.facts.following[instruction]
+        effect = instruction.op.effect(instruction.arg)
+        if len(effect.pops) + len(effect.peeks) > above:
+            return effect.action is Action.BINARY and not str(effect.detail).endswith("=")
+        above += len(effect.pushes) - len(effect.pops)
+    return False
 
 
 def _capture_anew(machine: Machine, place: int, value: Value) -> None:
