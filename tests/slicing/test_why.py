@@ -7,7 +7,7 @@ import pytest
 
 from clew.slicing.why import explain, route
 from clew.tracing import Keeping, Options
-from tests.tracing.recorded import record
+from tests.tracing.recorded import record, tracer_of
 
 CASES = sorted((Path(__file__).parent.parent / "cases" / "slices").glob("program_*.py"))
 
@@ -152,3 +152,48 @@ def test_the_walks_agree_with_a_naive_one(case):
 def test_a_value_that_is_noted_again_and_again_costs_little_memory():
     source = "result = 0\nfor i in range(8000):\n    result = (result + i % 2) % 7\n"
     assert explain(*traced(source, memory=4)).causes[0].times == 8000
+
+
+def test_wiring_takes_no_steps():
+    steps = steps_of("""
+        import functools
+        handlers, registry = [], {}
+        def register(function):
+            registry[function.__name__] = function
+            handlers.append(function)
+            return function
+        def logged(function):
+            @functools.wraps(function)
+            def wrapper(*arguments, **keywords):
+                return function(*arguments, **keywords)
+            return wrapper
+        class Order:
+            def __init__(self, count):
+                self.count = count
+        @register
+        @logged
+        def price(order):
+            return order.count * 3
+        count = len("ab")
+        result = registry["price"](Order(count)) + handlers[0](Order(1))
+    """)
+    assert {step.line for step in steps} - {2} == {18, 19, 20}
+
+
+@pytest.mark.parametrize(
+    "caller",
+    [
+        "return fail(n)",
+        "try:\n        return fail(n)\n    finally:\n        n = 0",
+        "try:\n        return fail(n)\n    except KeyError:\n        raise",
+        "with open(os.devnull):\n        return fail(n)",
+        "return sorted([0, n], key=lambda each: each and fail(each))",
+    ],
+)
+def test_an_exception_is_followed_to_the_line_that_raised_it(caller):
+    source = f"import os\ndef fail(n):\n    return {{}}[n]\ndef call(n):\n    {caller}\ncall(1)\n"
+    with tracer_of(Keeping(), Options(values=True)) as tracer:
+        with pytest.raises(KeyError):
+            exec(tracer.prepare(compile(source, "main.py", "exec"), source.encode()), {})
+        recording = tracer.recording(tracer.take_outcome())
+    assert [cause.line for cause in explain(recording, [recording.ending.node]).causes] == [3]

@@ -56,7 +56,7 @@ class Variable(NamedTuple):
             hint = "; a recording has the nearest parts of each global, and those given to `clew record --var`"
             raise ClewError(
                 f"{self.name} is not there at the end of the program, or cannot be reached without running its code"
-                + hint * recording.notes.is_scrubbed
+                + hint * recording.is_stored
             )
         root = recording.variables[wanted.key]
         focus = _focus_on_part(recording, root, self._text(recording, root), self.part)
@@ -100,7 +100,7 @@ class Line(NamedTuple):
 
     def within(self, recording: Recording) -> "Line":
         """A recording may have been made in another directory than the file of this name is in now."""
-        if any(map(self.watchpoint.is_in, recording.executed)) or not recording.notes.is_scrubbed:
+        if any(map(self.watchpoint.is_in, recording.executed)) or not recording.is_stored:
             return self
         return self._replace(watchpoint=self.watchpoint._replace(path=os.sep + os.path.normpath(self.file)))
 

@@ -1,7 +1,7 @@
 """Find the executions of a line, and the values of the names on it, in a run that did not watch that line.
 
 The nodes of one execution come in the order of the line's instructions, so another begins where that order starts
-again. In a recursion they interleave, and there a node goes with the operand that it took from the same line.
+again. In a recursion they interleave, and there a node goes with the others that have its control dependence.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -39,7 +39,7 @@ def _in_comprehension(rows: Sequence[Row]) -> set[int]:
 
 class Executions:
     def __init__(self, recording: Recording, is_file: Callable[[str], bool], line: int) -> None:
-        self._tape, self._sites = recording.tape("a line that was not watched"), Sites(recording)
+        self._tape, self._sites = recording.tape("a line that was not watched").with_control(True), Sites(recording)
         places = {
             site: place
             for site, place in recording.places.in_files(is_file)
@@ -64,42 +64,40 @@ class Executions:
                 if own and own[-1].offset not in looping:
                     self._ranks[site] = max(first[row.position, row.action, repr(row.operand)] for row in own)
 
+    def _continues(self, node: Node) -> Node:
+        """Return the earlier node of the same step, or 0. An argument that a recursion passes on is not one."""
+        site, control, data = self._tape.at(node)
+        is_later_part = data and (not control or data == (node - 1,)) and self._tape.at(data[0]).site == site
+        return data[0] if is_later_part else 0
+
+    def _may_follow(self, earlier: Node, site: Site) -> bool:
+        """Two sites may end in one instruction."""
+        before = self._tape.at(earlier).site
+        return site != before and self._ranks.get(site, 0) >= self._ranks.get(before, 0)
+
     def _grouped(self, nodes: Iterable[Node]) -> list[Execution]:
         groups: list[Execution] = []
-        known: dict[Node, tuple[Site, Execution]] = {}
-        current: Execution = []
-        reached = -1
+        group_of: dict[Node, Execution] = {}
+        latest: dict[Node | None, Node] = {}
+        """The last node that has a place in the order: under each control dependence, and of all."""
         for node in nodes:
-            site, _, data = self._tape.at(node)
-            rank = self._ranks.get(site)
-            operands = [
-                known[each][1]
-                for each in data
-                if each in known and rank is not None and self._precedes(known[each][0], site, each == data[0])
-            ]
-            if operands and (operands[0] is not current or known.get(data[0], (0,))[0] == site):
-                current = max(operands, key=lambda group: group[0])
-            elif not groups or (rank is not None and rank <= reached and not self._shares_rank(current, site, known)):
-                groups.append(current := [])
-            current.append(node)
-            known[node], reached = (site, current), reached if rank is None else rank
+            site, control, _ = self._tape.at(node)
+            beside = control if control in group_of else latest.get(control) or latest.get(None, 0)
+            if site in self._ranks and beside in group_of and self._tape.at(beside).site not in self._ranks:
+                beside = latest.get(None, 0)
+            if site in self._ranks and beside == control:
+                beside = latest.get(control, control)
+            if (part := self._continues(node)) in group_of:
+                group = group_of[part]
+            elif beside and (site not in self._ranks or self._may_follow(beside, site)):
+                group = group_of[beside]
+            else:
+                groups.append(group := [])
+            group.append(node)
+            group_of[node] = group
+            if site in self._ranks:
+                latest[control] = latest[None] = node
         return groups
-
-    def _precedes(self, cause: Site, site: Site, is_first: bool) -> bool:
-        """A site that continues its own execution does so by its first edge."""
-        return (
-            is_first
-            if cause == site
-            else self._ranks.get(cause, 1 << 62) < self._ranks[site] and not self._stores(cause)
-        )
-
-    def _stores(self, site: Site) -> bool:
-        return self._sites.operations(site)[-1].action in STORES
-
-    def _shares_rank(self, current: Execution, site: Site, known: dict[Node, tuple[Site, Execution]]) -> bool:
-        """Two sites may end in one instruction."""
-        last = known[current[-1]][0]
-        return last != site and self._ranks.get(last) == self._ranks[site]
 
     def earliest_first(self) -> Iterator[Execution]:
         rest: Execution = []
@@ -132,19 +130,14 @@ class Executions:
         return code, [tuple(row.offset for row in rows if is_named(row.operand, name))]
 
     def uses(self, execution: Execution, name: str, sites: set[Site]) -> list[Use]:
-        nodes = [(node, self._tape.at(node)) for node in execution]
-        continued = {each.data[0] for _, each in nodes if each.data and self._tape.at(each.data[0]).site == each.site}
-        return [
-            self._use(node, each, name, execution)
-            for node, each in nodes
-            if each.site in sites and self._is_use(node, each, name, continued)
-        ]
-
-    def _is_use(self, node: Node, dependences: Dependences, name: str, continued: set[Node]) -> bool:
         """Of the nodes of one step, the first has its operands and the last its result."""
-        if self._is_result(dependences.site, name):
-            return node not in continued
-        return not (dependences.data and dependences.data[0] in continued)
+        nodes = {node: self._tape.at(node) for node in execution}
+        earlier = {node: self._continues(node) for node, each in nodes.items() if each.site in sites}
+        return [
+            self._use(node, nodes[node], name, execution)
+            for node in earlier
+            if (node not in earlier.values() if self._is_result(nodes[node].site, name) else not earlier[node])
+        ]
 
     def _is_result(self, site: Site, name: str) -> bool:
         return self._sites.operations(site)[-1].names(name, LOADS | STORES) and not any(

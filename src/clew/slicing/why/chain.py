@@ -129,8 +129,9 @@ class _Search:
     def _is_wiring(self, visit: Visit) -> bool:
         """Whether all that it gave are functions, classes and modules, or it handed one to a method to keep."""
         holdings, graph = self.slice.holdings, self.slice.graph
+        is_decorator = self.slice.sites.source(*visit.line).lstrip().startswith("@")
         for site, node in visit.heads.items():
-            if not holdings.is_code(node):
+            if not holdings.is_code(node) and not (is_decorator and self.slice.is_call(site)):
                 is_statement = self.slice.is_call(site) and self.slice.operations[site][-1].is_discarded
                 arguments = [
                     each

@@ -23,27 +23,29 @@ def raising(graph: Graph, sites: Sites, holdings: Holdings, root: Node) -> Node:
     """Follow an exception down through the calls and clean-ups that it passed, to the last node that has a line."""
     found, work = root, [root]
     while work:
-        # Look within one function: through joins, lines that are not shown, and what only raises again.
         step, seen, deeper = 0, set(work), []
-        for node in work:
+        for node in work:  # within one function, or in lines that are not shown
             site, _, data = graph.at(node)
-            is_passing = _is_passing(sites, site)
-            step = step or (not is_passing and node)
             if node != work[0] and node > 0 and not site and holdings.has_raised(node):
                 deeper.append(node)
-            elif (is_passing or site == graph.at(step).site) and len(work) < _FARTHEST:
-                work += [each for each in data if each not in seen]
-                seen.update(data)
-        found = step or found
-        work = sorted(deeper)[-1:]
+                continue
+            if (further := _passed_on_from(graph, sites, node)) is None:
+                step = step or node
+                further = data if site == graph.at(step).site else ()
+            work += [each for each in further if each not in seen and len(work) < _FARTHEST]
+            seen.update(further)
+        found, work = step or found, sorted(deeper)[-1:]
     return found
 
 
-def _is_passing(sites: Sites, site: Site) -> bool:
-    action = _action(sites, site)
-    return action in (None, Action.RERAISE) or (
-        action is Action.RAISE and sites.text(sites.operations(site)[-1]) == "raise"
-    )
+def _passed_on_from(graph: Graph, sites: Sites, node: Node) -> Sequence[Node] | None:
+    """Return where a node had the exception from, or None if it may have raised it itself."""
+    (site, control, data), operations = graph.at(node), sites.operations(graph.at(node).site)
+    if not operations or operations[-1].action is Action.RERAISE:
+        return data
+    # A bare `raise` has only been decided on, by its handler and by the branches in that.
+    is_again = operations[-1].action is Action.RAISE and sites.text(operations[-1]) == "raise"
+    return [control] if is_again or _action(sites, site) is Action.BRANCH else None
 
 
 class RareLap(NamedTuple):

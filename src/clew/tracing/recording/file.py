@@ -37,6 +37,7 @@ _INDEX = {
     "sites": int,
     "chunks": [_BLOCK],
     "batches": [(int, int, _BLOCK, _BLOCK)],
+    "secrets": [(str, str)],
     "is_scrubbed": bool,
     "files": [(str, str, [int])],
     "codes": [(str, str, int, [_ROW], int, [[int]])],
@@ -100,6 +101,13 @@ def _codes(recording: Recording) -> tuple[list[object], dict[int, int]]:
     return codes, numbers
 
 
+def _secrets_met(notes: Notes) -> list[tuple[str, str]]:
+    """Even a recording that keeps secrets has no use for the rest of the environment."""
+    spelled = {text: encoded(text)[1:-1] for text in notes.secrets}
+    met = {text for blob in map(notes.spelled, range(len(notes.batches))) for text in spelled if spelled[text] in blob}
+    return [each for each in notes.secrets.items() if each[0] in met]
+
+
 def pieces_of(recording: Recording, screened: Callable[[bytes], bytes], shows_secrets: bool) -> Iterator[bytes]:
     """Yield the file's bytes. `screened` gives a source file as it is to be stored."""
     writer, tape, values = _Writer(), recording.tape("a recording"), recording.values(shows_secrets)
@@ -117,6 +125,7 @@ def pieces_of(recording: Recording, screened: Callable[[bytes], bytes], shows_se
         "sites": tape.site_count,
         "chunks": chunks,
         "batches": batches,
+        "secrets": _secrets_met(recording.notes) if shows_secrets else [],
         "is_scrubbed": not shows_secrets,
         "files": [
             (path, screened(text).decode("latin-1"), sorted(recording.executed.get(path, ())))
@@ -228,11 +237,12 @@ def read(path: str) -> Recording:
         texts,
         {name: set(lines) for name, _, lines in index["files"] if lines},
         {site: Assumption(made_at, text) for site, made_at, text in index["assumptions"]},
-        Notes(batches, {}, True, store),
+        Notes(batches, dict(index["secrets"]), index["is_scrubbed"], store),
         ending._replace(raised_at=[(outlines[code], offset) for code, offset in index["ending"][3]]),
         variables,
         watched,
         output=index["output"],
         origin=Origin(*(each.replace("\0", "") for each in index["origin"])),
         cut=index["cut"],
+        is_stored=True,
     )

@@ -3,7 +3,7 @@
 import json
 import struct
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -102,10 +102,10 @@ class Notes(NamedTuple):
         words = iter(self.words(number, set(kinds)))
         return map(Note, words, words, words, words)
 
-    def may_have(self, number: int, strings: Iterable[bytes]) -> bool:
-        """Say quickly whether a batch may have any of some strings, each of which is in JSON."""
+    def spelled(self, number: int) -> bytes:
+        """Return a batch's texts in JSON, which is quick to search."""
         texts = self.batches[number].texts
-        return not isinstance(texts, Block) or any(map(texts.read().__contains__, strings))
+        return texts.read() if isinstance(texts, Block) else encoded(texts)
 
     def texts(self, number: int) -> Sequence[Text]:
         texts = self.batches[number].texts

@@ -102,6 +102,8 @@ class Recording(NamedTuple):
     origin: Origin = Origin()
     cut: str = ""
     """Why the tape ended before the run did, if it did."""
+    is_stored: bool = False
+    """Whether it was read from a file."""
 
     def without_control(self) -> "Recording":
         """Return the run with its data dependences alone."""

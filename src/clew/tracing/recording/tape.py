@@ -57,8 +57,11 @@ class Tape:
             chunks[number : number + 1] = [(self.words(number) if number < len(chunks) else b"") + packed(words)]
         return Tape(chunks, node, site_count, self.store, self.follows_control, {**self.originals, **originals})
 
+    def with_control(self, follows_control: bool) -> "Tape":
+        return Tape(self.chunks, self.node_count, self.site_count, self.store, follows_control, self.originals)
+
     def without_control(self) -> "Tape":
-        return Tape(self.chunks, self.node_count, self.site_count, self.store, False, self.originals)
+        return self.with_control(False)
 
     def words(self, number: int) -> bytes:
         chunk = self.chunks[number]

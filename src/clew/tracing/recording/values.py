@@ -189,7 +189,7 @@ class Values:
         long = {text for text in notes.secrets if len(text) >= SHORTEST_SECRET}
         in_json = list(map(encoded, long))
         for number, batch in enumerate(notes.batches if self._hides else ()):
-            if batch.kinds >> Kind.SECRET & 1 or (batch.kinds >> Kind.TEXT & 1 and notes.may_have(number, in_json)):
+            if batch.kinds >> Kind.SECRET & 1 or any(map(notes.spelled(number).__contains__, in_json)):
                 texts = notes.texts(number)
                 found |= {note.node: origin_of(self._text(texts, note)) for note in notes.read(number, Kind.SECRET)}
                 equal = {at: notes.secrets[text] for at, text in enumerate(texts) if type(text) is str and text in long}
