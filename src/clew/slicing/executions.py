@@ -96,7 +96,7 @@ class Executions:
             group.append(node)
             group_of[node] = group
             if site in self._ranks:
-                latest[control] = latest[None] = node
+                latest[control or None] = latest[None] = node
         return groups
 
     def earliest_first(self) -> Iterator[Execution]:

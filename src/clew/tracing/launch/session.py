@@ -18,6 +18,8 @@ from clew.tracing.settings import read_settings
 from clew.tracing.sources import Sources
 from clew.tracing.tracer import Tracer
 
+_MAGIC = frozenset(("get_ipython", "run_line_magic", "run_cell_magic", "system"))
+
 
 class _Cells(Policy):
     """A cell is not cached on disk: it is seldom run in two sessions, and each of its statements is compiled apart."""
@@ -32,6 +34,10 @@ class _Cells(Policy):
     def of_module(self, code: CodeType, namespace: Any) -> Traced | None:
         if not (name := self._cell_name(code.co_filename)):
             return super().of_module(code, namespace)
+        if code.co_names[:1] == ("get_ipython",) and _MAGIC.issuperset(
+            code.co_names
+        ):  # it hands the shell, and so every variable, to a library
+            return None
         self.names[code.co_filename] = name
         self.texts[code.co_filename] = "".join(linecache.getlines(code.co_filename)).encode(errors="replace")
         return self.of_code(code, None)
