@@ -33,7 +33,7 @@ def test_links(page):
             assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
 
 
-@pytest.mark.parametrize("command", ["slice", "why", "cfg", "anf", "dis", "report", "combine"])
+@pytest.mark.parametrize("command", ["slice", "why", "record", "cfg", "anf", "dis", "report", "combine"])
 def test_each_command_has_an_example_in_its_help(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])

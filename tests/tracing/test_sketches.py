@@ -4,6 +4,7 @@ import datetime
 import decimal
 import enum
 import pathlib
+import sys
 
 import numpy
 import pandas
@@ -85,6 +86,11 @@ def test_none_of_the_programs_code_runs(base):
     value = meta("Spy", (base,), {**spies, "items": spy, "keys": spy})()
     text_of([value, {"a": value}, Row(value, value)])
     assert len(calls) == 0
+
+
+def test_the_programs_arguments_are_not_listed(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["main.py", "ada", "hunter2"])
+    assert text_of(sys.argv[1:]) == "<2 of the program's arguments>"
 
 
 def test_a_long_loop_keeps_money_and_lengths():

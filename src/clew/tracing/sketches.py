@@ -7,6 +7,7 @@ that they can be hidden, once the run has shown which are secret.
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from itertools import islice
@@ -78,6 +79,8 @@ class _Sketcher:
         _natively(value, cls)
         opening, closing = _BRACKETS.get(name_of(cls), ("[", "]"))
         count = cls.__len__(value)
+        if cls is list and count and any(list.__getitem__(value, 0) is each for each in _arguments()):
+            return self.listed(f"<{count} of the program's arguments", (), 0, ">")
         closing = "," * (cls is tuple and count == 1) + closing
         if type(value) is not cls or name_of(cls) not in _BRACKETS or (cls is set and not count):
             opening, closing = f"{name_of(type(value))}({opening}", f"{closing})"
@@ -120,6 +123,12 @@ class _Sketcher:
         self.parts[0] = False
         shape = tuple(map(_length_of_index, list.__reversed__(field(field(value, "_mgr"), "axes"))))
         self.say(f"<{name_of(type(value))} {shape}>")
+
+
+def _arguments() -> list[Any]:
+    """Any of them may be a secret, so only those that the program goes on to use are shown."""
+    arguments = vars(sys).get("argv")
+    return arguments[:3] if type(arguments) is list else []
 
 
 def _natively(value: Any, cls: type) -> Any:

@@ -1,5 +1,8 @@
 """Values that are neither numbers nor strings."""
-import datetime, decimal, types, numpy
+import datetime
+import decimal
+import types
+import numpy
 order = types.SimpleNamespace(tier="gold".title())
 money = decimal.Decimal("1.10") * 3
 day = datetime.date(2024, 1, 31) + datetime.timedelta(1)
