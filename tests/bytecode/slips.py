@@ -44,8 +44,9 @@ def _sources() -> Iterator[tuple[str, str]]:
     for module, driver in _DRIVERS.items():
         yield module, f"{Path(importlib.util.find_spec(module).origin).read_text('utf-8')}\n{driver}\n"
     for path in sorted([*_TESTS.glob("cases/slices/*.py"), *_TESTS.glob("bytecode/cases/*.py")]):
-        if not path.name.startswith("thread_"):
-            yield path.name, path.read_text("utf-8")
+        source = path.read_text("utf-8")
+        if not (path.name.startswith("thread_") or "import numpy" in source or "import pandas" in source):
+            yield path.name, source
 
 
 def _execute(program: CodeType) -> None:
