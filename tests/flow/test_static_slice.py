@@ -6,9 +6,9 @@ from clew.errors import ClewError
 from clew.flow import StaticSlice, static_slice
 from clew.flow._slicer._store import Limits
 from tests.flow import pruning, tangled
-from tests.flow.programs import cases, labelled, sections
+from tests.flow.programs import REFLECTIVE, cases, labelled, sections, static_cases
 
-CASES = {name: source for name, source in cases("slices").items() if not name.startswith("dynamic_")}
+CASES = static_cases()
 TRICKY = sections("tricky.txt")
 EXACT = sections("exact.txt")
 
@@ -101,6 +101,12 @@ def test_code_made_at_run_time_is_an_assumption(name):
         f"line {number}: `{function}` is taken to read and change no variable of this file" for number in numbers
     ]
     assert list(static_slice(ast.parse(source), variable="result").assumptions) == expected
+
+
+@pytest.mark.parametrize("name", REFLECTIVE)
+def test_reflection_is_an_assumption(name):
+    assumptions = " ".join(static_slice(ast.parse(cases("slices")[name]), variable="result").assumptions)
+    assert [word for word in REFLECTIVE[name] if f"`{word}`" not in assumptions] == []
 
 
 @pytest.mark.parametrize(

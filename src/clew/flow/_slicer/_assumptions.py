@@ -13,6 +13,7 @@ from clew.flow._slicer._store import Unit
 _FUNCTIONS = {"eval", "exec", "globals", "locals", "vars", "dir", "breakpoint", "__import__"}
 _ATTRIBUTES = {"_getframe", "currentframe", "f_globals", "f_locals", "__globals__", "__closure__", "__code__"}
 _ATTRIBUTES |= {"__defaults__", "__kwdefaults__", "__wrapped__", "__doc__", "__subclasses__", "__builtins__"}
+_ATTRIBUTES |= {"__annotations__", "get_annotations", "get_type_hints"}
 _MOST_NAMES = 8
 
 
@@ -77,7 +78,8 @@ def _reflection(routine: Routine, work: Work) -> Iterator[tuple[int, str]]:
         yield work.syntax.lineno, "the moment at which `__del__` runs is taken not to matter"
     of_object = {piece.func for piece in work.expressions if type(piece) is ast.Call and piece.args}
     chains = routine.module.chains
-    for piece in work.expressions:
+    assigned = [target for target in getattr(work.syntax, "targets", ()) if type(target) is ast.Attribute]
+    for piece in (*work.expressions, *assigned):
         if type(piece) is ast.Name and piece.id in _FUNCTIONS:
             is_built_in = not any(map(chains.sources, chains.uses.get(piece, ())))
             if is_built_in and not (piece.id in ("vars", "dir") and piece in of_object):

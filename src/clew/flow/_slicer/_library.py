@@ -45,6 +45,7 @@ class Library(Catalogued, ABC):
 
     def _as_format(self, arguments: Arguments) -> None:
         self.contents(arguments.all())  # A replacement field may name any attribute.
+        self.observe(self.fields(arguments.all()), SHOWING)
         self._as_show(arguments)
 
     def _as_render(self, arguments: Arguments) -> None:

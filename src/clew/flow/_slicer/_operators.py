@@ -119,6 +119,11 @@ class Operators(Objects, ABC):
                 found |= self.escape(keys) if owner is WORLD else {owner}
         return found
 
+    def fields(self, things: Things) -> Things:
+        """Look up a format's fields in mappings, which may run their code or add missing keys."""
+        active = {one for one in things if one.sort is Sort.INSTANCE or (one.sort is Sort.CONTAINER and one.detail)}
+        return self.subscript(active, NOTHING, None) if active else NOTHING
+
     def as_keys(self, keys: Things) -> Things:
         """Return the keys that are worth keeping. An input that can be hashed is taken not to change."""
         return {key for key in keys if key.detail is not INPUT}
@@ -150,7 +155,7 @@ class Operators(Objects, ABC):
         for instance in select(both, Sort.INSTANCE) if name == "mul" else ():
             self.special(instance, "__index__", Arguments())
         if name == "mod":
-            self.observe(right, SHOWING + CONVERTING)
+            self.observe(right | self.fields(right), SHOWING + CONVERTING)
         elif containers := select(both, Sort.CONTAINER):
             held = (
                 union(map(self.items, containers)) | (self.iterate(right) if in_place else NOTHING) | ({WORLD} & both)
