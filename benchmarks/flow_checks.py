@@ -60,7 +60,8 @@ def runs(every: int) -> bool:
     for source in (cases("slices") | cases("anf")).values():
         recordings["cases"].append(recording := Recording(source))
         with contextlib.redirect_stdout(io.StringIO()):
-            recording.run({"__name__": "__main__"})
+            module = sys.modules["__main__"] = types.ModuleType("__main__")
+            recording.run(vars(module))
     for name in CPYTHON_TESTS:
         if not (spec := importlib.util.find_spec("test") and importlib.util.find_spec(f"test.{name}")):
             print(f"runs: this interpreter has no {name}")

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 
 from clew.bytecode import Bytecode, Instr
 from tests.bytecode.corpus import nested
@@ -50,7 +50,8 @@ def _sources() -> Iterator[tuple[str, str]]:
 
 
 def _execute(program: CodeType) -> None:
-    exec(program, {"__name__": "builtins"})
+    module = sys.modules["_slipped"] = ModuleType("_slipped")
+    exec(program, vars(module))
 
 
 def _subjects() -> list[tuple[CodeType, CodeType]]:

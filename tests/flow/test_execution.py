@@ -1,5 +1,8 @@
 """Graphs and def-use chains against real runs."""
 
+import sys
+import types
+
 import pytest
 
 from tests.flow import generated
@@ -12,9 +15,10 @@ PROGRAMS = cases("slices") | cases("anf") | sections("tricky.txt")
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_every_step_of_a_run_is_an_edge(name):
+def test_every_step_of_a_run_is_an_edge(name, monkeypatch):
     recording = Recording(PROGRAMS[name])
-    recording.run({"__name__": "__main__"})
+    monkeypatch.setitem(sys.modules, "__main__", module := types.ModuleType("__main__"))
+    recording.run(vars(module))
     assert recording.steps
     assert recording.missing() == []
 
