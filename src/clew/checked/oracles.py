@@ -42,6 +42,9 @@ log_fixtures: list[object] = []
 """The running test's `caplog`. Its records are properties, which no row can describe, so logging writes to it."""
 requested_fixtures: list[str] = []
 """The names that the running test has given to `getfixturevalue`."""
+_matched_errors: dict[int, object] = {}
+"""The types of the exceptions whose messages the running test is to match, by identity."""
+_kept_matched_errors: dict[int, object] = {}
 _tables: dict[int, tuple[Any, object]] = {}
 """The state of each table of parameters, which is kept so that its identity stays its own."""
 
@@ -69,6 +72,7 @@ def take_glanced() -> Mark:
 def keep_state() -> None:
     """What has been done so far was done for many tests."""
     files.keep_writes()
+    _kept_matched_errors.update(_matched_errors)
 
 
 def end_test() -> None:
@@ -76,6 +80,7 @@ def end_test() -> None:
     files.forget_writes()
     forget(*map(state, ("threads", "results", "log records")))
     log_fixtures.clear()
+    _matched_errors.clear()
 
 
 def printed() -> Mark:
@@ -165,11 +170,29 @@ def glances(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     yield Access(WRITES, state("checked" if is_match else "glanced"))
 
 
+def _await_message(expected: object) -> Accesses:
+    kinds = (each if is_a(each, type) else BaseException for each in listed(expected) or [expected])
+    _matched_errors.update((id(each), each) for each in kinds)
+    return iter(())
+
+
 @plan
-def expects_exception(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    """The exception is looked into only if there is something to match it with."""
-    if any(attribute(arguments[0], name) is not None for name in ("match", "check", "match_expr", "expected_regex")):
-        yield Access(READS_VALUE, argument(arguments, 2, keywords))
+def may_match_error(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    is_matched = any(keywords.get(name) is not None for name in ("match", "check"))
+    return _await_message(argument(arguments, 0, keywords, "expected_exception")) if is_matched else iter(())
+
+
+@plan
+def matches_error(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    return _await_message(argument(arguments, 1, keywords, "expected_exception"))
+
+
+@plan
+def expects_error(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    """It is looked into only if its type is to be matched. From Python 3.14 the manager itself is not at hand."""
+    error = argument(arguments, 2, keywords)
+    if any(id(each) in _matched_errors or id(each) in _kept_matched_errors for each in bases(type(error))):
+        yield Access(READS_VALUE, error)
 
 
 def _log_records(handler: object) -> list[object]:
