@@ -74,7 +74,7 @@ def main() -> int:
             "select in another file": lambda: browser.evaluate(rate),
         }
         rounds = [[_seconds(browser, action) for action in actions.values()] for _ in range(5)]
-        assert browser.texts("#selected code") == ["RATE = 3"]
+        assert browser.texts("#selected code:not(.value)") == ["RATE = 3"]
         browser.call("Performance.enable", timeDomain="threadTicks")
         browser.open(path)
         metrics = {each["name"]: each["value"] for each in browser.call("Performance.getMetrics")["metrics"]}

@@ -18,7 +18,7 @@ class Value(NamedTuple):
     """A number, a bool, None, a short string, a `Sketch` or `Hidden`."""
 
     expression: str
-    """The source of what had the value, or nothing if it was returned or yielded."""
+    """The source of what had the value, or nothing if it was returned or yielded, or is an f-string."""
     value: object
 
 
@@ -106,7 +106,8 @@ class Holdings:
         inner = [
             each for each in self._inputs(node) if operation and (own := self._last(each)) and operation.holds(own)
         ]
-        return [value for each in inner if (value := self.shown(each))]
+        shown = filter(None, map(self.shown, inner))
+        return [Value("", value) if text.startswith(('f"', "f'")) else Value(text, value) for text, value in shown]
 
     def has_raised(self, node: Node) -> bool:
         """Whether this is the join by which an exception left a function."""

@@ -63,7 +63,7 @@ class _Steps:
 
     def _text(self, node: Node) -> str:
         def named(values: list[Value]) -> str:
-            return ", ".join(f"{text} = {brief(value)}" for text, value in values if text != repr(value))
+            return ", ".join(f"{text} = " * bool(text) + brief(value) for text, value in values if text != repr(value))
 
         if not (shown := self.holdings.shown(node)):
             return named(self.holdings.arguments(node))

@@ -105,11 +105,7 @@ def _value(value: Value, cause: Cause, is_named: bool = False) -> str:
     named = f"{value.expression} = {shown}" if value.expression else f"return {shown}"
     if shown == value.expression.replace('"', "'") or re.fullmatch(rf"{re.escape(named)}\s*(#.*)?", code):
         return ""
-    is_whole = (
-        not value.expression
-        or value.expression[:2] in ('f"', "f'")
-        or not (is_named or _says_something(cause.source.replace(value.expression, "", 1)))
-    )
+    is_whole = not value.expression or not (is_named or _says_something(cause.source.replace(value.expression, "", 1)))
     return harmless(
         brief(value.value) if is_whole else f"{cut_to(value.expression, _WIDEST_VALUE)} = {brief(value.value)}"
     )
