@@ -183,11 +183,6 @@ def reads_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesse
 
 
 @plan
-def reads_any_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    return read_any()
-
-
-@plan
 def writes_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     return _first(arguments, keywords).write()
 
@@ -197,12 +192,6 @@ def updates_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Acces
     file = _first(arguments, keywords)
     yield from file.read()
     yield from file.write()
-
-
-@plan
-def overwrites_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    file = _first(arguments, keywords)
-    return file.overwrite() if is_a(argument(arguments, 1, keywords, "data"), str, bytes) else file.write()
 
 
 @plan

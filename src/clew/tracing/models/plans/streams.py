@@ -43,7 +43,7 @@ def prints(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
 
 @plan
 def prints_error(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
-    return write_to(keywords.get("file"), "stderr")
+    return write_to(None, "stderr")
 
 
 @plan
