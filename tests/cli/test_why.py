@@ -138,3 +138,12 @@ def test_long_work_shows_progress_on_a_terminal_alone(on_terminal):
         assert child.communicate()[0] == b""
     os.close(reader)
     assert b"clew: a [task]" in shown if on_terminal else shown == b""
+
+
+def test_a_line_is_not_cleared_while_something_is_assumed(project):
+    project.write("# clew: untraced\nkept = []\ndef keep(n):\n    return kept.append(n)\n", "store.py")
+    project.write("import store\nnothing = store.keep(4)\nspare = 1\nresult = len(store.kept)\n")
+    doubted, cleared = (project.clew("why", "--var", "result", "--line", f"main.py:{n}", "main.py") for n in (2, 3))
+    assert doubted.stdout.startswith("No way was found from main.py:2 to the value, but something could not be")
+    assert "store.keep has no model" in doubted.stdout
+    assert "does not reach" in cleared.stdout

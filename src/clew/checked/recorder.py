@@ -8,10 +8,23 @@ from functools import cache
 from itertools import islice
 
 from clew.checked import oracles
-from clew.checked.results import Lines, Record, Version, bits_of, fingerprint, fingerprint_of, numbers, stored_path
+from clew.checked.results import (
+    Lines,
+    Point,
+    Record,
+    Results,
+    Version,
+    bits_of,
+    fingerprint,
+    fingerprint_of,
+    numbers,
+    stored_path,
+)
 from clew.checked.scope import EXAMPLE, Scope
 from clew.tracing import Folding, Keeping, Mark, Node, Options, Policy, Recording, Settings, Tracer
-from clew.tracing.recording import Places
+from clew.tracing.recording.places import Place, Places
+
+_OF_PYTEST = ("_pytest.", "pytest ")
 
 
 class Recorder:
@@ -32,7 +45,9 @@ class Recorder:
         """The index of each site's lines in `_line_sets`. Many sites share one, and numbers are quick to hash."""
         self._line_sets = {("", 0): 0}
         self._by_index = [("", 0)]
-        self._positions: dict[int, list[int | None]] = {}
+        self._positions: dict[int, list[Point]] = {}
+        self._checked_sites: set[int] = set()
+        self._findings = Results()
         self._assumed = Mark()
         self._ran_examples = False
 
@@ -84,8 +99,23 @@ class Recorder:
             ran[self._name(filename)] |= bits_of(lines)
         ran.pop("", None)
         support = (self._version(each) for each in recording.executed if each in self._texts and not self._name(each))
-        strong, weak = (self.lines_of(recording, each) for each in (recording.checked, recording.ending.node))
-        return Record(passed, dict(ran), strong, frozenset(support), weak)
+        sites, weak = recording.slice([recording.checked]), self.lines_of(recording, recording.ending.node)
+        self._note_checked(recording, sites - self._checked_sites)
+        return Record(passed, dict(ran), self._lines_of_sites(sites, recording.places), frozenset(support), weak)
+
+    def _note_checked(self, recording: Recording, sites: set[int]) -> None:
+        self._checked_sites |= sites
+        for site in sites:
+            if assumption := recording.assumptions.get(site):
+                if not assumption.text.startswith(_OF_PYTEST):
+                    self._findings.caveats.append(f"some verdicts rest on an assumption: {assumption.text}")
+            elif (place := recording.places.of(site)) and (name := self._name(place.code.co_filename)):
+                self._findings.starts.setdefault(name, set()).update(self._starts_of(place))
+
+    def take_findings(self) -> Results:
+        """Return what tests have checked, or rested on, for the first time since the last call."""
+        findings, self._findings = self._findings, Results()
+        return findings
 
     def _find_name(self, filename: str) -> str:
         """Return how the results name a file, or nothing if it is not measured."""
@@ -95,14 +125,18 @@ class Recorder:
     def _find_version(self, filename: str) -> Version:
         return stored_path(os.path.realpath(filename), self.home), fingerprint(self._texts[filename])
 
+    def _starts_of(self, place: Place) -> Iterator[Point]:
+        if id(place.code) not in self._positions:
+            positions = place.code.co_positions()
+            self._positions[id(place.code)] = [(line or 0, column or 0) for line, _, column, _ in positions]
+        starts = self._positions[id(place.code)]
+        return (starts[offset // 2] for offset in place.offsets if starts[offset // 2][0])
+
     def _index_of_lines(self, site: int, places: Places) -> int:
         place = places.of(site)
         if not place or not (name := self._name(place.code.co_filename)):
             return 0
-        if id(place.code) not in self._positions:
-            self._positions[id(place.code)] = [position[0] for position in place.code.co_positions()]
-        positions = self._positions[id(place.code)]
-        found = name, bits_of(filter(None, (positions[offset // 2] for offset in place.offsets)))
+        found = name, bits_of(line for line, _ in self._starts_of(place))
         if found not in self._line_sets:
             self._line_sets[found] = len(self._by_index)
             self._by_index.append(found)
@@ -110,8 +144,11 @@ class Recorder:
 
     def lines_of(self, recording: Recording, node: Node) -> Lines:
         """Return the measured lines of a node's slice."""
-        sites, known = recording.slice([node]), self._site_lines
-        known.update({site: self._index_of_lines(site, recording.places) for site in sites.difference(known)})
+        return self._lines_of_sites(recording.slice([node]), recording.places)
+
+    def _lines_of_sites(self, sites: set[int], places: Places) -> Lines:
+        known = self._site_lines
+        known.update({site: self._index_of_lines(site, places) for site in sites.difference(known)})
         lines: Lines = defaultdict(int)
         for name, bits in map(self._by_index.__getitem__, set(map(known.__getitem__, sites)) - {0}):
             lines[name] |= bits

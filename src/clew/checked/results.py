@@ -23,6 +23,8 @@ _VERSION = 2
 
 Lines = dict[str, int]
 """For each file, a bit set of line numbers."""
+Point = tuple[int, int]
+"""A line, and a column in UTF-8 bytes."""
 Version = tuple[str, str]
 """A file's path and its fingerprint."""
 
@@ -103,6 +105,8 @@ class Results:
     survivors: dict[str, list[Change]] = field(default_factory=dict)
     """The changes that no test notices, by the `suite` that they were tried against."""
     tried: dict[str, Progress] = field(default_factory=dict)
+    starts: dict[str, set[Point]] = field(default_factory=dict)
+    """Where each instruction that some test has checked starts, by file."""
 
     def suite(self) -> str:
         """Identify the tests and the code, wherever they are."""
@@ -133,11 +137,14 @@ class Results:
             renamed = [each._replace(path=rename(each.path)) for each in changes]
             self.survivors[suite] = sorted(set(renamed).intersection(self.survivors.get(suite, renamed)))
         self.tried |= other.tried
+        for path, points in other.starts.items():
+            self.starts.setdefault(rename(path), set()).update(points)
         self.caveats += [each for each in other.caveats if each not in self.caveats]
         self.omissions += [each for each in other.omissions if each not in self.omissions]
 
     def _forget_file(self, path: str) -> None:
         del self.files[path]
+        self.starts.pop(path, None)
         for record in self.tests.values():
             for lines in (record.ran, record.checked, record.glanced):
                 lines.pop(path, None)
@@ -163,6 +170,8 @@ class Results:
         for name, record in list(self.tests.items()):
             if record.support & changed or any(path in record.ran for path in changed_files):
                 del self.tests[name]
+                for path in record.checked:
+                    self.starts.pop(path, None)
                 if name == IMPORTING:  # the other modules would run as they did
                     self.tests[name] = Record(record.passed, record.ran, {}, record.support - changed)
         for path in changed_files:
@@ -219,6 +228,7 @@ class Results:
             "omissions": self.omissions,
             "survivors": {suite: [each[:4] for each in changes] for suite, changes in self.survivors.items()},
             "tried": self.tried,
+            "starts": {path: sorted(points) for path, points in self.starts.items()},
         }
         return json.dumps(whole, separators=(",", ":"))
 
@@ -240,6 +250,7 @@ class Results:
                 "omissions": [],
                 "survivors": {},
                 "tried": {},
+                "starts": {},
                 "tests": {name: [*each, [], {}] for name, each in whole["tests"].items()},
             }
         versions = [(str(path), str(version)) for path, version in whole["support"]]
@@ -254,7 +265,9 @@ class Results:
             for suite, changes in whole["survivors"].items()
         }
         tried = {key: Progress(*each) for key, each in whole["tried"].items()}
-        return cls(dict(whole["files"]), tests, list(whole["caveats"]), list(whole["omissions"]), survivors, tried)
+        starts = {path: {(int(line), int(column)) for line, column in each} for path, each in whole["starts"].items()}
+        caveats, omissions = list(whole["caveats"]), list(whole["omissions"])
+        return cls(dict(whole["files"]), tests, caveats, omissions, survivors, tried, starts)
 
     def save(self, path: str) -> None:
         files.write(path, gzip.compress(self.to_json().encode(), compresslevel=1, mtime=0), Content.RESULTS, self.files)

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 from coverage import Coverage, CoverageData, CoverageException
 from coverage.exceptions import NoDataError, NoSource, NotPython
 
+from clew.checked.fields import Field, unchecked_fields
 from clew.checked.needs import needed_lines
-from clew.checked.results import IMPORTING, Record, Results, fingerprint, stored_path
+from clew.checked.results import IMPORTING, Point, Record, Results, fingerprint, stored_path
 from clew.checked.rules import Rules
 from clew.errors import ClewError
 from clew.mutation.changes import Change
@@ -126,6 +127,8 @@ class JudgedFile:
     """Those unchecked statements that reach an `is not None` or an `isinstance`."""
     needed: list[int] = field(default_factory=list)
     """Those other unchecked statements without which something would raise."""
+    fields: list[Field] = field(default_factory=list)
+    """Those that checked statements build, and no test checks."""
     survivors: list[Change] | None = None
     """None unless changes have been tried."""
     tests: list[str] = field(default_factory=list)
@@ -246,14 +249,16 @@ def _unchecked_by_choice(path: str) -> set[int]:
         return set(coverage.analysis2(path)[2])
 
 
-def _parse(coverage: Coverage, path: str, source: bytes, home: str) -> JudgedFile:
+def _parse(coverage: Coverage, path: str, source: bytes, home: str, checked: Collection[Point]) -> JudgedFile:
     text, whole = decode_source(source), os.path.join(home, path)
-    rules = Rules(ast.parse(text))
+    tree = ast.parse(text)
     _, statements, excluded, _, _ = coverage.analysis2(whole)
     starts = [*sorted({*statements, *excluded}), text.count("\n") + 2]
     spans = {start: (1 << end) - (1 << start) for start, end in pairwise(starts)}
     waived = _unchecked_by_choice(whole) if re.search(_NO_CHECK, text) else set()
-    return JudgedFile(path, text, {each: spans[each] for each in statements}, rules, waived)
+    hushed = sum(spans.get(each, 0) for each in {*waived, *excluded})
+    fields = [each for each in unchecked_fields(tree, checked) if not hushed >> each.start[0] & 1]
+    return JudgedFile(path, text, {each: spans[each] for each in statements}, Rules(tree), waived, fields=fields)
 
 
 def analyse(stored: Results, home: str) -> Analysis:
@@ -268,7 +273,8 @@ def analyse(stored: Results, home: str) -> Analysis:
     with project_coverage() as coverage:
         for path in _selected(sorted(results.files), home):
             try:
-                file = _parse(coverage, path, _read(path, home, results.files[path]), home)
+                source = _read(path, home, results.files[path])
+                file = _parse(coverage, path, source, home, results.starts.get(path, ()))
             except (SyntaxError, ValueError) as error:  # nothing can have imported it
                 results.omit(f"{ClewError.in_source(path, error)}; it is left out")
                 continue

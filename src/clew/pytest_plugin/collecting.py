@@ -48,6 +48,7 @@ class Collecting:
     def _record(self, name: str, passed: bool) -> None:
         try:
             self.results.add(self.name_of(name), self.recorder.tracer.unseen(self.recorder.take, passed))
+            self.results.merge(self.recorder.take_findings())
         except ClewError as error:
             self.results.merge(Results(caveats=[f"{error}; some tests count as checking nothing"]))
         oracles.keep_state() if name == IMPORTING else oracles.end_test()
@@ -56,6 +57,7 @@ class Collecting:
         self.results.files = self.recorder.take_files()
         text = self.results.to_json()
         self.results.tests.clear()
+        self.results.starts.clear()
         return text
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:

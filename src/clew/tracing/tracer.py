@@ -15,11 +15,11 @@ from clew.errors import ClewError
 from clew.tracing import engine, linking
 from clew.tracing.cache import Cache
 from clew.tracing.conditions import Conditions
-from clew.tracing.docstrings import place_docstring
 from clew.tracing.engine import Mark, original_of
 from clew.tracing.instrumenter import Options, WatchedLine, instrument
 from clew.tracing.isolation import isolate, with_plain_builtins
 from clew.tracing.keeper import Keeper
+from clew.tracing.literals import place_literal
 from clew.tracing.models.plans import imports, stands_for, state
 from clew.tracing.policy import Policy, Traced
 from clew.tracing.recording import Assumption, Ending, Recording, Tape, Watched, Watchpoint, Write
@@ -199,8 +199,8 @@ class Tracer:
             assumptions = dict(self._so_far.assumptions)
             while self._assumed:
                 site, at, text = self._assumed.pop(0)
-                if text == "__doc__" and (place := linking.places.of(at)):
-                    place_docstring(linking.places, site, place.code, self._texts.get(place.code.co_filename, b""))
+                if text.isidentifier() and (place := linking.places.of(at)):
+                    place_literal(linking.places, site, place.code, text, self._texts.get(place.code.co_filename, b""))
                 else:
                     assumptions[site] = Assumption(at, text)
             texts = MappingProxyType(dict(self._texts))

@@ -1,4 +1,5 @@
-import http.server, socket
+import http.server
+import socket
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.send_response_only(200)

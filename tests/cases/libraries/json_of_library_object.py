@@ -1,4 +1,5 @@
-import argparse, json
+import argparse
+import json
 options = argparse.Namespace(a=1)  # in
 options.b = [2]  # in
 options.b.append(3)  # in

@@ -1,4 +1,5 @@
-import linecache, pathlib
+import linecache
+import pathlib
 path = pathlib.Path("lines.txt")
 with path.open("w") as file:
     file.write("a\n")  # in

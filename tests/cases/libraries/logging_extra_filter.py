@@ -1,4 +1,5 @@
-import io, logging
+import io
+import logging
 stream = io.StringIO()
 handler = logging.StreamHandler(stream)
 handler.setFormatter(logging.Formatter("%(who)s %(message)s"))  # in

@@ -1,4 +1,5 @@
-import collections, pickle
+import collections
+import pickle
 counts = collections.UserDict()
 counts["a"] = [1]  # in
 counts["a"].append(2)  # in

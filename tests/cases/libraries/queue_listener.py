@@ -1,4 +1,7 @@
-import io, logging, logging.handlers, queue
+import io
+import logging
+import logging.handlers
+import queue
 stream, waiting = io.StringIO(), queue.Queue()
 listener = logging.handlers.QueueListener(waiting, logging.StreamHandler(stream))
 log = logging.getLogger("queued")

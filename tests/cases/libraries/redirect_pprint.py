@@ -1,4 +1,6 @@
-import contextlib, io, pprint
+import contextlib
+import io
+import pprint
 data = {"a": [1]}  # in
 data["a"].append(2)  # in
 with contextlib.redirect_stdout(io.StringIO()) as heard:

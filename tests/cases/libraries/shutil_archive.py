@@ -1,4 +1,5 @@
-import os, shutil
+import os
+import shutil
 os.mkdir("pack")
 with open("pack/x", "w") as file:
     file.write("abc")  # in

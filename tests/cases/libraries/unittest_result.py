@@ -1,4 +1,5 @@
-import io, unittest
+import io
+import unittest
 LIMIT = 3 + 1  # in
 class Case(unittest.TestCase):
     def test_it(self):

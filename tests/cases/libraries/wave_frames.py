@@ -1,4 +1,5 @@
-import io, wave
+import io
+import wave
 buffer = io.BytesIO()
 with wave.open(buffer, "wb") as sound:
     sound.setnchannels(1)

@@ -45,7 +45,8 @@ def _unchecked(file: "JudgedFile") -> str:
     kinds = (
         f"{kind} {_ranges(file, lines)}" for kind, lines in (("weak", file.weak), ("needed", file.needed)) if lines
     )
-    return "; ".join([_ranges(file, file.unchecked), *kinds])
+    fields = ", ".join(dict.fromkeys(str(each.start[0]) for each in file.fields))
+    return "; ".join(filter(None, [_ranges(file, file.unchecked), *kinds, fields and f"fields on {fields}"]))
 
 
 def _rows(analysis: "Analysis", with_lines: bool, skips_checked: bool = False) -> Iterator[Sequence[str]]:
@@ -102,6 +103,8 @@ def as_json(analysis: "Analysis") -> str:
     def verdicts(file: "JudgedFile") -> dict[str, object]:
         found: dict[str, object] = {"checked": file.checked, "unchecked": file.unchecked, "missing": file.missing}
         found |= {kind: lines for kind, lines in (("weak", file.weak), ("needed", file.needed)) if lines}
+        if file.fields:
+            found["fields"] = [{"line": each.start[0], "start": each.start, "end": each.end} for each in file.fields]
         if file.survivors is not None:
             keys = ("line", "start", "end", "replacement")
             found["survivors"] = [{key: getattr(each, key) for key in keys} for each in file.survivors]

@@ -9,6 +9,7 @@ from clew.report.slice.sliced import brief, short_path
 from clew.report.terminal import harmless
 from clew.report.why.chain import Row, as_coloured, as_json, as_plain, chain_rows, route_rows
 from clew.slicing.criteria import Focus, Line
+from clew.slicing.sites import Sites
 from clew.slicing.why import STEPS, Cause, explain, route
 from clew.tracing.recording import CODE
 
@@ -59,5 +60,15 @@ def route_answer(focus: Focus, wanted: Line, shows_secrets: bool) -> Answer:
         return Answer(home, [f"{wanted} reaches the value through {way}."], rows, causes[:1])
     if line > len(recording.texts.get(path, b"").splitlines()) > 0:
         raise ClewError(f"{wanted.file} has no line {line}")
-    how = "it ran, but had no part in it" if line in recording.executed[path] else "it never ran"
-    return Answer(home, [f"{wanted} does not reach the value: {how}."])
+    if line not in recording.executed[path]:
+        return Answer(home, [f"{wanted} does not reach the value: it never ran."])
+    sliced, sites = recording.slice(focus.roots), Sites(recording)
+
+    def is_on_the_line(site: int) -> bool:
+        return any(wanted.watchpoint.is_in(each.path) and each.line == line for each in sites.operations(site))
+
+    assumed = (each for site, each in recording.assumptions.items() if site in sliced or is_on_the_line(each.made_at))
+    if doubts := sorted({each.text for each in assumed}):
+        heading = f"No way was found from {wanted} to the value, but something could not be followed:"
+        return Answer(home, [heading, *(f"  {each}" for each in doubts)])
+    return Answer(home, [f"{wanted} does not reach the value: it ran, but had no part in it."])

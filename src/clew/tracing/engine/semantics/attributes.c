@@ -80,14 +80,6 @@ load_from_class(Step *step, Dependences *deps, PyObject *object, PyObject *name)
     }
 }
 
-/* A docstring is no instruction. It gets a site of its own as an assumption does, and Python then finds its lines. */
-static Node
-docstring_of(PyObject *function)
-{
-    Signature *signature = signature_of(function);
-    return signature && signature->first_site ? assume(signature->first_site, names->doc_) : 0;
-}
-
 void
 attribute_read(Step *step, Dependences *deps, PyObject *object, PyObject *name, Key key)
 {
@@ -98,8 +90,8 @@ attribute_read(Step *step, Dependences *deps, PyObject *object, PyObject *name, 
         depend(deps, key_slot(shadow_find(object), key));
         step_remember(step, shadow_of(object), key);
     }
-    if (name == names->doc_ && !key_slot(shadow_find(object), key)) {
-        depend(deps, docstring_of(object));
+    if ((name == names->doc_ || name == names->defaults_) && !key_slot(shadow_find(object), key)) {
+        depend(deps, literal_of(signature_of(object), name));
     }
     if (kind == KIND_CLASS) {
         load_from_class(step, deps, object, name);

@@ -40,6 +40,9 @@ bind_defaults(Binding *binding, PyObject *function)
         if (shadow) {
             value = index_read(shadow, PyTuple_GET_SIZE(defaults) - callee->positional + i);
         }
+        else if (i < callee->positional && defaults) {
+            value = literal_of(callee, PyTuple_GET_ITEM(callee->variables, i));
+        }
         else if (i >= callee->positional && by_name) {
             value = key_read(shadow_find(by_name), key_of(PyTuple_GET_ITEM(callee->variables, i)));
         }

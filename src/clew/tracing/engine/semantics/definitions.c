@@ -12,6 +12,9 @@ function_defined(PyObject *function, Node node)
     for (int i = 0; i < 2; i++) {
         node = node_join(node, defaults[i] ? shadow_contents(shadow_find(defaults[i])) : 0);
     }
+    if (defaults[0] && !shadow_find(defaults[0])) {
+        node = node_join(node, literal_of(signature_of(function), names->defaults_));
+    }
     Shadow *mailbox = shadow_of((PyObject *)signature_of(function));
     mailbox->base = node_join(mailbox->base, node);
 }

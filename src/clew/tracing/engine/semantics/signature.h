@@ -38,3 +38,10 @@ signature_of(PyObject *callable)
     }
     return PyFunction_Check(callable) ? signature_of_code(PyFunction_GET_CODE(callable)) : NULL;
 }
+
+/* A function's docstring or constant default, by name. Each gets a site as an assumption does: see literals.py. */
+static inline Node
+literal_of(const Signature *function, PyObject *name)
+{
+    return function && function->first_site ? assume(function->first_site, name) : 0;
+}

@@ -3,7 +3,17 @@
 from typing import Any
 
 from clew.tracing.models.names import attribute, inherited
-from clew.tracing.models.plans.accesses import CALLS, READS, Access, Accesses, Arguments, Keywords, argument, plan, text_of
+from clew.tracing.models.plans.accesses import (
+    CALLS,
+    READS,
+    Access,
+    Accesses,
+    Arguments,
+    Keywords,
+    argument,
+    plan,
+    text_of,
+)
 
 
 @plan
