@@ -1,6 +1,7 @@
 """The README's output is real, links lead somewhere, and help has examples."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,21 +9,26 @@ from pathlib import Path
 import pytest
 
 from clew.cli import main
+from tests.checked.project import Project
 
 ROOT = Path(__file__).parent.parent
 
 
-def test_the_slice_in_the_readme():
-    shown = re.search(
-        r'\$ clew slice --printed "Total due" (\S+)\n(.*?)```', (ROOT / "README.md").read_text(), re.DOTALL
-    )
-    command = [sys.executable, "-m", "clew", "slice", "--printed", "Total due", shown[1]]
-    output = subprocess.check_output(command, cwd=ROOT, text=True)
+@pytest.mark.parametrize("flag", ["--why", "--checked"])
+def test_the_output_in_the_readme(flag, tmp_path):
+    shown = re.search(rf"\$ pytest ({flag}.*?)\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    shop = Project(shutil.copytree(ROOT / "examples" / "shop", tmp_path / "shop"), {})
+    output = shop.pytest(*shown[1].split()).stdout
     assert [part for part in shown[2].split("...\n") if part not in output] == []
-    assert "percent_off = 0" not in output
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_the_demo():
+    command = [sys.executable, "-m", "clew", "slice", "--printed", "Total due", "examples/invoice.py"]
+    output = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert ("percent_off = BULK_PERCENT" in output, "percent_off = 0" in output) == (True, False)
+
+
+@pytest.mark.parametrize("page", [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
 def test_links(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     for path, heading in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):

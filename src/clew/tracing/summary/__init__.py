@@ -1,9 +1,9 @@
 """What the engine runs in place of a code object's instructions. For `total = price * count` in a function:
 
     1: probe hands $1
-        OPERATE site=1 result=r9 on=[r2 r3] methods=('__mul__', '__rmul__', '__imul__') flags=1
+        OPERATE site=1 result=t1 on=[r2 r3] methods=('__mul__', '__rmul__', '__imul__') flags=1
     ...
-        NODE site=2 result=r4 on=[r9]
+        NODE site=2 result=r4 on=[t1]
 
 `schema` is the format. `writer` writes it, `reader` reads and prints it, `verifier` checks it, and `headers` gives it
 to the engine.
