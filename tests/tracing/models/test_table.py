@@ -19,12 +19,11 @@ NOT_MODULES = ("instruction", "generated", "*")
 VERSIONS = {
     (11,): "io.open io.text_encoding io.open_code",
     (11, 14, 15): "[io]",
-    (13,): "[pathlib._abc.PathBase] [pathlib._abc] [pathlib._local.Path] [pathlib._local]",
+    (13,): "[pathlib._local]",
     (15,): """
         [builtins.frozendict] [builtins.sentinel] [math.integer] builtins.bytearray.take_bytes builtins.frozendict
         builtins.sentinel
     """,
-    (11, 12, 14, 15): "[pathlib.Path]",
     (12, 13, 14, 15): "[_io] pathlib.Path.__init__",
     (13, 14, 15): """
         [_decimal] dataclasses._replace glob.translate posix._path_splitroot_ex posix.process_cpu_count
