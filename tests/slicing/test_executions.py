@@ -28,6 +28,7 @@ while lap < 3:
     lap += 1
 for item in (a, b):
     last = item + x
+    most = max(item, min(c, 9), item if last > 4 else lap, walk(0, 1) or a)
 """
 PLACES = [
     *((line, None, hit) for line in (9, 16, 17, 18) for hit in (1, 2, 0)),
@@ -39,6 +40,9 @@ PLACES = [
     (19, "item", 1),
     (20, "x", 0),
     (20, "last", 1),
+    (21, None, 1),
+    (21, None, 2),
+    (21, "item", 2),
 ]
 
 

@@ -1,6 +1,7 @@
 """Passes over a tape, against a naive walk of the same nodes and against the sink that folds."""
 
 import random
+import re
 from functools import cache
 
 import pytest
@@ -99,3 +100,20 @@ def test_a_run_that_spills_to_a_file_has_its_slice_its_first_line_and_its_rare_l
     assert [("first", 3)] in [step.values for step in steps]
     assert [("lap", 7000)] in [step.operands for step in steps]
     assert route(recording, roots, "main.py".__eq__, 9)[-1].values == [("step", -40)]
+
+
+def test_a_secret_is_followed_through_a_long_run():
+    source = """
+        password = str(7 ** 9)
+        far = near = password[1:]
+        for lap in range(30_000):
+            far = far[::-1]
+        result = len(far[1:3].upper()) + len(near[1:3].upper()) + len("plain".upper())
+    """
+    recording, _ = record(source, Keeping(None), Options(values=True))
+    values, last = recording.values(), recording.variables["result"]
+    nodes = range(last - 200, recording.graph.node_count)
+    texts = {repr(*found) for node in nodes if (found := values.at(node)) and type(found[0]) is not int}
+    assert len(recording.graph.chunks) > 2
+    assert {"<hidden: from password>", "'PLAIN'"} <= texts
+    assert [text for text in texts if re.search(r"'\d", text)] == []

@@ -1,7 +1,7 @@
 """Find the executions of a line, and the values of the names on it, in a run that did not watch that line.
 
-The nodes of one execution come in the order of the line's instructions, so another begins where that order starts
-again. In a recursion they interleave, and there a node goes with the others that have its control dependence.
+One execution has each of the line's sites at most once, so another begins where a site comes again. In a recursion they
+interleave, and there a node goes with the others that have its control dependence.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -27,6 +27,12 @@ class Use(NamedTuple):
     """Those of its data that may have been the name's, or None if it is the name's value itself."""
 
 
+class _Group(NamedTuple):
+    nodes: Execution
+    sites: set[Site]
+    first_shape: object
+
+
 def _in_comprehension(rows: Sequence[Row]) -> set[int]:
     """Return the offsets of the loops that lie wholly on their first line, whose laps are one execution of it."""
     inside: set[int] = set()
@@ -50,19 +56,20 @@ class Executions:
         has_outer = any(
             not each.co_qualname.endswith(">") or each.co_qualname == "<module>" for each in outlines.values()
         )
-        self._ranks: dict[Site, int] = {}
-        """Where each site comes in an execution. Those of a comprehension or a lambda have no place of their own."""
+        self._shapes: dict[Site, object] = {}
+        """What each site does, which is the same in the compiler's copies of a `while` test or a `finally` body.
+
+        The sites of a comprehension or a lambda may come any number of times, and are not here.
+        """
         for identity, outline in outlines.items():
             if has_outer and outline.co_qualname.endswith(">") and outline.co_qualname != "<module>":
                 continue
             rows = {row.offset: row for row in outline.rows if row.position[0] == line}
             looping = _in_comprehension(outline.rows)
-            # The compiler copies the test of a `while` and the body of a `finally`.
-            first = {(row.position, row.action, repr(row.operand)): row.offset for row in reversed(rows.values())}
             for site, place in places.items():
                 own = [rows[half] for half in place.halves if id(place.code) == identity and half in rows]
                 if own and own[-1].offset not in looping:
-                    self._ranks[site] = max(first[row.position, row.action, repr(row.operand)] for row in own)
+                    self._shapes[site] = [(row.position, row.action) for row in own]
 
     def _continues(self, node: Node) -> Node:
         """Return the earlier node of the same step, or 0. An argument that a recursion passes on is not one."""
@@ -70,34 +77,23 @@ class Executions:
         is_later_part = data and (not control or data == (node - 1,)) and self._tape.at(data[0]).site == site
         return data[0] if is_later_part else 0
 
-    def _may_follow(self, earlier: Node, site: Site) -> bool:
-        """Two sites may end in one instruction."""
-        before = self._tape.at(earlier).site
-        return site != before and self._ranks.get(site, 0) >= self._ranks.get(before, 0)
-
     def _grouped(self, nodes: Iterable[Node]) -> list[Execution]:
-        groups: list[Execution] = []
-        group_of: dict[Node, Execution] = {}
-        latest: dict[Node | None, Node] = {}
-        """The last node that has a place in the order: under each control dependence, and of all."""
+        groups: list[_Group] = []
+        group_of: dict[Node, _Group] = {}
+        under: dict[Node, _Group] = {}
+        """The latest under each control dependence, and under 0 the latest of all."""
         for node in nodes:
             site, control, _ = self._tape.at(node)
-            beside = control if control in group_of else latest.get(control) or latest.get(None, 0)
-            if site in self._ranks and beside in group_of and self._tape.at(beside).site not in self._ranks:
-                beside = latest.get(None, 0)
-            if site in self._ranks and beside == control:
-                beside = latest.get(control, control)
-            if (part := self._continues(node)) in group_of:
-                group = group_of[part]
-            elif beside and (site not in self._ranks or self._may_follow(beside, site)):
-                group = group_of[beside]
-            else:
-                groups.append(group := [])
-            group.append(node)
-            group_of[node] = group
-            if site in self._ranks:
-                latest[control or None] = latest[None] = node
-        return groups
+            group = group_of.get(self._continues(node))
+            if group is None:
+                group = under.get(control) or group_of.get(control) or under.get(0)
+                shape = self._shapes.get(site)
+                if not group or (shape and (site in group.sites or shape == group.first_shape)):
+                    groups.append(group := _Group([], set(), shape))
+            group.nodes.append(node)
+            group.sites.add(site)
+            group_of[node] = under[control] = under[0] = group
+        return [group.nodes for group in groups]
 
     def earliest_first(self) -> Iterator[Execution]:
         rest: Execution = []

@@ -106,7 +106,9 @@ class Spill(Store):
         import tempfile  # now, while no program is running
 
         super().__init__("the run's temporary file")
-        self._directory = tempfile.gettempdir()
+        self._directory = os.getcwd()
+        with suppress(OSError):  # a short run needs none
+            self._directory = tempfile.gettempdir()
         self._compressors = _zstd().ZstdCompressor(1), _zstd().ZstdCompressor(_HASTY)
         self._memory = memory
         self._held = bytearray()

@@ -82,7 +82,7 @@ class _Writer:
 
 def _stored_row(row: Row) -> tuple[object, ...]:
     """A constant may be a secret, so only its presence is stored."""
-    is_name = type(row.operand) is str and row.action is not Action.LOAD_CONSTANT
+    is_name = type(row.operand) is str and row.action not in (Action.LOAD_CONSTANT, Action.RETURN)
     operand = row.operand if is_name or row.operand is None else 0
     return row.offset, row.name, row.action.name, operand, *row[4:]
 

@@ -20,6 +20,8 @@ SHORTEST_SECRET = 4
 _SHORTEST_PART = 8
 _WIDEST_STRING = 40
 _MOST_LABELS = 255
+_FEW_CHUNKS = 2
+_SHORT_HISTORY = 500
 _ENTRY = re.compile(r"""([A-Za-z_][\w.-]{0,80})['"]?\s*[:=]\s*['"]?[^\s'"]""")
 _ENTRY_REVERSED = re.compile(r"""[:=]\s*['"]?([\w.-]+)""")
 _URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
@@ -209,11 +211,25 @@ class Values:
         flow, origins = self._flow
         return origins[flow.label(node)] if node < self._tape.node_count else "a secret"
 
+    def _flowing_to_one(self, node: Node) -> str | None:
+        """Most values have a short history, which is quicker to walk than the whole of a long run is to pass over."""
+        work, seen = [node], {node}
+        for each in work if 0 < node < self._tape.node_count and len(self._tape.chunks) > _FEW_CHUNKS else ():
+            if each in self._sources or len(work) > _SHORT_HISTORY:
+                return self._sources.get(each) or self._flowing(node)
+            work += (causes := set(self._tape.at(each).data) - seen - {0})
+            seen |= causes
+            if each == work[-1]:
+                return None
+        return self._flowing(node) if node else None
+
     def _screened(self, text: Text, node: Node, contents: Node) -> Text:
         has_strings = len(text) > 2 if type(text) is list else bool(text)
         if not (self._hides and has_strings):
             return text
-        return self._without_secrets(text, (self._flowing(node) or self._flowing(contents)) if self._sources else None)
+        return self._without_secrets(
+            text, (self._flowing_to_one(node) or self._flowing_to_one(contents)) if self._sources else None
+        )
 
     def _without_secrets(self, text: Text, by_flow: str | None) -> Text:
         if not self._hides or not text:
