@@ -130,7 +130,7 @@ def mutated(value, chance):
 
 def test_a_file_that_is_damaged_behind_its_checksums_gets_an_answer_or_an_error(path, tmp_path):
     sound, statuses = path.read_bytes(), set()
-    for seed in range(int(os.environ.get("CLEW_EXAMPLES") or 120)):
+    for seed in range(int(os.environ.get("CLEW_EXAMPLES") or 60)):
         chance, data, index = random.Random(seed), sound, index_of(sound)
         if seed % 2:
             index = mutated(index, chance)

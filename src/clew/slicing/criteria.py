@@ -182,7 +182,10 @@ class Printed(NamedTuple):
         noted = recording.values(shows_secrets=True).written(self.text) if recording.notes.batches else iter(())
         node, whole = next(iter(writes), None) or next(noted, (0, None))
         if whole is None:
-            hidden = ", or printed it along with a secret" * recording.notes.is_scrubbed
+            hidden = (
+                ", or printed it along with a secret, which only `record --show-secrets` keeps"
+                * recording.notes.is_scrubbed
+            )
             raise _missing(recording, f"the program never printed {self.text!r}{hidden}")
         if self.part is not None and self.part not in whole:
             raise ClewError(f"what the program last printed with {self.text!r} does not hold {self.part!r}")

@@ -30,7 +30,7 @@ typedef struct {
 
 /* The fields of each operation, as the letters of `Field`. */
 static const char *const FIELDS_OF[] = {
-    "", "g", "swR", "swRG", "wG", "po", "wn", "wnbb", "", "b", "orR", "r", "w", "rin", "r", "hib", "hirb", "hiw", "rb",
+    "", "g", "swR", "swRG", "wG", "po", "wn", "wnbb", "", "b", "orR", "r", "w", "rin", "r", "hib", "hirb", "hiw", "rbi",
     "rn", "swR", "swRg", "swRb", "swR", "swR", "swRnb", "swRnb", "swRn", "swRn", "swRn", "swRn", "swR", "swRr", "swR",
     "swR", "swRoi", "swR", "swRc", "swRcw", "swRiW", "swRoR", "swR", "swRmR", "swR", "swRi",
 };
