@@ -112,10 +112,9 @@ class Findings:
             try:
                 search.run(leads, lab.seconds_left / (1 if finding is self.all[-1] else 2))
             finally:
-                tried = sum(each.is_tried for each in leads)
-                finding.remark = (
-                    f"Tried changes to {tried} of the {len(leads)} suspects, in {lab.trials - before} trials."
-                )
+                tried = f"{sum(each.is_tried for each in leads)} of the {len(leads)} suspects"
+                finding.remark = f"Tried changes to {tried}, in {lab.trials - before} trials."
+                finding.remark += " None makes it pass." * (not any(each.cure and each.weight for each in leads))
                 self._learn(finding, leads)
 
     def _others(self, test: str, line: Line) -> list[str]:

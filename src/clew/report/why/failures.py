@@ -66,7 +66,7 @@ def _ranking(findings: Findings, finding: Finding, most: int | None) -> Iterator
         yield f"in {function or path}"
         yield from (row for each in its for row in _rows(findings, finding, each, width))
     if finding.remark:
-        yield finding.remark + " None makes it pass." * (finding.remark.startswith("Tried") and not finding.cures)
+        yield finding.remark
     yield ""
 
 
