@@ -22,6 +22,7 @@ from typing import NamedTuple
 
 from benchmarks.libraries import LABELLED, WORKLOADS, packages, sliced
 
+_LONG_TABLE = 10
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
 
 
@@ -39,8 +40,13 @@ class Run(NamedTuple):
 
 
 def constants(tree: ast.AST, path: str) -> Iterator[tuple[Change, ast.Constant]]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and type(node.value) in (int, float, str, bytes):
+    """Leave out docstrings, and the rows of a package's long tables, which would crowd out all the rest."""
+    nodes = list(ast.walk(tree))
+    idle = {id(each.value) for each in nodes if isinstance(each, ast.Expr)}
+    tables = (each for each in nodes if isinstance(each, ast.Assign) and each.end_lineno - each.lineno > _LONG_TABLE)
+    idle |= {id(each) for table in tables for each in ast.walk(table)}
+    for node in nodes:
+        if isinstance(node, ast.Constant) and type(node.value) in (int, float, str, bytes) and id(node) not in idle:
             yield Change(path, node.lineno, node.col_offset), node
 
 

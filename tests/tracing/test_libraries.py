@@ -1,8 +1,10 @@
 """Libraries' Python code is traced from each function's first call, and its lines are hidden."""
 
 import ast
+import sqlite3
 import string
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -140,3 +142,15 @@ def test_a_library_is_left_as_it_was():
     recording, _ = record("import string\ntext = 'a b'\nresult = string.capwords(text)")
     assert lines_of(recording) == [1, 2, 3]
     assert original_of(string.capwords.__code__) is string.capwords.__code__
+
+
+def test_a_database_from_before_the_run_may_have_views(project):
+    with closing(sqlite3.connect(project.directory / "old.db")) as database:
+        database.executescript("create table prices (n); create view dear as select n from prices where n > 1")
+    project.write("""
+        import sqlite3
+        database = sqlite3.connect("old.db")
+        database.execute("insert into prices values (2)")
+        result = database.execute("select n from dear").fetchall()
+    """)
+    assert project.lines("--var", "result") == [1, 2, 3, 4]

@@ -23,7 +23,7 @@ from clew.tracing.models.plans.accesses import (
     state,
     text_of,
 )
-from clew.tracing.models.plans.files import File
+from clew.tracing.models.plans.files import File, writes_to
 
 _WORD = re.compile(r"\w+")
 _WRITE = re.compile(
@@ -31,15 +31,18 @@ _WRITE = re.compile(
         |create\s+table(?:\s+if\s+not\s+exists)?)\s+(?:(\w+)(?![\w.])|["`[](\w+)["`\]](?!\.))""",
     re.VERBOSE,
 )
-_ENTANGLING = frozenset(("trigger", "view", "virtual", "cascade", "attach"))
-"""After one of these, a statement may use a table that it does not name."""
+_ENTANGLING = frozenset(("trigger", "view", "virtual", "attach"))
 _OF_ALL_TABLES = frozenset(("sqlite_master", "sqlite_schema", "sqlite_sequence", "last_insert_rowid", "changes"))
 _SETTINGS = ("row_factory", "text_factory", "isolation_level", "autocommit")
 _COMMITS = " commits"
 _FIRST_WORDS = {"select": "", **dict.fromkeys(("begin", "commit", "end", "savepoint", "release"), _COMMITS)}
 
 _on_disk: set[State] = set()
-_entangled: set[str] = set()
+
+
+class _Schemas:
+    are_entangled = False
+    """Whether a statement may use a table that it does not name, as through a view, a trigger or a foreign key."""
 
 
 @lru_cache(maxsize=1024)
@@ -61,12 +64,16 @@ def connects(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     database = argument(arguments, 0, keywords, "database")
     if text_of(database) != ":memory:":
         _on_disk.add(state("databases"))
-        yield from File(database).read()
-        yield from File(database).write()
+        if (file := File(database)).inode and not writes_to(file.path or ""):  # its schema was made before the run
+            _Schemas.are_entangled = True
+        yield from file.read()
+        yield from file.write()
 
 
 @plan
 def uses_database(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    if text_of(attribute(callee, "__name__")) in ("backup", "deserialize"):
+        _Schemas.are_entangled = True
     yield from (Access(UPDATES, each) for each in _databases(argument(arguments, 0, {})))
 
 
@@ -82,9 +89,10 @@ def commits(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
 def executes_sql(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     receiver = argument(arguments, 0, {})
     words, table = _parsed(text_of(argument(arguments, 1, {})))
-    _entangled.update(words & _ENTANGLING)
+    if words & _ENTANGLING or ("references" in words and words & {"cascade", "set"}):
+        _Schemas.are_entangled = True
     for database in _databases(receiver):
-        if table is None or _entangled or words & _OF_ALL_TABLES:
+        if table is None or _Schemas.are_entangled or words & _OF_ALL_TABLES:
             yield Access(READS if table == "" else UPDATES, database)
         else:
             yield from (Access(READS, database, name) for name in (*words, *_SETTINGS, _COMMITS))
