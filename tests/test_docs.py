@@ -12,6 +12,7 @@ from clew.cli import main
 from tests.checked.project import Project
 
 ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 @pytest.mark.parametrize("flag", ["--why", "--checked"])
@@ -29,7 +30,7 @@ def test_the_demo():
 
 
 @pytest.mark.parametrize(
-    "page", [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+    "page", PAGES, ids=lambda page: page.name
 )
 def test_links(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
