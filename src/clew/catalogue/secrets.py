@@ -16,7 +16,11 @@ _SECRET = re.compile(
     re.VERBOSE,
 )
 # `token_type` and `password_prompt` say something about a secret, and are not one.
-_ABOUT = re.compile(r" (type|kind|names?|prompt|label|re|regex|pattern|path|file|dir|field|count|len|length|error)$")
+_ABOUT = re.compile(
+    r"""\ (type|kind|names?|prompt|label|re|regex|pattern|path|file|dir|field|count|len|length|error
+    |formatter|lexer|parser|filter|class)$""",
+    re.VERBOSE,
+)
 
 
 @lru_cache(maxsize=4096)

@@ -162,6 +162,7 @@ fold_arena(Roots roots)
     roots(replace);
     graph->eager = !graph->sink.forward && graph->sets.misses - misses < arena->top / WORDS_PER_MISS;
     arena->top = 1;
+    graph->folding.walked = 0;
     /* A fold visits every root, so there must be more new nodes than that for the work to stay linear. */
     size_t limit = GREATER(LESSER(NURSERY_WORDS, graph->sink.budget / 8), 4 * graph->folding.root_count);
     graph->limit = (uint32_t)LESSER(limit, FOLDED / 2);
@@ -206,7 +207,7 @@ fold(Roots roots)
 bool
 fold_is_due(void)
 {
-    return graph->arena.top > graph->limit || graph->twins.recent.count > graph->limit;
+    return graph->arena.top + graph->folding.walked > graph->limit || graph->twins.recent.count > graph->limit;
 }
 
 static void

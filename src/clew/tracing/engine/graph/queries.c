@@ -41,16 +41,18 @@ nodes_behind(const Arena *arena, const Words *roots, Words *folded)
 #define EACH_NODE(node, nodes, arena) \
     for (Node node = next_bit(nodes, 0, (arena)->top); node; node = next_bit(nodes, node, (arena)->top))
 
-void
+size_t
 query_slice(const Query *query, const Words *roots, Words *answer)
 {
     const Arena *arena = &query->arena;
     Words folded = {0};
+    size_t walked = 0;
     uint64_t *nodes = nodes_behind(arena, roots, &folded), *sites = bits_new(query->site_count);
     uint64_t *seen = bits_new(folded.count ? query->sets->table.count : 0);
     if (!(answer->failed |= !nodes || !sites || !seen || folded.failed)) {
         EACH_NODE(node, nodes, arena) {
             set_bit(sites, node_site(arena, node));
+            walked++;
         }
         for (size_t i = 0; i < folded.count; i++) {
             set_gather(query->sets, folded.at[i], sites, seen);
@@ -61,6 +63,7 @@ query_slice(const Query *query, const Words *roots, Words *answer)
     free(nodes);
     free(sites);
     free(seen);
+    return walked;
 }
 
 /* A node is at least two words long, so half its number is its own too. */

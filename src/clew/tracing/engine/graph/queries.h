@@ -12,7 +12,8 @@ typedef struct {
     const Sets *sets; /* for its FOLDED nodes, which only `query_slice` can follow. NULL if it has none */
 } Query;
 
-void query_slice(const Query *query, const Words *roots, Words *answer);
+/* Return how many nodes it went through. */
+size_t query_slice(const Query *query, const Words *roots, Words *answer);
 void query_causes(const Query *query, const Words *roots, const Words *inside, Words *answer);
 void query_path(const Query *query, const Words *roots, const Words *sites, bool follows_control, Words *answer);
 void query_edges(const Query *query, const Words *roots, Words *answer);

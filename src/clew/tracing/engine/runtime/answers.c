@@ -209,7 +209,9 @@ folded_slice(PyObject *Py_UNUSED(module), PyObject *mark)
     Node twin = graph->sink.folds ? graph_twin(((Mark *)mark)->node) : 0;
     Words root = {.at = &twin, .count = 1}, answer = {.failed = graph->failed};
     if (!answer.failed) {
-        query_slice(&(Query){graph->arena, graph->sets.site_count, &graph->sets}, &root, &answer);
+        graph->folding.walked +=
+            query_slice(&(Query){graph->arena, graph->sets.site_count, &graph->sets}, &root, &answer);
+        graph->is_due |= fold_is_due();
     }
     return answered(answer);
 }
