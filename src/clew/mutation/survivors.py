@@ -2,7 +2,8 @@
 
 Each change first meets only the tests that ran or checked its line, likeliest killer first, and most die there at the
 first test. A test can also depend on a line by way of a fixture, a cache or another process. So those that are left are
-then made together, in a cold run of the whole suite, and a group that fails is halved.
+then made together, in a cold run of the whole suite, and a group that fails is halved. One change can hide
+another, so a line that is known to reach tests in such a way has a run to itself.
 """
 
 from collections import defaultdict
@@ -31,7 +32,9 @@ class Target:
     checking: Sequence[str]
     running: Sequence[str]
     is_imported: bool
-    """Whether it runs outside any test too."""
+    """Whether it runs only outside the tests."""
+    outlasts_tests: bool
+    """Whether what it does reaches a test that does not run it. Then its own tests say little."""
     killed: int = 0
     """How many of the changes have been ruled out."""
     escapes: bool = False
@@ -72,7 +75,8 @@ class Search:
             left.sort(key=lambda each: each.is_imported)
             if not (escaped := [each for each in self._lab.map("line", self._hunt, left) if each.escapes]):
                 return
-            groups = [sorted(escaped, key=lambda each: each.change[:3])]
+            together = sorted((each for each in escaped if not each.outlasts_tests), key=lambda each: each.change[:3])
+            groups = [together] * bool(together) + [[each] for each in escaped if each.outlasts_tests]
             while groups:
                 groups = [half for halves in self._lab.map("whole suite", self._prove, groups) for half in halves]
 
