@@ -16,9 +16,15 @@ ROOT = Path(__file__).parent.resolve()
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
 # The tests that run the engine.
 ENGINE_TESTS = ("tests/tracing", "tests/slicing", "tests/transparency", "tests/checked", "tests/cli/test_slice.py")
+# Those, and the others that can tell one version of CPython from another.
+VERSION_TESTS = (
+    *ENGINE_TESTS,
+    *(f"tests/{each}" for each in ("anf", "bytecode", "catalogue", "expr", "flow", "mutation", "scopes")),
+    "tests/cli/test_questions.py",
+)
 STRICT = {"CFLAGS": "-Werror"}
 # The tests of what rests on pytest, coverage.py and the libraries of the views.
-FLOOR_TESTS = ("tests/checked", "tests/pytest_plugin", "tests/report", "tests/cli/test_record.py")
+FLOOR_TESTS = ("tests/checked", "tests/pytest_plugin", "tests/report/test_pages.py", "tests/tracing/test_file.py")
 
 
 @cache
@@ -40,11 +46,11 @@ def pytest(session: nox.Session, *arguments: str, env: dict[str, str] | None = N
     session.run("python", "-m", "pytest", "-q", "-n", "auto", *(session.posargs or arguments), env=env)
 
 
-@nox.session(python=PYTHONS)
+@nox.session(python=PYTHONS[1:])
 def tests(session: nox.Session) -> None:
-    """All the tests, with the engine's warnings as errors. These need Chromium and `dot` too."""
+    """With the engine's warnings as errors. The newest Python runs all the tests, which need Chromium and `dot` too."""
     install(session, STRICT)
-    pytest(session, *([] if session.python == PYTHONS[-1] else ["-m", "not browser"]))
+    pytest(session, *([] if session.python == PYTHONS[-1] else [*VERSION_TESTS, "-m", "not browser"]))
 
 
 @nox.session(python="3.14")

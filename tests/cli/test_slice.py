@@ -184,9 +184,9 @@ def test_source_cannot_drive_the_terminal(project):
 
 
 def test_what_was_not_followed_is_listed_only_if_it_mattered(project):
-    project.write("def twice(n):\n    return n * 2\n", "lib/site-packages/vendor.py")
+    project.write("# clew: untraced\ndef twice(n):\n    return n * 2\n", "lib/vendor.py")
     project.write("import vendor\na = vendor.twice(1)\nb = 2\n")
-    env = {"PYTHONPATH": "lib/site-packages"}
+    env = {"PYTHONPATH": "lib"}
     (assumption,) = project.slice("--var", "a", "main.py", env=env)["assumptions"]
     assert assumption.startswith("main.py:2: vendor.twice has no model")
     assert project.slice("--var", "b", "main.py", env=env)["assumptions"] == []

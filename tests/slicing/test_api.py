@@ -8,6 +8,12 @@ import clew
 from clew.bytecode.flat import decode
 
 
+@pytest.fixture(autouse=True)
+def _elsewhere(tmp_path, monkeypatch):
+    """Each slice traces all the functions under the working directory, and here that would be every test."""
+    monkeypatch.chdir(tmp_path)
+
+
 def names(found, code_name, arg=None):
     """The opcodes that the slice has from one code object, for one name if that is given."""
     return {

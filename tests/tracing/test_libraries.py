@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import clew
 from clew.tracing.engine import original_of
 from tests.slicing.test_cases import labelled
 from tests.tracing.recorded import lines_of, record
@@ -67,11 +66,12 @@ def shop(project):
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
-def test_labelled_programs(path, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    lines = clew.slice_module_at_return(path).lines
-    assert list(lines) == [str(path)]
-    assert (labelled(path, "in") - {*lines[str(path)]}, labelled(path, "out") & {*lines[str(path)]}) == (set(), set())
+def test_labelled_programs(path, project):
+    """Each has a process of its own, as they change their libraries' settings."""
+    project.write(path.read_bytes())
+    files = project.slice("--var", "result", "main.py")["files"]
+    lines = set(files.pop("main.py")["lines"])
+    assert (labelled(path, "in") - lines, labelled(path, "out") & lines, files) == (set(), set(), {})
 
 
 @pytest.mark.parametrize(

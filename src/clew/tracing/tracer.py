@@ -122,10 +122,12 @@ class Tracer:
         )
         if source is not None:
             self._texts[filename] = source
-        if source is None or options.watched:
-            made = instrument(code, options)
-        else:
-            made = self._cache.get(code, options, lambda: instrument(code, options))
+        return self._linked(code, options)
+
+    def _linked(self, code: CodeType, options: Options) -> CodeType:
+        make = partial(instrument, code, options)
+        is_text = code.co_filename.endswith(">") and not code.co_filename.startswith("<frozen")
+        made = make() if is_text or options.watched else self._cache.get(code, options, make)
         return linking.link(code, made, self.policy.models.of_instruction)
 
     def _prepare_module(self, code: CodeType, namespace: Any) -> CodeType:
@@ -148,15 +150,12 @@ class Tracer:
             return
         code = function.__code__
         if id(code) not in self._prepared:
-            make = partial(instrument, code, _HIDDEN)
-            is_text = code.co_filename.endswith(">") and not code.co_filename.startswith("<frozen")
-            made = make() if is_text else self._cache.get(code, _HIDDEN, make)
-            self._prepared[id(code)] = code, linking.link(code, made, self.policy.models.of_instruction)
+            self._prepared[id(code)] = code, self._linked(code, _HIDDEN)
         function.__code__ = self._prepared[id(code)][1]
         self._adopted.append(ref(function))
 
     def prepare(self, code: CodeType, source: bytes | None = None) -> CodeType:
-        """Return code instrumented and ready to run, wherever it is from. Given its file's source, that is cached."""
+        """Return code instrumented and ready to run, wherever it is from."""
         return self.unseen(lambda: self._instrumented(code, self.policy.of_code(code, source)))
 
     @contextmanager
