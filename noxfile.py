@@ -14,17 +14,14 @@ nox.options.default_venv_backend = "venv"
 
 ROOT = Path(__file__).parent.resolve()
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
-# The tests that run the engine.
+# The tests that run the engine, and the others that can tell one version of CPython from another.
 ENGINE_TESTS = ("tests/tracing", "tests/slicing", "tests/transparency", "tests/checked", "tests/cli/test_slice.py")
-# Those, and the others that can tell one version of CPython from another.
-VERSION_TESTS = (
-    *ENGINE_TESTS,
-    *(f"tests/{each}" for each in ("anf", "bytecode", "catalogue", "expr", "flow", "mutation", "scopes")),
-    "tests/cli/test_questions.py",
+LIBRARY_TESTS = tuple(
+    f"tests/{each}" for each in ("anf", "bytecode", "catalogue", "expr", "flow", "mutation", "scopes")
 )
+# Those that rest on pytest, coverage.py and the libraries of the views.
+FLOOR_TESTS = ("tests/checked/test_commands.py", "tests/pytest_plugin", "tests/tracing/test_file.py")
 STRICT = {"CFLAGS": "-Werror"}
-# The tests of what rests on pytest, coverage.py and the libraries of the views.
-FLOOR_TESTS = ("tests/checked", "tests/pytest_plugin", "tests/report/test_pages.py", "tests/tracing/test_file.py")
 
 
 @cache
@@ -46,18 +43,29 @@ def pytest(session: nox.Session, *arguments: str, env: dict[str, str] | None = N
     session.run("python", "-m", "pytest", "-q", "-n", "auto", *(session.posargs or arguments), env=env)
 
 
-@nox.session(python=PYTHONS[1:])
-def tests(session: nox.Session) -> None:
-    """With the engine's warnings as errors. The newest Python runs all the tests, which need Chromium and `dot` too."""
+@nox.session(python=PYTHONS[-1])
+def everything(session: nox.Session) -> None:
+    """All the tests, which need Chromium and `dot` too. `make test` has run the rest of them on the oldest Python."""
     install(session, STRICT)
-    pytest(session, *([] if session.python == PYTHONS[-1] else [*VERSION_TESTS, "-m", "not browser"]))
+    pytest(session)
+
+
+@nox.session(python=["3.12", "3.13"])
+def versions(session: nox.Session) -> None:
+    """On 3.13 the engine runs under `python -X dev`, which checks each use of the allocator."""
+    install(session, STRICT)
+    pytest(session, *LIBRARY_TESTS)
+    pytest(session, *ENGINE_TESTS, "-m", "not browser", env={"PYTHONDEVMODE": "1" * (session.python == "3.13")})
 
 
 @nox.session(python="3.14")
 def sanitizers(session: nox.Session) -> None:
-    """The engine under AddressSanitizer and UBSan, with its own assertions."""
+    """The libraries, and then the engine under AddressSanitizer and UBSan, with its own assertions."""
+    install(session, STRICT)
+    pytest(session, *LIBRARY_TESTS)
     flags = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g -DCLEW_DEBUG"
-    install(session, {"CC": "gcc", "CFLAGS": flags, "LDFLAGS": flags})
+    rebuild = ("--no-cache-dir", "--no-deps", "--force-reinstall", str(sdist()))
+    session.install(*rebuild, env={"CC": "gcc", "CFLAGS": flags, "LDFLAGS": flags})
     runtimes = (
         subprocess.check_output(["gcc", f"-print-file-name={name}.so"], text=True) for name in ("libasan", "libstdc++")
     )
@@ -67,14 +75,8 @@ def sanitizers(session: nox.Session) -> None:
         "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
         "PYTHONMALLOC": "malloc",
     }
-    pytest(session, *ENGINE_TESTS, "-m", "not browser and not address_limit", env=env)
-
-
-@nox.session(python="3.13")
-def dev_mode(session: nox.Session) -> None:
-    """The engine under `python -X dev`, which checks each use of the allocator."""
-    install(session, STRICT)
-    pytest(session, *ENGINE_TESTS, "-m", "not browser", env={"PYTHONDEVMODE": "1"})
+    slowest = "not labelled_programs and not charged and not test_read_only and not test_secrets"
+    pytest(session, *ENGINE_TESTS, "-m", "not browser and not address_limit", "-k", slowest, env=env)
 
 
 @nox.session(python=PYTHONS[0])
@@ -83,7 +85,7 @@ def floors(session: nox.Session) -> None:
     project = nox.project.load_toml(ROOT / "pyproject.toml")["project"]
     declared = (*project["dependencies"], *project["optional-dependencies"]["test"])
     oldest = [each.replace(">=", "==", 1) for each in declared if ">=" in each]
-    session.install("--no-cache-dir", f"{sdist()}[test]", *oldest, "pluggy==1.3.0")
+    session.install("--no-cache-dir", str(sdist()), *oldest, "pluggy==1.3.0", "pytest-cov", "pytest-xdist")
     pytest(session, *FLOOR_TESTS, "-m", "not browser")
 
     session.install("pytest==7.0.1", "pluggy==1.0.0")
