@@ -69,8 +69,8 @@ def cost() -> None:
     for program in sorted([*WORKLOADS.glob("with_*.py"), *WORKLOADS.glob("loop_*.py")]):
         command = ["-m", "clew", "slice", "--var", "result", program]
         with tempfile.TemporaryDirectory() as cache:
-            cold = run(*command, CLEW_CACHE_DIR=cache)
-            pairs = [(run(program), run(*command, CLEW_CACHE_DIR=cache)) for _ in range(2)]
+            cold = run(*command, cwd=cache, CLEW_CACHE_DIR=cache)
+            pairs = [(run(program), run(*command, cwd=cache, CLEW_CACHE_DIR=cache)) for _ in range(2)]
         plain, warm = map(min, zip(*pairs, strict=True))
         print(f"{program.stem:20}{plain:6.2f} s{cold / plain:7.1f}x{warm / plain:7.1f}x", flush=True)
 
