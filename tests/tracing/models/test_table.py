@@ -24,7 +24,8 @@ VERSIONS = {
         [builtins.frozendict] [builtins.sentinel] [math.integer] builtins.bytearray.take_bytes builtins.frozendict
         builtins.sentinel
     """,
-    (12, 13, 14, 15): "[_io] pathlib.Path.__init__",
+    (12, 13, 14, 15): "[_io]",
+    (12, 13): "pathlib.Path.__init__",
     (13, 14, 15): """
         [_decimal] dataclasses._replace glob.translate posix._path_splitroot_ex posix.process_cpu_count
     """,
