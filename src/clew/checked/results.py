@@ -139,7 +139,7 @@ class Results:
         self.tried |= other.tried
         for path, points in other.starts.items():
             self.starts.setdefault(rename(path), set()).update(points)
-        self.caveats += [each for each in other.caveats if each not in self.caveats]
+        self.caveats = list(dict.fromkeys(self.caveats + other.caveats))
         self.omissions += [each for each in other.omissions if each not in self.omissions]
 
     def _forget_file(self, path: str) -> None:

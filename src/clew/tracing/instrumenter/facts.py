@@ -1,5 +1,6 @@
 """What is known of a whole code object before any of it is translated."""
 
+from functools import cached_property
 from itertools import pairwise
 
 from clew.bytecode.flags import CompilerFlags
@@ -65,6 +66,11 @@ class CodeFacts:
             if each.position[0] and each.position[0] == each.position[1]
         }
         """What may be all that is left of a return."""
+
+    @cached_property
+    def line_ends(self) -> set[int]:
+        """The offsets of the instructions that the next is not on the same line as."""
+        return {each.offset for each, after in self.following.items() if each.position[0] != after.position[0]}
 
     def _arguments_of(self, action: Action) -> set[int]:
         return {each.arg for each, its_action in self.actions.items() if its_action is action}

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -33,12 +33,8 @@ class Interest(NamedTuple):
     before_write: Callable[[], None] | None = None
 
 
-@contextmanager
-def _tapping(stream: Any, before: Callable[[], None] | None, listen: Callable[[Any], None]) -> Iterator[None]:
+def _tap(stream: Any, before: Callable[[], None] | None, listen: Callable[[Any], None]) -> None:
     """Hear each write to a stream. It stays the same object, so that `sys.stdout is sys.__stdout__` still holds."""
-    if not hasattr(stream, "__dict__"):
-        yield
-        return
     plain = stream.write
 
     def write(text: Any, /) -> Any:
@@ -49,10 +45,6 @@ def _tapping(stream: Any, before: Callable[[], None] | None, listen: Callable[[A
         return written
 
     stream.write = write
-    try:
-        yield
-    finally:
-        vars(stream).pop("write", None)
 
 
 class Observation:
@@ -72,14 +64,21 @@ class Observation:
     def listening(self) -> Iterator[None]:
         interest = self._interest
         wants_writes = interest.printed is None or bool(interest.printed)
-        with ExitStack() as taps:
-            for stream in {id(each): each for each in (sys.stdout, sys.stderr)}.values():
-                is_output = stream is self._stream and interest.output
-                if wants_writes or is_output or interest.before_write:
-                    taps.enter_context(_tapping(stream, interest.before_write, partial(self._hear, is_output)))
-                if wants_writes:
-                    taps.enter_context(_tapping(getattr(stream, "buffer", None), None, self._hear_bytes))
+        taps: list[tuple[Any, Callable[[], None] | None, Callable[[Any], None]]] = []
+        for stream in {id(each): each for each in (sys.stdout, sys.stderr)}.values():
+            is_output = stream is self._stream and interest.output
+            if wants_writes or is_output or interest.before_write:
+                taps.append((stream, interest.before_write, partial(self._hear, is_output)))
+            if wants_writes:
+                taps.append((getattr(stream, "buffer", None), None, self._hear_bytes))
+        taps = [tap for tap in taps if hasattr(tap[0], "__dict__")]
+        try:  # not an `ExitStack`, which from 3.15 would import `inspect` into the program
+            for tap in taps:
+                _tap(*tap)
             yield
+        finally:
+            for stream, _, _ in taps:
+                vars(stream).pop("write", None)
 
     def _keep(self, kind: type, mark: Mark, text: str) -> None:
         wanted = self._interest.printed

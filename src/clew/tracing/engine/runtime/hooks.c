@@ -45,7 +45,8 @@ execute(PyObject *module, PyObject *const *arguments, Py_ssize_t count, PyObject
 static PyObject *
 enter_first(PyObject *function, PyObject *const *arguments, size_t count, PyObject *keywords)
 {
-    if (!python->running) {
+    Shadow *shadow = python->running ? shadow_find(function) : NULL;
+    if (!shadow || !shadow->awaited) { /* the entry is left over from an earlier run */
         set_entry(function, python->plain_entry);
     }
     else if (follows_libraries(NULL)) {

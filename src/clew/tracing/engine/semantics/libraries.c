@@ -30,10 +30,11 @@ adopt(PyObject *callable)
 static void
 await_call(PyObject *function)
 {
-    if (function && PyFunction_Check(function) && !signature_of(function) &&
-        PyVectorcall_Function(function) == python->plain_entry) {
-        Shadow *shadow = shadow_find(function);
-        shadow && shadow->offered ? (void)0 : set_entry(function, python->first_entry);
+    if (function && PyFunction_Check(function) && !signature_of(function) && !shadow_of(function)->offered) {
+        shadow_of(function)->awaited = true;
+        if (PyVectorcall_Function(function) == python->plain_entry) {
+            set_entry(function, python->first_entry);
+        }
     }
 }
 

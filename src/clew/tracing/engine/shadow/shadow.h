@@ -30,6 +30,7 @@ typedef struct Shadow {
     bool named;    /* its keys are attributes or variables */
     bool aliased;  /* it is shared with what the object stands for */
     bool offered;  /* Python has been shown the object, and need not be again */
+    bool awaited;  /* of a function: C code may make its first call in this run */
     union {
         struct {
             Entry *entries;

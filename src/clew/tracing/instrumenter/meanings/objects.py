@@ -177,7 +177,10 @@ def _build_dict(machine: Machine, turn: Turn) -> Sequence[Value]:
     if turn.places("keys"):
         shape = Value(merge([*keys, *values]).offsets) if _spans_lines(turn) else keys[0]
         return [_build(machine, turn, keys[0].detail, values, shape)]
-    entries = [merge(pair)._replace(fact=pair[1].fact) for pair in zip(keys, values, strict=True)]
+    entries = [
+        merge([key, value])._replace(fact=value.fact) if machine.facts.line_ends.intersection(key.offsets) else value
+        for key, value in zip(keys, values, strict=True)
+    ]
     return [_build(machine, turn, tuple(key.detail for key in keys), entries, merge(keys))]
 
 
