@@ -21,7 +21,7 @@ from clew.tracing.settings import Settings
 from clew.tracing.sources import Sources
 
 LARGEST_SOURCE = 2_000_000
-"""In bytes. A file of this size takes about a quarter of a minute to instrument."""
+"""In bytes. Instrumenting takes some twenty times as long as compiling, and holds the whole module in memory."""
 _PRAGMA = b"# clew: untraced"
 _BOM = b"\xef\xbb\xbf"
 

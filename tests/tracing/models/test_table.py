@@ -20,6 +20,7 @@ VERSIONS = {
     (11,): "io.open io.text_encoding io.open_code",
     (11, 14, 15): "[io]",
     (13,): "[pathlib._local]",
+    (11, 12, 14, 15): "[pathlib]",
     (15,): """
         [builtins.frozendict] [builtins.sentinel] [math.integer] builtins.bytearray.take_bytes builtins.frozendict
         builtins.sentinel
