@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from coverage import Coverage, CoverageData, CoverageException
-from coverage.exceptions import NoDataError, NoSource, NotPython
+from coverage.exceptions import ConfigError, NoDataError, NoSource, NotPython
 
 from clew.checked.fields import Field, unchecked_fields
 from clew.checked.needs import needed_lines
@@ -36,7 +36,7 @@ def project_coverage() -> Iterator[Coverage]:
         coverage = Coverage(data_file=None)
     except UnicodeDecodeError as error:
         raise ClewError(f"coverage.py cannot read {_undecodable_settings()}, which is not UTF-8: {error}") from None
-    except CoverageException as error:
+    except (CoverageException, ConfigError) as error:
         raise ClewError(f"coverage.py: {error}") from None
     try:
         coverage.set_option("run:relative_files", False)
@@ -44,7 +44,7 @@ def project_coverage() -> Iterator[Coverage]:
         coverage.set_option("report:contexts", None)
         yield coverage
         coverage.get_data().close(force=True)
-    except CoverageException as error:
+    except (CoverageException, ConfigError) as error:
         raise ClewError(f"coverage.py: {error}") from None
 
 
