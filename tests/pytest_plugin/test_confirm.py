@@ -50,6 +50,12 @@ def test_flaky():
 """
 
 
+def without_fork(root):
+    """Return the variables under which Python has no `fork`, as on Windows."""
+    Project(root, {"forkless/sitecustomize.py": "import os\nvars(os).pop('fork', None)\n"})
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(root / "forkless"), os.environ.get("PYTHONPATH")]))}
+
+
 @pytest.fixture(scope="module")
 def explained(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("why"), {"shop.py": SHOP, "test_shop.py": TEST_SHOP})
@@ -173,6 +179,21 @@ def test_survivors_of_some_tests_are_not_shown_for_more(confirmed):
     assert "survivors are not shown" in output
 
 
+def test_both_searches_work_without_fork(tmp_path):
+    files = {
+        "loop.py": "def last(n):\n    while n > 1:\n        n -= 1\n    return n\n",
+        "test_loop.py": """\
+            import os, loop
+            def test_some(): assert loop.last(1) == 1 and not hasattr(os, "fork")
+            def test_none(): assert loop.last(3) == 2
+            """,
+    }
+    flags = "--checked=loop", "--checked-confirm", "--why-confirm"
+    output = Project(tmp_path, files).pytest(*flags, **without_fork(tmp_path)).stdout
+    assert "+ while n > 2:\n      With this change the test passes, and so does the one other" in output
+    assert "loop.py:2\n  - while n > 1:\n  + while False:" in output
+
+
 HANGING = {
     "library.py": "def is_ready():\n    return True\n",
     "test_library.py": """\
@@ -199,22 +220,24 @@ def eventually(condition):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a process can leave its group for good")
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL, None], ids=["interrupt", "kill", "budget"])
-def test_nothing_is_left_behind(tmp_path, ending):
+@pytest.mark.parametrize(
+    ("ending", "forks"), [("SIGINT", True), ("SIGKILL", True), (None, True), ("SIGINT", False), ("SIGKILL", False)]
+)
+def test_nothing_is_left_behind(tmp_path, ending, forks):
     Project(tmp_path, HANGING)
     flags = ["-p", "clew", "--checked=library", "--checked-confirm", f"--confirm-budget={60 if ending else 1}"]
-    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | ({} if forks else without_fork(tmp_path))
     command = [sys.executable, "-m", "pytest", *flags]
     with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True) as run:
         if ending:
             eventually((tmp_path / "left").exists)
-            run.send_signal(ending)
+            run.send_signal(signal.Signals[ending])
         output = run.communicate()[0]
     if ending:
         *processes, directory = (tmp_path / "left").read_text().split()
         eventually(lambda: not any(map(os.path.exists, [directory, *(f"/proc/{each}" for each in processes)])))
     assert (tmp_path / "library.py").read_text() == HANGING["library.py"]
-    if ending != signal.SIGKILL:
+    if ending != "SIGKILL":
         reason = "the run was interrupted" if ending else "the budget of 1 s is spent"
         assert f"1 of 1 lines are not confirmed (library.py:2), as {reason}" in output
 

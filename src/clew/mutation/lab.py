@@ -161,7 +161,7 @@ class Lab:
                 return failed
 
     def killing(self, change: Change, tests: Sequence[str], is_cold: bool) -> list[str]:
-        """Do as `noticing`, in a shared fork where that gives a sure answer.
+        """Do as `noticing`, in a shared runner where that gives a sure answer.
 
         What earlier trials have cached there may hide a change, so the likeliest tests get to see it afresh.
         """

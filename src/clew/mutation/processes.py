@@ -1,38 +1,34 @@
-"""The processes in which trials run. Nothing else in clew relies on `fork`.
+"""The processes in which trials run.
 
-    clew ── keeper ── server ── trial ── whatever the changed code starts
+    clew ── keeper ── server ── runner ── whatever the changed code starts
 
-The server is a test runner that has done its imports, and forks for each trial. The keeper only waits for clew to end
-or let go, by whatever means, and then kills all that is below it and removes their temporary files.
+The server is a test runner that has done its imports, and forks a runner for each trial. Where there is no `fork`, the
+keeper serves, and each runner is a fresh process. The keeper runs none of the project's code. When clew ends or lets
+go, by whatever means, it kills all that is below it and removes their temporary files.
 """
 
-import ctypes
 import gc
-import glob
 import os
-import resource
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
-from pathlib import Path
-from select import select
+from functools import partial
+from multiprocessing.connection import Connection, Pipe, wait
+from subprocess import DEVNULL, PIPE
 from typing import Any, NamedTuple
 
+from clew.mutation import system
 from clew.mutation.changes import Change
 
 STARTING = ""
 """Stands for a test, and is all that a trial does before its first."""
-MEMORY = 2 << 30
+_MEMORY = 2 << 30
 """The bytes that a trial may add to what its server holds, and the size of any file that it writes."""
-_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
-_prctl = getattr(ctypes.CDLL(None), "prctl", lambda *arguments: None)
 
 
 class Trial(NamedTuple):
@@ -43,7 +39,7 @@ class Trial(NamedTuple):
     files: Collection[str] = ()
     """Where those tests are, if they have yet to be collected."""
     is_shared: bool = False
-    """Whether one fork may serve it and others like it, which is several times quicker."""
+    """Whether one runner may serve it and others like it, which is several times quicker."""
 
 
 class Ending(NamedTuple):
@@ -78,156 +74,145 @@ class Server:
     """Clew's end. To talk to one that has died raises `EOFError` or `OSError`."""
 
     def __init__(self, command: Command) -> None:
-        self.connection, theirs = Pipe()
-        with theirs:
-            self._keeper = subprocess.Popen(
-                [*command.words, str(theirs.fileno())],
-                cwd=command.directory,
-                env=command.environment,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
-        self.connection.send(command.greeting)
+        self._keeper, self.connection = system.start(
+            command.words, cwd=command.directory, env=command.environment, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL
+        )
+        self.connection.send((command, True))
 
     def close(self) -> None:
         self.connection.close()
         self._keeper.communicate()
 
 
-def _children() -> set[int]:
-    """Linux makes orphans our children, and tells which those are. Elsewhere there are only process groups."""
-    try:
-        os.waitpid(-1, os.WNOHANG)
-    except ChildProcessError:
-        return set()
-    return {int(each) for path in glob.glob("/proc/self/task/*/children") for each in Path(path).read_bytes().split()}
-
-
-def _end(leader: int, spared: Collection[int] = ()) -> None:
-    """Kill a child, its group, and whatever has left that group."""
-    with suppress(OSError):
-        os.killpg(leader, signal.SIGKILL)
-    doomed = {leader}
-    while doomed:
-        for each in doomed:
-            with suppress(OSError):
-                os.kill(each, signal.SIGKILL)
-                os.waitpid(each, 0)
-        doomed = _children().difference(spared, doomed)
-
-
-def _fork() -> int:
-    """The child leads a group of its own, adopts the orphans below it, and dies with its parent."""
-    if not (child := os.fork()):
-        os.setpgid(0, 0)
-        _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-        _prctl(_SET_CHILD_SUBREAPER, 1)
-    return child
-
-
 def connect() -> tuple[Connection, Any]:
-    """Become a keeper. Only the server returns, with its connection and the greeting."""
-    connection, scratch = Connection(int(sys.argv.pop())), tempfile.mkdtemp(prefix="clew-")
-    _prctl(_SET_CHILD_SUBREAPER, 1)
-    if server := _fork():
-        connection.close()
-        for each in (signal.SIGTERM, signal.SIGHUP):
-            signal.signal(each, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
-            os.read(0, 1)
-            time.sleep(0.2 * (sys.platform != "linux"))  # for the server to end its trial
-        _end(server)
+    """Only a process that is to load the tests returns, with its connection and the greeting."""
+    connection = system.connection_of(sys.argv.pop())
+    command, is_keeper = connection.recv()
+    system.confine(outlives_parent=is_keeper)
+    if is_keeper:
+        _keep(connection, command)
+    return connection, command.greeting
+
+
+def _keep(connection: Connection, command: Command) -> None:
+    """Only a server that this has forked returns."""
+    scratch = tempfile.tempdir = os.environ["TMPDIR"] = tempfile.mkdtemp(prefix="clew-")
+    if system.HAS_FORK and not (server := system.posix.fork()):
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        return
+    try:
+        for each in {"SIGTERM", "SIGHUP"}.intersection(vars(signal)):
+            signal.signal(vars(signal)[each], signal.default_int_handler)
+        if system.HAS_FORK:
+            _outlive(server, connection)
+        else:
+            _serve_afresh(connection, command)
+    finally:
         shutil.rmtree(scratch, ignore_errors=True)
         os._exit(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.set_inheritable(connection.fileno(), False)
-    tempfile.tempdir = os.environ["TMPDIR"] = scratch
-    return connection, connection.recv()
 
 
-def limit_time(seconds: float) -> None:
-    signal.setitimer(signal.ITIMER_PROF, seconds)
+def _outlive(server: int, connection: Connection) -> None:
+    try:
+        connection.close()
+        os.read(0, 1)
+        time.sleep(0.2 * (sys.platform != "linux"))  # for the server to end its trial
+    finally:
+        system.end(server)
 
 
-def _limit_space() -> None:
-    held = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    for kind, most in (
-        (resource.RLIMIT_DATA, held + MEMORY),
-        (resource.RLIMIT_FSIZE, MEMORY),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        with suppress(ValueError, OSError):  # there is a lower one already
-            resource.setrlimit(kind, (most, most))
-
-
-def _request(connection: Connection) -> Trial:
-    trial: Trial = connection.recv()
-    return trial
-
-
-def _message(results: Connection, connection: Connection, seconds: float) -> Any:
+def _message(runner: Connection, clew: Connection, seconds: float | None) -> Any:
     """A test that waits uses no CPU, so it has a limit by the clock too. That allows for a busy machine."""
     with suppress(EOFError, OSError):
-        if select([results, connection], [], [], 2 + 5 * seconds)[0] == [results]:
-            return results.recv()
+        if wait([runner, clew], seconds and 2 + 5 * seconds) == [runner]:
+            return runner.recv()
     return None
 
 
-def _watch(trial: Trial, results: Connection, connection: Connection) -> dict[str, Ending]:
+def _watch(trial: Trial, runner: Connection, clew: Connection) -> dict[str, Ending]:
     endings, failures = {}, 0
     for test, seconds in trial.limits.items():
-        endings[test] = ending = _message(results, connection, seconds) or Ending(False, is_cut_off=True)
+        endings[test] = ending = _message(runner, clew, seconds) or Ending(False, is_cut_off=True)
         if ending.is_cut_off or (failures := failures + (not ending.passed)) >= trial.most_failures:
             break
     return endings
 
 
-def _is_ready_again(trial: Trial, results: Connection, connection: Connection) -> bool:
-    """Wait while its fixtures are torn down."""
-    return bool(_message(results, connection, max(trial.limits.values())))
+def _attend(trial: Trial, runner: Connection, clew: Connection, end: Callable[[], None]) -> Trial:
+    """See one runner through its trials, and return the first that is for another."""
+    try:
+        while True:
+            runner.send(trial)
+            endings = _watch(trial, runner, clew)
+            is_cut_off = any(each.is_cut_off for each in endings.values())
+            if is_cut_off or not _message(runner, clew, max(trial.limits.values())):  # it tears its fixtures down
+                break
+            clew.send(endings)
+            trial = clew.recv()
+            if not trial.is_shared:
+                return trial
+    finally:
+        end()
+        runner.close()
+    clew.send(endings)
+    following: Trial = clew.recv()
+    return following
 
 
-def next_trial(results: Connection) -> Trial:
-    """Ask for another shared trial, unless this one has left a thread or a process running."""
-    if threading.active_count() > 1 or _children():
-        os._exit(0)
-    results.send(True)
-    trial = _request(results)
-    limit_time(trial.limits[STARTING])
+def _serve_afresh(clew: Connection, command: Command) -> None:
+    trial = None
+    while True:
+        process, runner = system.start(command.words, stdin=DEVNULL)
+
+        def end(process: Any = process) -> None:
+            system.end(process.pid)
+            process.wait()
+
+        try:
+            runner.send((command, False))
+            if (tests := _message(runner, clew, None)) is None:
+                return
+            if not trial:
+                clew.send(tests)
+                trial = clew.recv()
+            trial = _attend(trial, runner, clew, end)
+        finally:
+            if process.returncode is None:
+                end()
+
+
+def _serve_by_forking(clew: Connection) -> Connection:
+    """Only a runner returns."""
+    gc.freeze()  # or each fork would copy every page as it collects
+    spared = system.posix.children()
+    trial = clew.recv()
+    while True:
+        runner, server = Pipe()
+        if not (child := system.posix.fork()):
+            clew.close()
+            runner.close()
+            return server
+        server.close()
+        trial = _attend(trial, runner, clew, partial(system.posix.end, child, spared))
+
+
+def _receive(server: Connection) -> Trial:
+    trial: Trial = server.recv()
+    system.limit_time(trial.limits[STARTING])
     return trial
 
 
-def _attend(trial: Trial, child: int, results: Connection, connection: Connection, spared: set[int]) -> Trial:
-    """See one fork through its trials, and return the first that is for another."""
-    while True:
-        endings = _watch(trial, results, connection)
-        if any(each.is_cut_off for each in endings.values()) or not _is_ready_again(trial, results, connection):
-            _end(child, spared)
-            connection.send(endings)
-            return _request(connection)
-        connection.send(endings)
-        if not (trial := _request(connection)).is_shared:
-            _end(child, spared)
-            return trial
-        results.send(trial)
+def serve(connection: Connection, tests: Sequence[tuple[str, str]]) -> tuple[Trial, Connection]:
+    """Announce the tests. Only a runner returns, with its first trial, and is to send an `Ending` for each test."""
+    connection.send(tests)
+    server = _serve_by_forking(connection) if system.HAS_FORK else connection
+    system.limit_space(_MEMORY)
+    return _receive(server), server
 
 
-def serve(connection: Connection) -> tuple[Trial, Connection]:
-    """Fork for each trial that is sent. Only that fork returns, and is to send an `Ending` for each of its tests."""
-    gc.freeze()  # or each fork would copy every page as it collects
-    spared = _children()
-    trial = _request(connection)
-    while True:
-        results, theirs = Pipe()
-        if not (child := _fork()):
-            connection.close()
-            results.close()
-            _limit_space()
-            limit_time(trial.limits[STARTING])
-            return trial, theirs
-        theirs.close()
-        with results:
-            trial = _attend(trial, child, results, connection, spared)
+def next_trial(server: Connection) -> Trial:
+    """Ask for another shared trial, unless this one has left a thread or a process running."""
+    if threading.active_count() > 1 or system.has_children():
+        os._exit(0)
+    server.send(True)
+    return _receive(server)

@@ -14,14 +14,14 @@ from typing import Any
 
 import pytest
 
-from clew.mutation import processes
+from clew.mutation import processes, system
 from clew.mutation.loading import Loading, live_functions
 from clew.mutation.processes import STARTING, Ending
 from clew.pytest_plugin import SERVING, internals
 
 
 class Serving:
-    """A cold server forks before the conftests are loaded or, if `is_early`, before the plugins are."""
+    """A cold trial begins before the conftests are loaded or, if `is_early`, before the plugins are."""
 
     __name__ = SERVING
 
@@ -30,8 +30,7 @@ class Serving:
         self._has_failed, self._line = False, 0
 
     def _serve(self, tests: list[tuple[str, str]], functions: dict[str, list[FunctionType]]) -> None:
-        self._connection.send(tests)
-        self._trial, self._results = processes.serve(self._connection)
+        self._trial, self._results = processes.serve(self._connection, tests)
         self._since = time.perf_counter()
         self._loading = Loading(self._trial.changes, functions)
         if self._is_cold:
@@ -78,7 +77,7 @@ class Serving:
         self._results.send(Ending(passed, self._since - since, loading.is_in_effect, *signs, is_sure))
 
     def _passes(self, test: str, following: str | None) -> bool:
-        processes.limit_time(self._trial.limits[test])
+        system.limit_time(self._trial.limits[test])
         self._has_failed = test not in self._items
         if item := self._items.get(test):
             item.ihook.pytest_runtest_protocol(item=item, nextitem=self._items.get(following or ""))
