@@ -129,6 +129,11 @@ def _message(runner: Connection, clew: Connection, seconds: float | None) -> Any
     return None
 
 
+def _request(connection: Connection) -> Trial:
+    trial: Trial = connection.recv()
+    return trial
+
+
 def _watch(trial: Trial, runner: Connection, clew: Connection) -> dict[str, Ending]:
     endings, failures = {}, 0
     for test, seconds in trial.limits.items():
@@ -148,15 +153,13 @@ def _attend(trial: Trial, runner: Connection, clew: Connection, end: Callable[[]
             if is_cut_off or not _message(runner, clew, max(trial.limits.values())):  # it tears its fixtures down
                 break
             clew.send(endings)
-            trial = clew.recv()
-            if not trial.is_shared:
+            if not (trial := _request(clew)).is_shared:
                 return trial
     finally:
         end()
         runner.close()
     clew.send(endings)
-    following: Trial = clew.recv()
-    return following
+    return _request(clew)
 
 
 def _serve_afresh(clew: Connection, command: Command) -> None:
@@ -174,7 +177,7 @@ def _serve_afresh(clew: Connection, command: Command) -> None:
                 return
             if not trial:
                 clew.send(tests)
-                trial = clew.recv()
+                trial = _request(clew)
             trial = _attend(trial, runner, clew, end)
         finally:
             if process.returncode is None:
@@ -185,7 +188,7 @@ def _serve_by_forking(clew: Connection) -> Connection:
     """Only a runner returns."""
     gc.freeze()  # or each fork would copy every page as it collects
     spared = system.posix.children()
-    trial = clew.recv()
+    trial = _request(clew)
     while True:
         runner, server = Pipe()
         if not (child := system.posix.fork()):
@@ -197,7 +200,7 @@ def _serve_by_forking(clew: Connection) -> Connection:
 
 
 def _receive(server: Connection) -> Trial:
-    trial: Trial = server.recv()
+    trial = _request(server)
     system.limit_time(trial.limits[STARTING])
     return trial
 
