@@ -1,23 +1,20 @@
 """What verifies a value, and the ways by which a value gets there. These are the plans of the catalogue's oracles."""
 
 import sys
-from functools import cache
-from types import CodeType, FunctionType, MethodType, ModuleType
+from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 from clew.catalogue import table
-from clew.tracing import Mark, Settings, Tracer
-from clew.tracing.instrumenter.observers.assertions import FAILURE, bound_to_reach
+from clew.checked.failing import fails, look_up
+from clew.tracing import Mark, Settings, Tracer, origin
 from clew.tracing.models.names import (
     attribute,
     bases,
-    inherited,
     is_a,
     is_named,
     is_traced,
     names_of,
-    type_name,
-    untraced_code,
 )
 from clew.tracing.models.plans import PLANS, Access, Arguments, Keywords, files, plan, state
 from clew.tracing.models.plans.accesses import (
@@ -34,14 +31,14 @@ from clew.tracing.models.plans.accesses import (
     text_of,
 )
 
-_FAILURE_TYPES = frozenset(("builtins.AssertionError", "builtins.Failed", "_pytest.outcomes.Failed"))
-_PYTEST_FAIL = frozenset(("_pytest.outcomes._Fail", "_pytest.outcomes.fail"))
-_DEEPEST_HELPER = 5
+_CHECKS = Access(WRITES, state("checked"))
 
 log_fixtures: list[object] = []
 """The running test's `caplog`. Its records are properties, which no row can describe, so logging writes to it."""
 requested_fixtures: list[str] = []
 """The names that the running test has given to `getfixturevalue`."""
+is_measured: Callable[[int], bool] = bool
+"""Tells whether a site is in the code under test."""
 _matched_errors: dict[int, object] = {}
 """The types of the exceptions whose messages the running test is to match, by identity."""
 _kept_matched_errors: dict[int, object] = {}
@@ -110,19 +107,6 @@ def generated_parameters(test: str, name: str) -> Mark:
     return Tracer.read(state(("generated", test, name)))
 
 
-def _member(value: object, name: str) -> Any:
-    own = attribute(value, name)
-    return inherited(type(value), name) if own is None else own
-
-
-def _look_up(name: str, namespace: dict[str, Any]) -> Any:
-    first, *rest = name.split(".")
-    found: Any = namespace.get(first)
-    for each in rest:
-        found = inherited(found, each) if is_a(found, type) else _member(found, each)
-    return found.__func__ if type(found) in (MethodType, staticmethod, classmethod) else found
-
-
 def doubt(oracle: str) -> str | None:
     """Say why an oracle that the user has named would go unrecognised, if its package has been imported."""
     parts = oracle.split(".")
@@ -130,7 +114,7 @@ def doubt(oracle: str) -> str | None:
         return f"[tool.clew] oracles: {oracle!r} must begin with the name of its module"
     if parts[0] not in sys.modules or "*" in parts:
         return None
-    found = _look_up(oracle, dict(sys.modules))
+    found = look_up(oracle, dict(sys.modules))
     if not callable(found):
         return f"[tool.clew] oracles: there is no function {oracle!r}"
     names = list(names_of(found))
@@ -139,29 +123,18 @@ def doubt(oracle: str) -> str | None:
     return None
 
 
-@cache
-def _bound_to_reach(code: CodeType) -> set[str]:
-    return bound_to_reach(code)
-
-
-def _fails(name: str, namespace: dict[str, Any], depth: int = 0) -> bool:
-    """Whether to raise or call what has this name is to fail the test."""
-    found = _look_up(name, namespace)
-    if type(found) is not FunctionType:
-        cls = found if is_a(found, type) else type(found)
-        return any(type_name(base) in _FAILURE_TYPES | _PYTEST_FAIL for base in bases(cls))
-    if not is_traced(found) or depth == _DEEPEST_HELPER:
-        return f"{found.__module__}.{found.__name__}" in _PYTEST_FAIL
-    return any(
-        each == FAILURE or _fails(each, found.__globals__, depth + 1) for each in _bound_to_reach(untraced_code(found))
-    )
-
-
 @plan
 def may_fail(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     frame = running_traced_frame()
-    if any(_fails(name, frame.f_globals) for name in text_of(argument(arguments, 0, {})).split()):
-        yield Access(WRITES, state("checked"))
+    if any(fails(name, frame.f_globals) for name in text_of(argument(arguments, 0, {})).split()):
+        yield _CHECKS
+
+
+@plan
+def asserts_for_test(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
+    """What a library asserts on behalf of the code under test is no more an oracle than that code's own `assert`."""
+    if not is_measured(origin()):
+        yield _CHECKS
 
 
 @plan

@@ -8,7 +8,7 @@
 and a `summary`, and the engine runs the summaries and writes a graph to a sink. What comes out is a `Recording`.
 """
 
-from clew.tracing.engine import Mark
+from clew.tracing.engine import Mark, origin
 from clew.tracing.instrumenter import Options
 from clew.tracing.isolation import isolate
 from clew.tracing.launch import Interest, Program, Session, record_call, record_module, record_program
@@ -42,6 +42,7 @@ __all__ = [
     "Watchpoint",
     "find_module",
     "locate",
+    "origin",
     "read_recording",
     "read_settings",
     "record_call",

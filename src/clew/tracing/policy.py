@@ -89,6 +89,10 @@ class Policy:
         """Decide on a function that was not instrumented with its module. It is a library's, or made from text."""
         return self._is_library(function.__code__.co_filename) and not self.models.has_row(function)
 
+    def of_library(self, function: FunctionType) -> Options:
+        """Say how to instrument a function that `traces_library`."""
+        return Options(hidden=True)
+
     def _is_own(self, cls: type) -> bool:
         return module_name(cls) in self.modules
 

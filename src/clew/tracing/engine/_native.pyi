@@ -116,6 +116,15 @@ def reset(value: object, mark: Mark, /) -> None:
 def current() -> tuple[Mark, Mark]:
     """Return the step that this thread's innermost traced frame is running, and what has come back to that step."""
 
+def origin() -> int:
+    """Return the site that this thread's innermost traced frame outside libraries is running, or 0."""
+
+def add_sites(count: int, /) -> int:
+    """Return the first of some new sites, which no code of this process has."""
+
+def mark_at(site: int, /) -> Mark:
+    """Return a new node that depends on nothing."""
+
 def feed(mark: Mark, /) -> None:
     """Have the running step, and the code that it is about to run, depend on a mark."""
 

@@ -188,6 +188,31 @@ current(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
 }
 
 static PyObject *
+origin(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    Frame *top = this_thread()->top;
+    return PyLong_FromUnsignedLong(!top ? 0 : top->step.site ? top->step.site : top->step.origin);
+}
+
+static PyObject *
+add_sites(PyObject *Py_UNUSED(module), PyObject *number)
+{
+    size_t count = PyLong_AsSize_t(number);
+    Site first = count < SITE_LIMIT / 2 - graph->sets.site_count ? sets_add_sites(&graph->sets, (uint32_t)count) : 0;
+    return first ? PyLong_FromUnsignedLong(first) : PyErr_NoMemory();
+}
+
+static PyObject *
+mark_at(PyObject *Py_UNUSED(module), PyObject *number)
+{
+    size_t site = PyLong_AsSize_t(number);
+    if (site >= graph->sets.site_count) {
+        return PyErr_Format(PyExc_IndexError, "there is no such site");
+    }
+    return mark_new(graph->failed ? 0 : node_new((Site)site, 0, NULL, 0));
+}
+
+static PyObject *
 feed(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Mark *mark;
@@ -310,6 +335,9 @@ static const PyMethodDef functions[] = {
     {"take_tape", take_tape, METH_VARARGS, NULL},
     {"reset", reset, METH_VARARGS, NULL},
     {"current", current, METH_NOARGS, NULL},
+    {"origin", origin, METH_NOARGS, NULL},
+    {"add_sites", add_sites, METH_O, NULL},
+    {"mark_at", mark_at, METH_O, NULL},
     {"feed", feed, METH_VARARGS, NULL},
     {"expect", expect, METH_VARARGS, NULL},
     {"take_outcome", take_outcome, METH_NOARGS, NULL},

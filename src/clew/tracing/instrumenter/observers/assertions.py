@@ -3,10 +3,13 @@
 An `assert`, rewritten by pytest or not, and `if wrong: pytest.fail()` all come to a branch with one side that is bound
 to fail. Where the name that is raised or called leaves that open, a model looks the name up as the branch runs. The
 models that this file names are among the catalogue's oracles.
+
+A library's assertions are found in the same way. Its names are looked up beforehand, at the function's first call, and
+a model asks whom it is working for.
 """
 
 import builtins
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import CodeType
 
 from clew.bytecode.flat import FlatCode, Instruction, decode, simplify
@@ -17,7 +20,7 @@ from clew.tracing.instrumenter.blocks import Block, Blocks
 from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.machine import Machine, Turn, Variable
 from clew.tracing.instrumenter.observers.base import Observer
-from clew.tracing.instrumenter.observers.glances import glancing_lines
+from clew.tracing.instrumenter.observers.glances import glancing_lines, trivial_lines
 from clew.tracing.instrumenter.values import Value
 from clew.tracing.summary import FIRST_LOCAL, NOTHING, WHERE
 
@@ -27,27 +30,42 @@ _REWRITER = "@pytest_ar"
 _UNDECIDED = -1
 
 
-def _suspect(flat: FlatCode, event: Event) -> str | None:
-    """Return FAILURE if the event fails a test, or the dotted global name that it raises or calls if that might."""
+def can_fail(flat: FlatCode) -> bool:
+    """Whether code has an `assert`, or names a way to fail."""
+    is_named = not _FAILURES.isdisjoint(flat.names)
+    return is_named or any(each.op.effect(each.arg).detail is AssertionError for each in flat.instructions)
+
+
+def _suspect(flat: FlatCode, event: Event, failing: Collection[str] | None) -> str | None:
+    """Return FAILURE if the event fails a test, or the name that it raises or calls if that might.
+
+    That is one of `failing`, if those are known, and else any dotted global name.
+    """
     path = event.path
-    if not path or event.action not in (Action.RAISE, Action.POP):
+    if not path or event.action not in (Action.RAISE, Action.POP, Action.CALL):
         return None
     is_variable = path.load in (Action.LOAD_LOCAL, Action.LOAD_CELL)
     names = [flat.variables[int(path.root)] if is_variable else str(path.root), *path.attributes]
+    if failing and names[-1] in failing:
+        return names[-1]
+    if event.action is Action.CALL:
+        return None
     if _FAILURES.intersection(names):
         return FAILURE
     is_global = path.load in (Action.LOAD_GLOBAL, Action.LOAD_NAME)
-    return ".".join(names) if is_global and not hasattr(builtins, names[0]) else None
+    return ".".join(names) if failing is None and is_global and not hasattr(builtins, names[0]) else None
 
 
 class _Fates:
     """The suspects that each block is bound to come to, as a backward must-analysis over bit sets."""
 
-    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects) -> None:
+    def __init__(
+        self, flat: FlatCode, blocks: Blocks, effects: BlockEffects, failing: Collection[str] | None = None
+    ) -> None:
         self._bits = bits = {FAILURE: 1}
         own = [0] * len(blocks.all)
         for block in blocks.all:
-            for name in filter(None, (_suspect(flat, event) for event in effects.of[block])):
+            for name in filter(None, (_suspect(flat, event, failing) for event in effects.of[block])):
                 own[block.index] |= bits.setdefault(name, 1 << len(bits))
         edges = [[each.index for each in successors(block)] for block in blocks.all]
         self._fates = fates = [_UNDECIDED] * len(edges)
@@ -143,6 +161,21 @@ class Assertions(Observer):
             writer.write("CONSTANT", 1, writer.object(" ".join(sorted(at_stake))))
             words = (writer.model("may_fail"), [NOTHING])
             machine.condition = machine.step("APPLY", machine.condition, (), *words, risky=False)
+
+
+class LibraryAssertions(Observer):
+    """Checks the conditions that stand between a library and a failure. `failing` are names that may bring one."""
+
+    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects, failing: Collection[str]) -> None:
+        at_stake = _Fates(flat, blocks, effects, failing).forks(blocks, effects)
+        self._forks = {block for block, suspects in at_stake.items() if suspects}
+        self._trivial = trivial_lines(flat.filename) if self._forks else frozenset()
+
+    def at_branch(self, machine: Machine, turn: Turn) -> None:
+        is_condition = turn.effect.action is Action.BRANCH and turn.instruction.position[0] not in self._trivial
+        if machine.block in self._forks and machine.condition and is_condition:
+            model = machine.writer.model("library_assertion")
+            machine.condition = machine.step("APPLY", machine.condition, [None], model, (), risky=False)
 
 
 class SelfChecks(Observer):

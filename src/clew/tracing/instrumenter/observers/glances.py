@@ -8,6 +8,7 @@ from functools import lru_cache
 from io import FileIO
 
 _LIKELY = re.compile(rb"assert\b.*(is not None|isinstance)")
+_TRIVIAL = re.compile(rb"\s*assert\s+([\w.]+ is (not )?None|(not )?(isinstance|hasattr|callable)\()")
 _SEARCHES = frozenset(("match", "fullmatch", "search"))
 """Whether these give None is all that they have to say."""
 
@@ -42,4 +43,12 @@ def glancing_lines(filename: str) -> frozenset[int]:
     """They are found in the source, as pytest leaves little of their shape in the bytecode."""
     with suppress(OSError, SyntaxError, ValueError), FileIO(filename) as file:
         return _lines_in(file.readall())
+    return frozenset()
+
+
+@lru_cache(64)
+def trivial_lines(filename: str) -> frozenset[int]:
+    """Return the like in a library, which most often has them for a type checker. It is too large to parse."""
+    with suppress(OSError, ValueError), FileIO(filename) as file:
+        return frozenset(number for number, line in enumerate(file.readall().splitlines(), 1) if _TRIVIAL.match(line))
     return frozenset()
