@@ -71,7 +71,8 @@ def failing_names(function: FunctionType) -> tuple[str, ...]:
     namespace, names = function.__globals__, set(_names(function.__code__))
     modules = [namespace, *(vars(each) for each in map(namespace.get, names) if type(each) is ModuleType)]
     found = [_failing_in(each, each) for each in modules]
-    if is_a(owner := namespace.get(function.__code__.co_qualname.partition(".")[0]), type):
+    owner: Any = namespace.get(function.__code__.co_qualname.partition(".")[0])
+    if is_a(owner, type):
         mixers = type.__subclasses__(owner) if len(bases(owner)) == 2 else []  # a mixin calls what it does not have
         found += (_failing_in(each, members(each)) for each in (*bases(owner), *mixers))
     return tuple(sorted(name for each in found if each for name in each & names))
