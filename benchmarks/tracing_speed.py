@@ -13,31 +13,23 @@ from statistics import geometric_mean
 from benchmarks.harness import Process, install, measure
 
 WORKLOADS = Path(__file__).parent / "workloads"
-NAMES = ("richards", "deltablue", "nbody", "chaos", "words")
+# The loops that take each about a second. The second half was not looked at while the engine was tuned.
+TUNED = {"richards": 20, "deltablue": 300, "nbody": 12, "chaos": 16, "generators": 6, "comprehensions": 50_000}
+HELD_OUT = {"raytrace": 3, "hexiom": 200, "spectral_norm": 8, "pyflate": 2, "nqueens": 8, "deepcopy": 2000}
+LOOPS = TUNED | HELD_OUT
+NAMES = tuple(LOOPS)
+_SLICE = [sys.executable, "-m", "clew", "slice", "--var", "result", "-o", os.devnull]
 
 
 def commands(name: str, scale: float) -> tuple[list[str], list[str]]:
     """Return the plain command and the traced one."""
     program, options = [str(WORKLOADS / f"{name}.py"), f"{scale:.0f}" if name == "big_list" else str(scale)], []
-    if not Path(program[0]).exists():
+    if name in LOOPS:
         package = install("pyperformance==1.11.0", dependencies=False) / "pyperformance"
         directory = str(package / "data-files" / "benchmarks" / f"bm_{name}")
-        program, options = (
-            [str(WORKLOADS / "pyperformance_program.py"), directory, name, str(scale)],
-            ["--source", directory],
-        )
-    return [sys.executable, *program], [
-        sys.executable,
-        "-m",
-        "clew",
-        "slice",
-        "--var",
-        "result",
-        "-o",
-        os.devnull,
-        *options,
-        *program,
-    ]
+        program = [str(WORKLOADS / "pyperformance_program.py"), directory, str(max(round(LOOPS[name] * scale), 1))]
+        options = ["--source", directory]
+    return [sys.executable, *program], [*_SLICE, *options, *program]
 
 
 def side_by_side(name: str, scale: float, repeat: int) -> tuple[Process, Process]:
