@@ -30,7 +30,6 @@ from clew.tracing.sketches import sketch
 
 _CUT_OFF = "an object held too much to read whole, so changes deep inside it may be missing"
 _NO_MARK = Mark()
-_HIDDEN = Options(hidden=True)
 _PATH_STATS = SourceFileLoader.path_stats
 
 
@@ -150,7 +149,7 @@ class Tracer:
             return
         code = function.__code__
         if id(code) not in self._prepared:
-            self._prepared[id(code)] = code, self._linked(code, _HIDDEN)
+            self._prepared[id(code)] = code, self._linked(code, self.policy.of_library(function))
         function.__code__ = self._prepared[id(code)][1]
         self._adopted.append(ref(function))
 

@@ -16,8 +16,16 @@ from typing import NamedTuple
 from clew.bytecode.flat import decode, simplify
 from clew.bytecode.versions import Action, Operand
 from clew.tracing.instrumenter.block_effects import BlockEffects
-from clew.tracing.instrumenter.observers.assertions import Arguments, Assertions, Messages, SelfChecks
+from clew.tracing.instrumenter.observers.assertions import (
+    Arguments,
+    Assertions,
+    LibraryAssertions,
+    Messages,
+    SelfChecks,
+    can_fail,
+)
 from clew.tracing.instrumenter.observers.base import Observer
+from clew.tracing.instrumenter.observers.branches import Branches
 from clew.tracing.instrumenter.observers.capture import Capture
 from clew.tracing.instrumenter.observers.secrets import Secrets
 from clew.tracing.instrumenter.observers.untaken import Untaken
@@ -43,6 +51,10 @@ class Options(NamedTuple):
     """Whether what a branch passes over depends on it. An `assert` outside test code then decides nothing."""
     hidden: bool = False
     """Whether this is a library's code, which carries dependences and has no lines to show."""
+    failing: tuple[str, ...] | None = None
+    """Unless this is None, a library's assertions are oracles. It has those of its names that may fail a test."""
+    branches: bool = False
+    """Whether to tell which way each branch goes."""
 
 
 Instrumented = tuple[CodeType, tuple[object, ...], dict[int, "Instrumented"]]
@@ -73,6 +85,8 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
         for index, each in enumerate(code.co_consts)
         if isinstance(each, CodeType) and not _is_marked(each, options.untraced)
     }
+    if options.branches:
+        observers.append(Branches(flat))
     translator = Translator(flat, observers, options.hidden)
     if flat.qualname in options.oracles:
         observers.append(Arguments())
@@ -81,5 +95,8 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
         known = (flat, translator.blocks, BlockEffects(flat, translator.blocks))
         observers += [Assertions(*known)] if options.assertions else [Messages(known[2]), SelfChecks(flat)]
         observers += [Untaken(*known)] if options.untaken else []
+    if options.failing is not None and not is_plain and (options.failing or can_fail(flat)):
+        effects = BlockEffects(flat, translator.blocks)
+        observers.append(LibraryAssertions(flat, translator.blocks, effects, options.failing))
     instrumented, summary = translator.translate()
     return instrumented, tuple(summary._replace(sites=[], lines={}) if options.hidden else summary), inner
