@@ -25,10 +25,16 @@ class Variable(NamedTuple):
     """An operand that is a variable's value."""
 
     variable: int
-    in_cell: bool
+    in_cell: bool = False
 
 
-Operand = int | Cell | Variable | None
+class Constant(NamedTuple):
+    """An operand that the program does not have."""
+
+    value: str
+
+
+Operand = int | Cell | Variable | Constant | None
 """An object for the engine to look at: a place on the stack, counted from the bottom, or None if it need not look."""
 
 
@@ -157,6 +163,8 @@ class Machine:
             value = self.stack[operand] if type(operand) is int else None
             if operand is None or (value and (value.fact in NOT_OBJECTS or value.fact is Fact.BOOL)):
                 self.writer.write("CONSTANT", number, self.writer.object(None))
+            elif isinstance(operand, Constant):
+                self.writer.write("CONSTANT", number, self.writer.object(operand.value))
             elif value and value.fact is Fact.CONSTANT and type(value.detail) in _STORABLE:
                 self.writer.write("CONSTANT", number, self.writer.object(value.detail))
             else:
@@ -174,8 +182,8 @@ class Machine:
             elif isinstance(operand, Cell):
                 probes.load_cell(operand.variable)
             elif isinstance(operand, Variable):
-                probes.load_variable(*operand)
-            else:
+                probes.load_variable(operand.variable, operand.variable in self.facts.cell_origins)
+            elif isinstance(operand, int):
                 probes.copy(depth - operand)
             probes.hand_over(self.last_probe if place == len(operands) else ~number, depth)
         self.emit()
