@@ -18,7 +18,7 @@ from clew.graph import predecessors, solve
 from clew.tracing.instrumenter.block_effects import BlockEffects, Event, is_fork, returning, successors
 from clew.tracing.instrumenter.blocks import Block, Blocks
 from clew.tracing.instrumenter.facts import CodeFacts
-from clew.tracing.instrumenter.machine import Machine, Turn, Variable
+from clew.tracing.instrumenter.machine import Constant, Machine, Turn, Variable
 from clew.tracing.instrumenter.observers.base import Observer
 from clew.tracing.instrumenter.observers.glances import glancing_lines, trivial_lines
 from clew.tracing.instrumenter.values import Value
@@ -158,9 +158,9 @@ class Assertions(Observer):
         if FAILURE in at_stake:
             self._check(machine, machine.condition, turn.instruction.position[0] in self._glances)
         elif turn.effect.action is Action.BRANCH:
-            writer.write("CONSTANT", 1, writer.object(" ".join(sorted(at_stake))))
+            operands = [None, Constant(" ".join(sorted(at_stake)))]
             words = (writer.model("may_fail"), [NOTHING])
-            machine.condition = machine.step("APPLY", machine.condition, (), *words, risky=False)
+            machine.condition = machine.step("APPLY", machine.condition, operands, *words, risky=False)
 
 
 class LibraryAssertions(Observer):
@@ -237,7 +237,7 @@ class Arguments(Observer):
             self._done = True
             parameters = range(machine.flat.parameter_count)
             value = Value((), tuple(FIRST_LOCAL + each for each in parameters))
-            operands = [Variable(each, each in machine.facts.cell_origins) for each in parameters]
+            operands = [Variable(each) for each in parameters]
             words = (machine.writer.model("named_oracle"), [NOTHING] * len(operands))
             machine.step("APPLY", value, [None, *operands], *words, risky=False)
         self._started |= turn.effect.action is Action.RESUME
