@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from clew.mutation.equivalence import is_idle
+from clew.mutation.equivalence import is_equivalent
 from clew.mutation.loading import FLIP
 from clew.mutation.operators import Source
 
@@ -35,7 +35,7 @@ def on_disk(text, change):
     return b"".join([*lines[: first - 1], middle, *lines[last:]])
 
 
-def changed_lines(text, line, kind="slips"):
+def changed_lines(text, line, kind="mutations"):
     source = Source("m.py", textwrap.dedent(text))
     return [source.text.diff(each)[-1][2:] for each in getattr(source, kind)(line)]
 
@@ -45,7 +45,9 @@ def changed_lines(text, line, kind="slips"):
 def test_a_change_in_memory_is_that_on_disk_and_moves_no_line(text):
     source, original = Source("m.py", text + "end = 0\n"), ast.dump(ast.parse(text))
     lines = range(1, text.count("\n") + 1)
-    changes = [each for line in lines for each in (*source.slips(line), *source.repairs(line), *source.flips(line, 1))]
+    changes = [
+        each for line in lines for each in (*source.mutations(line), *source.repairs(line), *source.flips(line, 1))
+    ]
     assert len(changes) > 30
     for change in changes:
         tree = ast.parse(source.text.changed([change]))
@@ -53,7 +55,7 @@ def test_a_change_in_memory_is_that_on_disk_and_moves_no_line(text):
         assert ast.dump(tree) == ast.dump(ast.parse(on_disk(text, change))) != original, change
 
 
-def test_slips_of_a_condition():
+def test_mutations_of_a_condition():
     expected = ["if False:", "if True:", "if n >= 100:", "if n <= 100:", "if n > 101:"]
     assert changed_lines("if n > 100:\n    pass\n", 1) == expected
 
@@ -77,13 +79,13 @@ def test_no_change_repeats_a_secret():
     source = Source(
         "m.py", 'def f(given):\n    password = "hunter2hunter2"\n    if password == "hunter2hunter2": pass\n'
     )
-    changes = [each for line in (2, 3) for each in (*source.slips(line), *source.repairs(line))]
+    changes = [each for line in (2, 3) for each in (*source.mutations(line), *source.repairs(line))]
     assert changes
     assert not [each for each in changes if "hunter" in each.replacement.lower()]
 
 
 @pytest.mark.parametrize(("line", "expected"), [(4, False), (5, False), (7, True), (8, True)])
-def test_a_jump_to_where_control_goes_anyway_is_idle(line, expected):
+def test_a_jump_to_where_control_goes_anyway_is_equivalent(line, expected):
     text = """\
         def f(rows):
             for row in rows:
@@ -95,4 +97,4 @@ def test_a_jump_to_where_control_goes_anyway_is_idle(line, expected):
             return None
         """
     source = Source("m.py", textwrap.dedent(text))
-    assert is_idle(source.slips(line)[0], source.text) is expected
+    assert is_equivalent(source.mutations(line)[0], source.text) is expected

@@ -179,6 +179,54 @@ def test_survivors_of_some_tests_are_not_shown_for_more(confirmed):
     assert "survivors are not shown" in output
 
 
+ENTANGLED = {
+    "library.py": """\
+        import os
+
+        def unlock():
+            return os.environ.pop("LOCKED")
+
+        def enter():
+            if "LOCKED" in os.environ: raise OSError
+            return 1
+
+        def numbers():
+            yield 1
+
+        def count():
+            return 1
+
+        NUMBERS = numbers()
+        """,
+    "test_library.py": """\
+        import os, pytest, library
+
+        def test_unlock():
+            os.environ["LOCKED"] = "yes"
+            assert library.unlock() != 0
+
+        def test_enter():
+            assert library.enter() == 1
+
+        def test_numbers():
+            assert next(library.numbers())
+            assert list(library.NUMBERS) == [1]
+
+        @pytest.mark.parametrize("n", range(library.count()))
+        def test_count(n):
+            assert n == 0 and library.count()
+        """,
+}
+
+
+def test_no_change_survives_that_fails_on_disk(tmp_path):
+    """The guard's survivor would hide the loss of line 4, a generator keeps its code, and line 14 can add a test."""
+    project = Project(tmp_path, ENTANGLED)
+    report = project.measure("--checked=library", "--checked-confirm")
+    assert [each["line"] for each in report["files"]["library.py"]["survivors"]] == [7]
+    assert not [each for each in report["caveats"] if "confirmed" in each or "flaky" in each]
+
+
 def test_both_searches_work_without_fork(tmp_path):
     files = {
         "loop.py": "def last(n):\n    while n > 1:\n        n -= 1\n    return n\n",

@@ -16,7 +16,7 @@ from clew.slicing.masking import masked
 from clew.slicing.why.suspects import Counts, Line, Suspect, in_order, ranked
 
 if TYPE_CHECKING:
-    from clew.mutation.cures import Cure, Lead
+    from clew.mutation.fixes import Candidate, Fix
     from clew.mutation.lab import Lab
 
 _TELLING, _FEW_TRIALS = 5, 300
@@ -40,7 +40,7 @@ class Finding:
     failure: Failure
     ran: set[Line]
     suspects: list[Suspect]
-    cures: dict[Line, "Cure"] = field(default_factory=dict)
+    fixes: dict[Line, "Fix"] = field(default_factory=dict)
     remark: str = ""
     """On how far changes were tried."""
 
@@ -90,7 +90,7 @@ class Findings:
 
     def confirm(self, lab: "Lab") -> None:
         """Try changes for each failure in turn, unless one that came before it has settled it."""
-        from clew.mutation.cures import Lead, Search
+        from clew.mutation.fixes import Candidate, Search
         from clew.mutation.operators import Source
 
         source = cache(lambda path: Source(path, self.text(path)))
@@ -105,37 +105,39 @@ class Findings:
                 finding.remark = f"No change was tried, as {obstacle}."
                 continue
             searched[first], before = test, lab.trials
-            leads = [
-                Lead(source(line[0]), line[1], self._others(test, line), self.dependents(line), line not in finding.ran)
+            candidates = [
+                Candidate(
+                    source(line[0]), line[1], self._others(test, line), self.dependents(line), line not in finding.ran
+                )
                 for line in (each.line for each in finding.suspects)
             ]
             try:
-                search.run(leads, lab.seconds_left / (1 if finding is self.all[-1] else 2))
+                search.run(candidates, lab.seconds_left / (1 if finding is self.all[-1] else 2))
             finally:
-                tried = f"{sum(each.is_tried for each in leads)} of the {len(leads)} suspects"
+                tried = f"{sum(each.is_tried for each in candidates)} of the {len(candidates)} suspects"
                 finding.remark = f"Tried changes to {tried}, in {lab.trials - before} trials."
-                finding.remark += " None makes it pass." * (not any(each.cure and each.weight for each in leads))
-                self._learn(finding, leads)
+                finding.remark += " None makes it pass." * (not any(each.fix and each.weight for each in candidates))
+                self._learn(finding, candidates)
 
     def _others(self, test: str, line: Line) -> list[str]:
         reaching = (each.failure for each in self.all if line in each.ran or line in each.failure.distances)
         return list(dict.fromkeys(each.test for each in reaching if each.test != test))
 
-    def _learn(self, tried: Finding, leads: Iterable["Lead"]) -> None:
-        by_line = {(each.source.path, each.line): each for each in leads if each.weight}
+    def _learn(self, tried: Finding, candidates: Iterable["Candidate"]) -> None:
+        by_line = {(each.source.path, each.line): each for each in candidates if each.weight}
         for finding in self.all:
             own = {
-                line: lead
-                for line, lead in by_line.items()
+                line: candidate
+                for line, candidate in by_line.items()
                 if finding is tried
-                or (lead.cure and finding.failure.test in lead.cure.mended and line not in finding.cures)
+                or (candidate.fix and finding.failure.test in candidate.fix.mended and line not in finding.fixes)
             }
-            finding.cures |= {line: lead.cure for line, lead in own.items() if lead.cure}
+            finding.fixes |= {line: candidate.fix for line, candidate in own.items() if candidate.fix}
             finding.suspects = in_order(
                 each._replace(score=each.score + own[each.line].weight) if each.line in own else each
                 for each in finding.suspects
             )
-            if not finding.remark and any(not each.broken for each in finding.cures.values()):
+            if not finding.remark and any(not each.broken for each in finding.fixes.values()):
                 finding.remark = f"These changes were found for {tried.failure.test}."
 
 

@@ -59,14 +59,14 @@ class Gaps:
                 continue
             ran, checked = ([file.tests[each] for each in tests(statement)] for tests in (file.run_by, file.checked_by))
             tests = digest(sorted(self._digest(each) for each in {*ran, *checked} - {IMPORTING}))
-            is_imported, outlasts_tests = ran == [IMPORTING], IMPORTING in ran or not set(checked) <= set(ran)
-            is_global = is_imported and not _DEFINITION.match(lines[statement])
+            at_import, in_tests = IMPORTING in ran, ran != [IMPORTING]
+            is_global = not in_tests and not _DEFINITION.match(lines[statement])
             for line in numbers(file.spans[statement] & file.rules.own_lines.get(statement, file.spans[statement])):
-                if changes := _worth_importing(source.slips(line)) if is_global else source.slips(line):
+                if changes := _worth_importing(source.mutations(line)) if is_global else source.mutations(line):
                     first = changes[0].function.first if changes[0].function else line
                     edits = [(each.start[1], each.replacement) for each in changes]
-                    key = digest([file.path, lines[first], line - first, lines[line], edits, tests])
-                    yield key, Target(source, changes, checked, ran, is_imported, outlasts_tests)
+                    key = digest([file.path, lines[first], line - first, lines[line], edits, tests, at_import])
+                    yield key, Target(source, changes, checked, ran, at_import, in_tests)
 
     def store(self, results: Results) -> None:
         results.tried = {key: Progress(each.killed, each.escapes) for key, each in self._targets.items()}

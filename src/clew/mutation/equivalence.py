@@ -48,7 +48,7 @@ def _are_bisimilar(one: CodeType, other: CodeType) -> bool:
     return True
 
 
-def is_idle(change: Change, text: Text) -> bool:
+def is_equivalent(change: Change, text: Text) -> bool:
     """Whether a change cannot alter what its code does."""
     modules = (compile_alone(text.changed(each), change.function, "") for each in ([], [change]))
     old, new = ([module, *codes_in(module)] for module in modules)

@@ -39,8 +39,8 @@ class Infection:
             whole._replace(replacement=f"{COMPARE}(({whole.replacement}), {', '.join(its)})")
             for whole, its in forms.items()
         ]
-        endings = lab.run(probes, tests, is_cold=True, most_failures=len(tests)) if probes else {}
-        self._differing = {test: each.differing for test, each in endings.items() if each.passed and each.is_changed}
+        outcomes = lab.run(probes, tests, is_cold=True, most_failures=len(tests)) if probes else {}
+        self._differing = {test: each.differing for test, each in outcomes.items() if each.passed and each.is_changed}
 
     def may_matter(self, change: Change, test: str) -> bool:
         return (

@@ -6,17 +6,18 @@ import builtins
 import gc
 import json
 import os
+import subprocess
 import sys
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from importlib.machinery import SourceFileLoader
 from importlib.util import decode_source
 from io import FileIO
-from types import CodeType, FunctionType
-from typing import Any
+from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
+from typing import Any, NamedTuple
 
 from clew.mutation.changes import Change, Function, Text
 
@@ -26,15 +27,34 @@ COMPARE = "__clew_compare__"
 """Or this with a condition and some numbered functions, to note which of those would have gone the other way."""
 _INHERITED = "CLEW_CHANGES"
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
+_YIELDS = 0x20 | 0x200
+"""The flags of generators. Each subprocess of a test imports this module, and `inspect` is slow to import."""
+_SUSPENDED = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
 
 
-def live_functions() -> dict[str, list[FunctionType]]:
-    """Return the functions that exist, by the real path of their file."""
+class Holder(NamedTuple):
+    """Something that has code: a function, or else a generator, whose code cannot be replaced."""
+
+    code: CodeType
+    function: FunctionType | None
+
+
+def holders() -> dict[str, list[Holder]]:
+    """Return those that exist, by the real path of their file."""
     found, real = defaultdict(list), cache(os.path.realpath)
     for each in gc.get_objects():
         if type(each) is FunctionType:
-            found[real(each.__code__.co_filename)].append(each)
+            found[real(each.__code__.co_filename)].append(Holder(each.__code__, each))
+        elif type(type(each)) is type and type(each) in _SUSPENDED:  # a metaclass might run code to hash it
+            code = getattr(each, _SUSPENDED[type(each)])
+            found[real(code.co_filename)].append(Holder(code, None))
     return found
+
+
+@cache
+def _read(path: str) -> Text:
+    with FileIO(path) as file:
+        return Text(decode_source(file.readall()))
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -54,57 +74,60 @@ def compile_alone(text: str, function: Function | None, filename: str, flags: in
     return code
 
 
-def _swap(
-    text: str, change: Change, functions: Sequence[FunctionType], originals: dict[FunctionType, CodeType]
-) -> bool:
-    """Give the changed code to the functions that exist. Return whether all of them could take it."""
-    assert change.function
-    _, first, last = change.function
-    if not (functions := [each for each in functions if first <= each.__code__.co_firstlineno <= last]):
-        return False
-    sample = functions[0].__code__
-    flags = sample.co_flags & __future__.annotations.compiler_flag
-    codes = list(codes_in(compile_alone(text, change.function, sample.co_filename, flags)))
-    keys = [(each.co_firstlineno, each.co_name) for each in codes]
-    counts, by_key = Counter(keys), dict(zip(keys, codes, strict=True))
-    for function in functions:
-        old = originals.setdefault(function, function.__code__)
-        key = old.co_firstlineno, old.co_name
-        if counts[key] != 1 or by_key[key].co_freevars not in (old.co_freevars, ()):
-            return False
-        function.__code__ = by_key[key].replace(co_freevars=old.co_freevars, co_qualname=old.co_qualname)
-    return True
+def _replacements(text: str, outermost: Function, held: Sequence[Holder]) -> dict[FunctionType, CodeType] | None:
+    """Return the changed code for the functions that a definition has made, if it fits every one of them."""
+    flags = held[0].code.co_flags & __future__.annotations.compiler_flag
+    codes = defaultdict(list)
+    for each in codes_in(compile_alone(text, outermost, held[0].code.co_filename, flags)):
+        codes[each.co_firstlineno, each.co_name].append(each)
+    found = {}
+    for old, function in held:
+        if not function or len(matches := codes[old.co_firstlineno, old.co_name]) != 1:
+            return None
+        (new,) = matches
+        if new.co_freevars not in (old.co_freevars, ()) or (new.co_flags ^ old.co_flags) & _YIELDS:
+            return None
+        found[function] = new.replace(co_freevars=old.co_freevars, co_qualname=old.co_qualname)
+    return found
 
 
 class Loading:
     """Changes the functions that are given, and the modules that are imported from now on. Paths are real."""
 
-    def __init__(self, changes: Sequence[Change], functions: Mapping[str, Sequence[FunctionType]]) -> None:
+    def __init__(self, changes: Sequence[Change], existing: Mapping[str, Sequence[Holder]]) -> None:
         self.executions = 0
         """How often the branch that is to be flipped has run."""
         self.differing: set[int] = set()
         self._changes = changes
         self._originals: dict[FunctionType, CodeType] = {}
-        self._has_imported = False
-        self._texts: dict[str, str] = {}
-        for path in {each.path for each in changes}:
-            with FileIO(path) as file:
-                text = Text(decode_source(file.readall()))
-            self._texts[path] = text.changed(each for each in changes if each.path == path)
-        self._waiting = {
-            each
-            for each in changes
-            if not (
-                each.function and _swap(self._texts[each.path], each, functions.get(each.path, ()), self._originals)
-            )
+        self._has_imported = self._has_misfit = False
+        self._texts = {
+            path: _read(path).changed(each for each in changes if each.path == path)
+            for path in {each.path for each in changes}
         }
+        self._awaited: set[str] = set()
+        """The files that have to be imported for their changes to take effect."""
+        for path, function in {(each.path, each.function) for each in changes}:
+            self._swap(path, function, existing.get(path, ()))
         vars(builtins).update({FLIP: self._flip, COMPARE: self._compare})
         get_code = self._get_code = SourceFileLoader.get_code
         SourceFileLoader.get_code = lambda loader, name: self._code(loader) or get_code(loader, name)  # type: ignore[method-assign, assignment]
 
+    def _swap(self, path: str, outermost: Function | None, existing: Sequence[Holder]) -> None:
+        held = [
+            each for each in existing if outermost and outermost.first <= each.code.co_firstlineno <= outermost.last
+        ]
+        if not (outermost and held):
+            self._awaited.add(path)
+        elif replacements := _replacements(self._texts[path], outermost, held):
+            for function, code in replacements.items():
+                self._originals[function], function.__code__ = function.__code__, code
+        else:
+            self._has_misfit = True
+
     @property
     def is_in_effect(self) -> bool:
-        return not self._waiting
+        return not (self._awaited or self._has_misfit)
 
     def undo(self) -> bool:
         """Return whether that could be done."""
@@ -131,25 +154,27 @@ class Loading:
         if not self._texts or (path := os.path.realpath(loader.path)) not in self._texts:
             return None
         self._has_imported = True
-        self._waiting = {each for each in self._waiting if each.path != path}
+        self._awaited.discard(path)
         code: CodeType = loader.source_to_code(self._texts[path], loader.path)
         return code
 
-    def bequeath(self) -> None:
+    def pass_to_subprocesses(self) -> None:
         """Have the Python processes that this one starts make the same changes, whatever their environment."""
         text = json.dumps([each[:4] for each in self._changes])
 
-        def add_to(environment: Any) -> None:
-            if _STARTUP not in (path := environment.get("PYTHONPATH", "")):
-                environment["PYTHONPATH"] = os.pathsep.join(filter(None, (_STARTUP, path)))
-            environment[_INHERITED] = text
+        def additions(environment: Mapping[str, str]) -> dict[str, str]:
+            path = (each for each in environment.get("PYTHONPATH", "").split(os.pathsep) if each not in ("", _STARTUP))
+            return {"PYTHONPATH": os.pathsep.join([_STARTUP, *path]), _INHERITED: text}
 
-        def audit(event: str, arguments: tuple[Any, ...]) -> None:
-            if event == "subprocess.Popen":
-                add_to(arguments[3] if type(arguments[3]) is dict else os.environ)
+        start: Callable[..., None] = subprocess.Popen.__init__
 
-        add_to(os.environ)
-        sys.addaudithook(audit)
+        @wraps(start)
+        def start_changed(*arguments: Any, **options: Any) -> None:
+            given = os.environ if options.get("env") is None else options["env"]
+            start(*arguments, **options | {"env": {**given, **additions(given)}})
+
+        os.environ.update(additions(os.environ))
+        subprocess.Popen.__init__ = start_changed  # type: ignore[method-assign]
 
 
 def inherit() -> None:
@@ -158,4 +183,4 @@ def inherit() -> None:
     changes = [Change(path, tuple(start), tuple(end), replacement) for path, start, end, replacement in listed]
     if any(each.path == os.path.realpath(sys.argv[0]) for each in changes):
         os._exit(1)
-    Loading(changes, {})
+    Loading(changes, {}).pass_to_subprocesses()

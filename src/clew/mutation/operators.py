@@ -1,8 +1,8 @@
 """The changes to try in a file.
 
-A *slip* is a mistake that a suite should notice; these are the usual operators of mutation testing. A *repair* may undo
-a mistake, so there are many more: whatever one token could have been instead. Each is an edit of the text, so that it
-can be shown, and written to the file, just as it was tried.
+A *mutation* is a mistake that a suite should notice; these are the usual operators of mutation testing. A *repair* may
+undo a mistake, so there are many more: whatever one token could have been instead. Each is an edit of the text, so that
+it can be shown, and written to the file, just as it was tried.
 """
 
 import ast
@@ -21,7 +21,7 @@ from clew.slicing.masking import masked
 _Edit = tuple[Position, Position, str]
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SKIPPABLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Raise, ast.Delete, ast.Break, ast.Continue)
-_IDLE_FIELDS = ("annotation", "returns", "type_params", "pattern")
+_INERT_FIELDS = ("annotation", "returns", "type_params", "pattern")
 """What is in these does not run, or is not an expression."""
 _OPAQUE = ("JoinedStr", "TemplateStr", "TypeAlias")
 """Before Python 3.12, the parts of an f-string have no true positions."""
@@ -36,7 +36,7 @@ def _table(text: str) -> dict[str, list[str]]:
     return {word: others for word, *others in entries}
 
 
-_SLIPS = _table("""
+_MUTATIONS = _table("""
     < <= >=, <= < >, > >= <=, >= > <, == !=, != ==, is is_not, is_not is, in not_in, not_in in, and or, or and,
     + -, - +, * /, / *, // /, % /, ** *, @ *, << >>, >> <<, & |, | &, ^ &,
     += -= =, -= += =, *= /= =, /= *= =, //= /= =, %= /= =, |= &= =, &= |= =, ^= &= =, <<= >>= =, >>= <<= =,
@@ -74,7 +74,7 @@ def _is_none(node: ast.AST | None) -> bool:
     return node is None or (isinstance(node, ast.Constant) and node.value is None)
 
 
-def _is_idle(node: ast.AST) -> bool:
+def _is_inert(node: ast.AST) -> bool:
     match node:
         case ast.Expr(ast.Constant()) | ast.AnnAssign(value=None) | ast.Assert():
             return True
@@ -109,8 +109,10 @@ def _inside(place: _Place) -> Iterator[_Place]:
             inner = place._replace(definition=node, function=function)
         elif field == "args" and isinstance(node, ast.Call) and _name(node.func) in _DECLARATIONS:
             parts = parts[1:]
-        if field not in _IDLE_FIELDS:
-            yield from (inner._replace(node=each) for each in parts if isinstance(each, ast.AST) and not _is_idle(each))
+        if field not in _INERT_FIELDS:
+            yield from (
+                inner._replace(node=each) for each in parts if isinstance(each, ast.AST) and not _is_inert(each)
+            )
 
 
 def _own_lines(node: ast.AST) -> range:
@@ -151,15 +153,15 @@ class Source:
                 found += [Change(self.path, start, end, replacement, place.function)] * (not is_secret)
         return list(dict.fromkeys(found))
 
-    def slips(self, line: int) -> list[Change]:
+    def mutations(self, line: int) -> list[Change]:
         """The most telling come first."""
-        operators = (self._skips, self._forced, self._slipped_words, self._constants, self._lost_values)
+        operators = (self._skips, self._forced, self._swapped_words, self._constants, self._lost_values)
         return self._changes(
             line, ((at, each) for op in operators for at in self._places[line] for each in op(at.node))
         )
 
     def repairs(self, line: int) -> list[Change]:
-        """Those that are not slips."""
+        """Those that are not mutations."""
         places = self._places[line]
         edits = [(at, each) for at in places for each in (*self._words(at.node, _REPAIRS), *self._reshaped(at.node))]
         return self._changes(line, [*edits, *((at, each) for at in places for each in self._renamed(at))])
@@ -190,8 +192,8 @@ class Source:
             sign = re.match(r"(not|.) *", self._text(node))
             yield _start(node), (node.lineno, node.col_offset + len(sign[0] if sign else "")), ""
 
-    def _slipped_words(self, node: ast.AST) -> Iterator[_Edit]:
-        return self._words(node, _SLIPS)
+    def _swapped_words(self, node: ast.AST) -> Iterator[_Edit]:
+        return self._words(node, _MUTATIONS)
 
     def _words(self, node: ast.AST, table: dict[str, list[str]]) -> Iterator[_Edit]:
         operands: list[ast.expr] = []

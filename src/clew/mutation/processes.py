@@ -15,7 +15,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe, wait
@@ -23,51 +23,19 @@ from subprocess import DEVNULL, PIPE
 from typing import Any, NamedTuple
 
 from clew.mutation import system
-from clew.mutation.changes import Change
+from clew.mutation.trials import CUT_OFF, STARTUP, Outcome, Suite, Trial
 
-STARTING = ""
-"""Stands for a test, and is all that a trial does before its first."""
 _MEMORY = 2 << 30
 """The bytes that a trial may add to what its server holds, and the size of any file that it writes."""
 
 
-class Trial(NamedTuple):
-    changes: Sequence[Change]
-    limits: Mapping[str, float]
-    """The tests to run, in order and from STARTING, with the seconds of CPU that each may take."""
-    most_failures: int
-    files: Collection[str] = ()
-    """Where those tests are, if they have yet to be collected."""
-    is_shared: bool = False
-    """Whether one runner may serve it and others like it, which is several times quicker."""
-
-
-class Ending(NamedTuple):
-    """Of one test."""
-
-    passed: bool
-    seconds: float = 0
-    is_changed: bool = True
-    """Whether the changes had taken effect."""
-    executions: int = 0
-    """Of the branch that was to be flipped."""
-    line: int = 0
-    """Where it failed, in its own function."""
-    differing: Collection[int] = ()
-    """The forms of conditions that would have gone the other way."""
-    is_sure: bool = False
-    """In a shared trial, whether it failed and then passed with the change undone."""
-    is_cut_off: bool = False
-    """Whether it hung or crashed, so that no later test ran."""
-
-
 class Command(NamedTuple):
-    """How to start a server. It is to call `connect`, and is then sent the greeting."""
+    """How to start a server. It is to call `connect`, which gives it the settings."""
 
     words: Sequence[str]
     directory: str
     environment: Mapping[str, str]
-    greeting: object
+    settings: object
 
 
 class Server:
@@ -85,13 +53,13 @@ class Server:
 
 
 def connect() -> tuple[Connection, Any]:
-    """Only a process that is to load the tests returns, with its connection and the greeting."""
+    """Only a process that is to load the tests returns, with its connection and the settings."""
     connection = system.connection_of(sys.argv.pop())
     command, is_keeper = connection.recv()
     system.confine(outlives_parent=is_keeper)
     if is_keeper:
         _keep(connection, command)
-    return connection, command.greeting
+    return connection, command.settings
 
 
 def _keep(connection: Connection, command: Command) -> None:
@@ -134,13 +102,13 @@ def _request(connection: Connection) -> Trial:
     return trial
 
 
-def _watch(trial: Trial, runner: Connection, clew: Connection) -> dict[str, Ending]:
-    endings, failures = {}, 0
+def _watch(trial: Trial, runner: Connection, clew: Connection) -> dict[str, Outcome]:
+    outcomes, failures = {}, 0
     for test, seconds in trial.limits.items():
-        endings[test] = ending = _message(runner, clew, seconds) or Ending(False, is_cut_off=True)
-        if ending.is_cut_off or (failures := failures + (not ending.passed)) >= trial.most_failures:
+        outcomes[test] = outcome = _message(runner, clew, seconds) or CUT_OFF
+        if outcome.is_cut_off or (failures := failures + (not outcome.passed)) >= trial.most_failures:
             break
-    return endings
+    return outcomes
 
 
 def _attend(trial: Trial, runner: Connection, clew: Connection, end: Callable[[], None]) -> Trial:
@@ -148,17 +116,17 @@ def _attend(trial: Trial, runner: Connection, clew: Connection, end: Callable[[]
     try:
         while True:
             runner.send(trial)
-            endings = _watch(trial, runner, clew)
-            is_cut_off = any(each.is_cut_off for each in endings.values())
+            outcomes = _watch(trial, runner, clew)
+            is_cut_off = any(each.is_cut_off for each in outcomes.values())
             if is_cut_off or not _message(runner, clew, max(trial.limits.values())):  # it tears its fixtures down
                 break
-            clew.send(endings)
+            clew.send(outcomes)
             if not (trial := _request(clew)).is_shared:
                 return trial
     finally:
         end()
         runner.close()
-    clew.send(endings)
+    clew.send(outcomes)
     return _request(clew)
 
 
@@ -173,10 +141,10 @@ def _serve_afresh(clew: Connection, command: Command) -> None:
 
         try:
             runner.send((command, False))
-            if (tests := _message(runner, clew, None)) is None:
+            if (suite := _message(runner, clew, None)) is None:
                 return
             if not trial:
-                clew.send(tests)
+                clew.send(suite)
                 trial = _request(clew)
             trial = _attend(trial, runner, clew, end)
         finally:
@@ -201,13 +169,13 @@ def _serve_by_forking(clew: Connection) -> Connection:
 
 def _receive(server: Connection) -> Trial:
     trial = _request(server)
-    system.limit_time(trial.limits[STARTING])
+    system.limit_time(trial.limits[STARTUP])
     return trial
 
 
-def serve(connection: Connection, tests: Sequence[tuple[str, str]]) -> tuple[Trial, Connection]:
-    """Announce the tests. Only a runner returns, with its first trial, and is to send an `Ending` for each test."""
-    connection.send(tests)
+def serve(connection: Connection, suite: Suite) -> tuple[Trial, Connection]:
+    """Announce the suite. Only a runner returns, with its first trial, and is to send an `Outcome` for each test."""
+    connection.send(suite)
     server = _serve_by_forking(connection) if system.HAS_FORK else connection
     system.limit_space(_MEMORY)
     return _receive(server), server

@@ -9,14 +9,13 @@ from itertools import zip_longest
 from multiprocessing.connection import Connection
 from pathlib import Path
 from traceback import walk_tb
-from types import FunctionType
 from typing import Any
 
 import pytest
 
 from clew.mutation import processes, system
-from clew.mutation.loading import Loading, live_functions
-from clew.mutation.processes import STARTING, Ending
+from clew.mutation.loading import Holder, Loading, holders
+from clew.mutation.trials import STARTUP, Outcome, Suite, Trial
 from clew.pytest_plugin import SERVING, internals
 
 
@@ -28,23 +27,30 @@ class Serving:
     def __init__(self, connection: Connection, is_early: bool, is_cold: bool) -> None:
         self._connection, self._is_cold, self._is_early = connection, is_cold, is_early
         self._has_failed, self._line = False, 0
+        self._holders: dict[str, list[Holder]] = {}
 
-    def _serve(self, tests: list[tuple[str, str]], functions: dict[str, list[FunctionType]]) -> None:
-        self._trial, self._results = processes.serve(self._connection, tests)
-        self._since = time.perf_counter()
-        self._loading = Loading(self._trial.changes, functions)
-        if self._is_cold:
-            self._loading.bequeath()
+    def _serve(self, files: dict[str, str]) -> None:
+        """Tracing cannot tell what ran before it began, or in a process that an import started."""
+        has_spawned = system.has_children() or any(os.times()[2:4])
+        suite = Suite(files, forks_exactly=system.HAS_FORK and not (self._is_early or has_spawned))
+        trial, self._server = processes.serve(self._connection, suite)
+        self._begin(trial)
+
+    def _begin(self, trial: Trial) -> None:
+        self._trial, self._since = trial, time.perf_counter()
+        self._loading = Loading(trial.changes, self._holders)
+        if not trial.is_shared:
+            self._loading.pass_to_subprocesses()
 
     def pytest_addoption(self) -> None:
         if self._is_cold and self._is_early:
-            self._serve([], {})
+            self._serve({})
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
         internals.leave_no_trace(early_config.known_args_namespace)
         if self._is_cold and not self._is_early:
-            self._serve([], {})
+            self._serve({})
         return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -55,8 +61,8 @@ class Serving:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        is_unwanted = self._is_cold and str(collection_path) not in self._trial.files and collection_path.is_file()
-        return is_unwanted or None
+        wanted = self._trial.files if self._is_cold else ()
+        return bool(wanted and str(collection_path) not in wanted and collection_path.is_file()) or None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
@@ -70,45 +76,38 @@ class Serving:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._has_failed |= report.failed
 
-    def _report(self, passed: bool, is_sure: bool = False) -> None:
+    def _report(self, passed: bool) -> None:
         since, self._since, loading = self._since, time.perf_counter(), self._loading
         differing, loading.differing = loading.differing, set()
-        signs = loading.executions, self._line, differing
-        self._results.send(Ending(passed, self._since - since, loading.is_in_effect, *signs, is_sure))
+        signs = loading.is_in_effect, self._collected, self._line, loading.executions, differing
+        self._server.send(Outcome(passed, self._since - since, *signs))
 
-    def _passes(self, test: str, following: str | None) -> bool:
-        system.limit_time(self._trial.limits[test])
-        self._has_failed = test not in self._items
-        if item := self._items.get(test):
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=self._items.get(following or ""))
-        return not self._has_failed
-
-    def _run(self, session: pytest.Session) -> bool:
-        """Return whether the process is fit for another trial. What failed here may have failed for an earlier one."""
-        trial, failures, is_sure = self._trial, 0, False
-        tests = [each for each in trial.limits if each != STARTING]
+    def _run(self, session: pytest.Session, items: dict[str, pytest.Item]) -> None:
+        trial, failures = self._trial, 0
+        tests = [each for each in trial.limits if each != STARTUP]
         self._report(True)
         for test, following in zip_longest(tests, tests[1:]):
-            passed = self._passes(test, following)
-            if trial.is_shared and not passed:
-                internals.tear_down(session)
-                is_sure = self._loading.undo() and self._passes(test, None)
-            self._report(passed, is_sure)
-            if (failures := failures + (not passed)) >= trial.most_failures:
+            system.limit_time(trial.limits[test])
+            self._has_failed, self._line = test not in items, 0
+            if item := items.get(test):
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=items.get(following))
+            self._report(not self._has_failed)
+            if (failures := failures + self._has_failed) >= trial.most_failures:
                 break
         internals.tear_down(session)
-        return trial.is_shared and (is_sure or not failures) and self._loading.undo()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
-        self._items = {each.nodeid: each for each in session.items}
+        items = {each.nodeid: each for each in session.items}
+        self._collected = len(items), session.testsfailed
         internals.stop_explaining(session.config)
-        functions = {} if self._is_cold else live_functions()
         if not self._is_cold:
-            self._serve([(test, str(item.path)) for test, item in self._items.items()], functions)
-        while self._run(session):
-            self._trial = processes.next_trial(self._results)
-            self._loading = Loading(self._trial.changes, functions)
+            self._holders = holders()
+            self._serve({test: str(item.path) for test, item in items.items()})
+        self._run(session, items)
+        while self._trial.is_shared and self._loading.undo():
+            self._begin(processes.next_trial(self._server))
+            self._run(session, items)
         os._exit(0)
 
     @pytest.hookimpl(tryfirst=True)

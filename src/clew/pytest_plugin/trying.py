@@ -26,14 +26,14 @@ class Trying:
             raise ClewError(f"--confirm-budget must be a whole number of seconds, not {budget!r}")
         self._budget = int(budget or 0)
         self._collecting = collecting
-        self._greeting = list(map(str, config.invocation_params.args)), list(sys.path), is_early
+        self._settings = list(map(str, config.invocation_params.args)), list(sys.path), is_early
         self._environment = dict(os.environ)
         self._told = 0.0
 
     def _command(self, is_cold: bool) -> Command:
         flags = [*["-O"] * sys.flags.optimize, *(f"-W{each}" for each in sys.warnoptions)]
         words, home = [sys.executable, *flags, "-P", "-m", SERVING], self._collecting.recorder.home
-        return Command(words, home, self._environment, (*self._greeting, is_cold))
+        return Command(words, home, self._environment, (*self._settings, is_cold))
 
     def _tell(self, reporter: "pytest.TerminalReporter", text: str) -> None:
         if time.monotonic() > self._told + (0.1 if sys.stdout.isatty() else _QUIET_SECONDS):

@@ -16,7 +16,7 @@ from clew.slicing.why.suspects import Line, Suspect
 from clew.tracing import Recording
 
 if TYPE_CHECKING:
-    from clew.mutation.cures import Cure
+    from clew.mutation.fixes import Fix
 
 _WIDEST_SOURCE = 100
 
@@ -35,23 +35,23 @@ def _tests(count: int, kind: str) -> str:
     return f"{count} {kind} test{'s' * (count != 1)}"
 
 
-def _evidence(cure: "Cure") -> str:
-    if cure.execution:
-        return f"The test passes if this branch goes the other way at execution {cure.execution} of {cure.executions}."
-    mended = f" It also mends {_tests(len(cure.mended), 'other failing')}." * bool(cure.mended)
-    if cure.broken:
-        return f"With this change the test passes, but at least {_tests(cure.broken, 'passing')} would fail.{mended}"
-    others = "does the one other that depends" if cure.kept == 1 else f"do the {cure.kept} others that depend"
-    return f"With this change the test passes{f', and so {others} on the line' * bool(cure.kept)}.{mended}"
+def _evidence(fix: "Fix") -> str:
+    if fix.execution:
+        return f"The test passes if this branch goes the other way at execution {fix.execution} of {fix.executions}."
+    mended = f" It also mends {_tests(len(fix.mended), 'other failing')}." * bool(fix.mended)
+    if fix.broken:
+        return f"With this change the test passes, but at least {_tests(fix.broken, 'passing')} would fail.{mended}"
+    others = "does the one other that depends" if fix.kept == 1 else f"do the {fix.kept} others that depend"
+    return f"With this change the test passes{f', and so {others} on the line' * bool(fix.kept)}.{mended}"
 
 
 def _rows(findings: Findings, finding: Finding, suspect: Suspect, width: int) -> Iterator[str]:
     (path, line), (failing, passing) = suspect.line, suspect.reached
     yield f"  {f'{path}:{line}':{width}}  {failing:3} failing {passing:4} passing  {suspect.source[:_WIDEST_SOURCE]}"
-    if cure := finding.cures.get(suspect.line):
+    if fix := finding.fixes.get(suspect.line):
         text = findings.text(path)
-        diff = [] if cure.execution else Text(text if findings.shows_secrets else masked(text)).diff(cure.change)
-        yield from (f"      {each}" for each in (*diff, _evidence(cure)))
+        diff = [] if fix.execution else Text(text if findings.shows_secrets else masked(text)).diff(fix.change)
+        yield from (f"      {each}" for each in (*diff, _evidence(fix)))
 
 
 def _ranking(findings: Findings, finding: Finding, most: int | None) -> Iterator[str]:
@@ -76,17 +76,17 @@ def as_text(findings: Findings, finding: Finding, most_suspects: int | None) -> 
 
 
 def as_json(findings: Findings) -> str:
-    def suspect(each: Suspect, cure: "Cure | None") -> dict[str, object]:
+    def suspect(each: Suspect, fix: "Fix | None") -> dict[str, object]:
         found = {"path": each.line[0], "line": each.line[1], "function": each.function, "distance": each.distance}
-        if cure:
-            start, end, replacement = cure.change[1:4]
-            what = {"execution": cure.execution} if cure.execution else {"replacement": replacement}
-            found["change"] = {"start": start, "end": end, **what, "mends": cure.mended, "breaks": cure.broken}
+        if fix:
+            start, end, replacement = fix.change[1:4]
+            what = {"execution": fix.execution} if fix.execution else {"replacement": replacement}
+            found["change"] = {"start": start, "end": end, **what, "mends": fix.mended, "breaks": fix.broken}
         return {**found, **each.reached._asdict()}
 
     failures = {
         finding.failure.test: {
-            "suspects": [suspect(each, finding.cures.get(each.line)) for each in finding.suspects],
+            "suspects": [suspect(each, finding.fixes.get(each.line)) for each in finding.suspects],
             "chain": [{"path": path, "line": line} for path, line in finding.failure.chain_lines],
             "remark": finding.remark,
         }
