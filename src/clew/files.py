@@ -1,5 +1,6 @@
 """The one way in which clew writes a file: whole or not at all, and never over source or stored results."""
 
+import errno
 import os
 import stat
 import zlib
@@ -7,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from enum import Enum
 from io import FileIO
+from time import sleep
 
 from clew.errors import ClewError
 
@@ -15,6 +17,9 @@ RESULTS_FORMAT = "clew checked coverage"
 RECORDING_HEADER = b"clew recording, version "
 _GZIP = 16 + zlib.MAX_WBITS
 _STANDARD_STREAMS = (1, 2)
+_READER_GONE = errno.EINVAL if os.name == "nt" else errno.EPIPE
+_WAITS = (0.01, 0.05, 0.2, 0.5, 1.0) if os.name == "nt" else ()
+"""Windows replaces no file that is open, as one is for a moment to a reader, an indexer or a virus scanner."""
 
 
 class Content(Enum):
@@ -40,8 +45,9 @@ def _content_of(path: str) -> Content:
 
 
 def _is_same(found: os.stat_result, other: str | int) -> bool:
+    """Windows gives no number to a pipe or a device."""
     try:
-        return os.path.samestat(found, os.stat(other))
+        return bool(found.st_ino) and os.path.samestat(found, os.stat(other))
     except (OSError, ValueError):
         return False
 
@@ -67,27 +73,47 @@ def check(path: str, content: Content = Content.OTHER, inputs: Iterable[str] = (
 
 
 def write_through(file: str | int, data: bytes | Iterable[bytes]) -> None:
-    """Write all of the data to a descriptor, a pipe or a device."""
-    with suppress(BrokenPipeError), FileIO(file, "w", closefd=isinstance(file, str)) as stream:
-        for piece in [data] if isinstance(data, bytes) else data:
-            rest = memoryview(piece)
-            while rest:
-                rest = rest[stream.write(rest) or 0 :]
+    """Write all of the data to a descriptor, a pipe or a device. A console on Windows takes it as UTF-8."""
+    with open(file, "wb", buffering=0, closefd=isinstance(file, str)) as stream:
+        try:
+            for piece in [data] if isinstance(data, bytes) else data:
+                rest = memoryview(piece)
+                while rest:
+                    rest = rest[stream.write(rest) or 0 :]
+        except OSError as error:
+            if error.errno != _READER_GONE or stream.seekable():
+                raise
+
+
+def _move(source: str, target: str) -> None:
+    for seconds in _WAITS:
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        sleep(seconds)
+    return os.replace(source, target)
 
 
 def _replace(path: str, data: bytes | Iterable[bytes], mode: int, is_exact: bool) -> None:
-    """The unfinished file is never more readable than the finished one will be."""
+    """The unfinished file is never more readable than the finished one will be.
+
+    It has a directory of its own because a file on Windows has no mode. It takes the access list of the directory that
+    it is made in, and keeps that when it moves.
+    """
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    unfinished = os.path.join(os.path.dirname(path), f".unfinished-{os.urandom(8).hex()}")
+    folder = os.path.join(os.path.dirname(path), f".unfinished-{os.urandom(8).hex()}")
+    os.mkdir(folder, 0o777 if mode & 0o077 else 0o700)
+    unfinished = os.path.join(folder, "file")
     try:
         with FileIO(unfinished, "x", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             write_through(file.fileno(), data)
         if is_exact:
             os.chmod(unfinished, mode)
-        os.replace(unfinished, path)
+        _move(unfinished, path)
     finally:
         with suppress(OSError):
             os.remove(unfinished)
+        with suppress(OSError):
+            os.rmdir(folder)
 
 
 def write(

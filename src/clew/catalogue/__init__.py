@@ -30,7 +30,7 @@ __all__ = [
     "table",
 ]
 
-CALL_TABLES = ("language", "containers", "values", "system", "concurrency", "arrays", "traced")
+CALL_TABLES = ("language", "containers", "values", "system", "windows", "concurrency", "arrays", "traced")
 UNKNOWN = "unknown"
 """In place of a row: the callable is not to be traced, and nothing is known of it."""
 

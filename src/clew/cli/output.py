@@ -9,7 +9,7 @@ from itertools import count
 from clew import files
 from clew.errors import ClewError
 from clew.files import Content
-from clew.report.terminal import harmless, wants_colour
+from clew.report.terminal import harmless, is_terminal, legible, wants_colour
 
 _OUT_OF_THE_WAY = 200
 """Descriptors from here on, so that a traced program's own get the numbers that they would have had."""
@@ -39,6 +39,7 @@ class StandardStream:
             free = next(each for each in count(_OUT_OF_THE_WAY) if not _identity(each))
             with suppress(OSError):
                 self._copy = os.dup2(self._descriptor, free, inheritable=False)
+            if hasattr(os, "fork"):
                 os.register_at_fork(after_in_child=self._release)
 
     def divert(self, other: "StandardStream") -> None:
@@ -58,15 +59,20 @@ class StandardStream:
         raise ClewError(f"cannot write to {self._title}: it is closed")
 
     def is_terminal(self) -> bool:
-        return self._stream is self._original and any(map(os.isatty, (self._copy, self._descriptor)))
+        return self._stream is self._original and any(map(is_terminal, (self._copy, self._descriptor)))
 
     def write(self, text: str, encoding: str | None = None) -> None:
         if self._stream is not self._original:  # the caller of `main` has redirected it
             self._stream.write(text)
             return
         descriptor = self.descriptor()
+        data = (
+            text.encode(encoding, "backslashreplace")
+            if encoding
+            else legible(text, self._stream.encoding).encode(self._stream.encoding)
+        )
         try:
-            files.write_through(descriptor, text.encode(encoding or self._stream.encoding, "backslashreplace"))
+            files.write_through(descriptor, data)
         except OSError as error:
             raise ClewError(f"cannot write to {self._title}: {error.strerror}") from None
 

@@ -1,10 +1,10 @@
 """The `FILE[:QUALNAME]` argument of the commands that read a file without running it."""
 
 import ast
+import os
 import tokenize
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 from clew.errors import ClewError
@@ -32,8 +32,8 @@ class Target:
 
 def read_target(argument: str) -> Target:
     """Read and parse the file that `argument` names."""
-    path, colon, qualname = argument.rpartition(":")
-    if not colon or Path(argument).exists():
+    path, _, qualname = argument.rpartition(":")
+    if ":" not in os.path.splitdrive(argument)[1] or os.path.exists(argument):
         path, qualname = argument, ""
     try:
         with tokenize.open(path) as file:

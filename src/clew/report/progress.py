@@ -1,12 +1,12 @@
 """Say what is taking so long, on standard error if that is a terminal."""
 
 import _imp
-import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from time import monotonic
 
 from clew.errors import ClewError
+from clew.report.terminal import is_terminal
 
 __all__ = ["Counter", "working"]
 
@@ -40,7 +40,7 @@ class Counter:
 @contextmanager
 def working(task: str) -> Iterator[None]:
     """Show a spinner once the block has taken a while, and clear it afterwards. The program must have ended."""
-    if not os.isatty(2) or _imp.lock_held():  # then no other thread can import
+    if not is_terminal(2) or _imp.lock_held():  # then no other thread can import
         yield
         return
     from threading import Timer

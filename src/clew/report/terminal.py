@@ -1,6 +1,8 @@
-"""What all output to a terminal needs: text that it will not obey, and colour."""
+"""What all output to a terminal needs: text that it can show and will not obey, and colour."""
 
 import os
+import re
+import sys
 from collections.abc import Iterable
 from io import StringIO
 from typing import TYPE_CHECKING
@@ -16,11 +18,33 @@ _CONTROLS = {
     **dict.fromkeys(range(0xD800, 0xE000), 0xFFFD),  # the bytes of a file name that are not text
     12: 32,
 }
+# The lines and arrows of a chain. Each run of them follows two spaces or a change of colour.
+_DRAWING = re.compile(r"(?:  |\x1b\[[\d;]*m)(?:[└├│←→] +)+")
+_IN_ASCII = str.maketrans({"└": "`", "├": "+", "│": "|", "←": "<", "→": "->"})
+_VIRTUAL_TERMINAL_PROCESSING = 4
 
 
 def harmless(text: str) -> str:
     """Show each character that a terminal would obey."""
     return text.translate(_CONTROLS)
+
+
+def legible(text: str, encoding: str) -> str:
+    """Fit text to an encoding, such as the code page of a pipe on Windows. What that lacks is shown as an escape."""
+    if "?" in "└├│←→".encode(encoding, "replace").decode(encoding):
+        text = _DRAWING.sub(lambda found: found[0].translate(_IN_ASCII), text)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def is_terminal(descriptor: int) -> bool:
+    """Whether it obeys escape sequences. Windows calls NUL a terminal too, and a console that would only print them."""
+    if sys.platform == "win32" and os.isatty(descriptor):
+        from ctypes import WinDLL, byref, c_ulong, c_void_p
+        from msvcrt import get_osfhandle
+
+        WinDLL("kernel32").GetConsoleMode(c_void_p(get_osfhandle(descriptor)), byref(mode := c_ulong()))
+        return bool(mode.value & _VIRTUAL_TERMINAL_PROCESSING)
+    return os.isatty(descriptor)
 
 
 def wants_colour(is_terminal: bool) -> bool:
@@ -47,7 +71,8 @@ def with_escapes(lines: Iterable["Text"]) -> str:
     """Return styled lines as a terminal is to be given them."""
     from rich.console import Console
 
-    console = Console(file=(text := StringIO()), force_terminal=True, soft_wrap=True, highlight=False)
+    text = StringIO()
+    console = Console(file=text, force_terminal=True, legacy_windows=False, soft_wrap=True, highlight=False)
     for line in lines:
         console.print(line)
     return text.getvalue()

@@ -16,8 +16,10 @@ _OURSELVES = os.path.realpath(os.path.dirname(os.path.dirname(__file__)))
 
 
 def below(path: str, root: str) -> list[str] | None:
-    """Return the parts of `path` that follow `root`, if it is `root` or lies under it."""
-    return path[len(root) :].split(os.sep) if (path + os.sep).startswith(root.rstrip(os.sep) + os.sep) else None
+    """Return the parts of `path` that follow `root`, if it is `root` or lies under it. The first is empty."""
+    root = root.rstrip(os.sep)
+    is_below = os.path.normcase(path + os.sep).startswith(os.path.normcase(root + os.sep))
+    return path[len(root) :].split(os.sep) if is_below else None
 
 
 def spellings(path: str) -> list[str]:
@@ -58,7 +60,7 @@ def _matcher(patterns: Iterable[str]) -> Callable[[str], object]:
         for joints in product((os.sep, f"{os.sep}*{os.sep}"), repeat=len(rest)):
             path = first + "".join(map(str.__add__, joints, rest))
             spellings += [translate(path), translate(os.path.join(path, "*"))]
-    return re.compile("|".join(spellings) or "(?!)").match
+    return re.compile("|".join(spellings) or "(?!)", re.IGNORECASE * (os.name == "nt")).match
 
 
 class Sources:

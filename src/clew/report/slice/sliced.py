@@ -12,6 +12,7 @@ from clew.slicing import DynamicSlice
 from clew.slicing.instructions import Extent
 from clew.slicing.masking import masked
 from clew.tracing.recording import Hidden, Sketch
+from clew.tracing.sources import below
 
 _WIDEST_PATH = 40
 _WIDEST_VALUE = 60
@@ -44,10 +45,9 @@ class Sliced(NamedTuple):
 
 def shown_path(path: str, home: str) -> str:
     """Return a path relative to `home`, if it lies under it."""
-    for whole in (os.path.normpath(os.path.join(home, path)), os.path.realpath(os.path.join(home, path))):
-        if whole.startswith(os.path.join(home, "")):
-            return os.path.relpath(whole, home)
-    return os.path.normpath(os.path.join(home, path))
+    whole = os.path.join(home, path)
+    parts = below(os.path.normpath(whole), home) or below(os.path.realpath(whole), os.path.realpath(home))
+    return os.sep.join(parts[1:]) if parts else os.path.normpath(whole)
 
 
 def short_path(path: str, home: str) -> str:

@@ -29,7 +29,7 @@ from clew.tracing.tracer import Tracer
 Answer = Callable[[Recording | ClewError], int | None]
 """Is given the run, or why there is none. It may return a status to take the place of the program's."""
 
-_FATAL = {getattr(_signal, name): name for name in ("SIGTERM", "SIGHUP") if hasattr(_signal, name)}
+_FATAL = {getattr(_signal, name): name for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(_signal, name)}
 
 
 class _LastWords(int):
@@ -50,7 +50,8 @@ class _LastWords(int):
             if _signal.getsignal(number) == _signal.SIG_DFL:
                 with suppress(ValueError):  # not in the main thread
                     _signal.signal(number, self)
-        os.register_at_fork(before=self._hold, after_in_parent=self._release, after_in_child=self._leave_child)
+        if hasattr(os, "fork"):
+            os.register_at_fork(before=self._hold, after_in_parent=self._release, after_in_child=self._leave_child)
 
     def _hold(self) -> None:
         """A child forgets a signal that comes while it still has this handler, so none is let through until then."""

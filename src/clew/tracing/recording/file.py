@@ -4,6 +4,7 @@ Reading runs nothing from the file. Every block has a checksum, and every field 
 """
 
 import json
+import ntpath
 import os
 import struct
 import zlib
@@ -199,6 +200,21 @@ def _outline(store: Store, lengths: dict[str, int], fields: list[Any]) -> Outlin
     return Outline(path, name, first_line, rows)
 
 
+def _respell_paths(index: dict[str, Any]) -> None:
+    """Spell the paths of a run on another system as this one would: `C:\\app` is `/C:/app`, and `/app` is `\\app`."""
+    home, command, main_file = index["origin"]
+    separator = "\\" if ntpath.splitdrive(home)[0] else "/"
+    if separator == os.sep:
+        return
+
+    def respelled(path: str) -> str:
+        return os.sep * (path[1:2] == ":") + path.replace(separator, os.sep)
+
+    index["origin"] = respelled(home), command, respelled(main_file)
+    for fields in (*index["files"], *index["codes"], *(at for at, _ in index["watched"])):
+        fields[0] = respelled(fields[0])
+
+
 def read(path: str) -> Recording:
     """The file stays open for as long as the recording is in use."""
     try:
@@ -208,6 +224,7 @@ def read(path: str) -> Recording:
     except OSError as error:
         raise ClewError(f"cannot read {path}: {error.strerror}") from None
     index = _index_of(store, size)
+    _respell_paths(index)
     texts = {name: _source(store, name, text) for name, text, _ in index["files"]}
     lengths = {name: decode_source(text).count("\n") + 1 for name, text in texts.items()}
     outlines, places = [_outline(store, lengths, fields) for fields in index["codes"]], Places()

@@ -38,7 +38,8 @@ class Watchpoint(NamedTuple):
     """A condition that the execution must meet."""
 
     def is_in(self, filename: str) -> bool:
-        return any(each.endswith(self.path) for each in (os.path.realpath(filename), filename))
+        ways = map(os.path.normcase, (os.path.realpath(filename), filename))
+        return any(each.endswith(os.path.normcase(self.path)) for each in ways)
 
 
 class Watched(NamedTuple):

@@ -40,7 +40,7 @@ _contents: dict[object, State] = {}
 _ANY, _WORKING_DIRECTORY = state("files"), state("cwd")
 """The first is written by a call that may write any file."""
 _UNKNOWN_CALLS = state("unknown")
-_START = time.time() - 0.01  # the clock of a file system lags by a tick
+_START = time.time() - 0.02  # the clock of a file system lags by a tick
 _KEPT = State()
 _written: dict[State, bool] = {}
 """The files that a call which may read any file does read, each with whether it is kept."""
@@ -54,7 +54,7 @@ def _spelling(value: Any) -> str | None:
     if is_named(value, "pathlib.PurePath", "pathlib._local.PurePath"):
         parts = listed(attribute(value, "_raw_paths")) or listed(attribute(value, "_parts"))
         return os.path.join(".", *(_spelling(part) or "" for part in parts))
-    return _spelling(attribute(value, "path")) if is_named(value, "posix.DirEntry") else None
+    return _spelling(attribute(value, "path")) if is_named(value, "posix.DirEntry", "nt.DirEntry") else None
 
 
 def _contents_of(key: object) -> State:
@@ -62,6 +62,8 @@ def _contents_of(key: object) -> State:
 
 
 def _status(path: str | int) -> os.stat_result | None:
+    if type(path) is str and path.startswith("\\\\.\\"):  # on Windows, to ask about a named pipe is to connect to it
+        return None
     try:
         return os.stat(path)
     except (OSError, ValueError, OverflowError):
@@ -81,11 +83,11 @@ class File:
 
     def __init__(self, value: Any) -> None:
         self.path = _spelling(value)
-        self.relative = self.path is not None and not self.path.startswith("/")
+        self.relative = self.path is not None and not os.path.isabs(self.path)
         if self.path is not None:
             try:
-                self.path = os.path.normpath(os.path.join(os.getcwd(), self.path) if self.relative else self.path)
-            except OSError:
+                self.path = os.path.normcase(os.path.abspath(self.path))
+            except (OSError, ValueError):
                 self.path, value = None, UNKNOWN
         self._status = _status(self.path) if self.path else _status(value) if type(value) is int else None
         self.inode = _inode(self._status)
@@ -93,8 +95,8 @@ class File:
 
     def _ancestors(self) -> Iterator[str]:
         path = self.path or ""
-        while path:
-            yield (path := path.rpartition("/")[0]) or "/"
+        while path != (path := os.path.dirname(path)):
+            yield path
 
     def _own(self, effect: int) -> Accesses:
         for each in filter(None, (self.inode, _contents_of(self.path) if self.path else None)):
@@ -143,7 +145,7 @@ def read_any() -> Accesses:
 
 def writes_to(path: str) -> Mark:
     """Return what the program has done to make a file."""
-    return read(_contents.get(path)) | read(inode(path)) if _written else Mark()
+    return read(_contents.get(os.path.normcase(path))) | read(inode(path)) if _written else Mark()
 
 
 def keep_writes() -> None:
@@ -174,7 +176,7 @@ def globs(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if pattern is None or "root_dir" in keywords or ".." in pattern:
         return read_any()
     fixed = pattern.replace("?", "*").replace("[", "*").partition("*")[0]
-    return File(fixed[: fixed.rfind("/") + 1]).find()
+    return File(os.path.dirname(fixed)).find()
 
 
 @plan
@@ -223,7 +225,7 @@ def copies_file(callee: Any, arguments: Arguments, keywords: Keywords) -> Access
     yield from source.read()
     yield from target.write()
     if source.path and target.path:
-        yield from File(os.path.join(target.path, source.path.rpartition("/")[2])).write()
+        yield from File(os.path.join(target.path, os.path.basename(source.path))).write()
 
 
 @plan
