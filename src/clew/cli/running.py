@@ -34,8 +34,8 @@ class Launch(NamedTuple):
 
     @property
     def command(self) -> str:
-        target, is_module, arguments, is_command = self.program
-        words = ["-m"] * is_module + [os.path.basename(target) if is_command else target]
+        target, is_module, arguments, command = self.program
+        words = ["-m"] * is_module + [os.path.basename(command) if command else target]
         return shlex.join([*words, *arguments * self.shows_secrets])
 
     def megabytes(self) -> int:

@@ -7,9 +7,10 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
+from zipimport import zipimporter
 
 from clew.errors import ClewError
 from clew.tracing import engine
@@ -20,12 +21,28 @@ _ENTRY_POINT = re.compile(rb"(?m)^from (\w+)[\w.]* import ")
 _LONGEST_LAUNCHER = 4096
 
 
-def _head(path: str) -> bytes:
+def _read(path: str, most: int = -1) -> bytes:
+    """The file may be inside the launcher of a command."""
+    if os.path.isfile(launcher := os.path.dirname(path)):
+        with suppress(ImportError, OSError):
+            return zipimporter(launcher).get_data(path)
+    with open(path, "rb") as file:
+        return file.read(most)
+
+
+def _script_of(command: str) -> str | None:
+    """A command on Windows is a launcher. pip puts the script inside that, and conda beside it."""
     try:
-        with open(path, "rb") as file:
-            return file.read(_LONGEST_LAUNCHER)
+        head = _read(command, _LONGEST_LAUNCHER)
     except OSError as error:
-        raise ClewError(f"cannot read {path}: {error.strerror}") from None
+        raise ClewError(f"cannot read {command}: {error.strerror}") from None
+    if head.startswith(b"#!") and b"python" in b"".join(head.splitlines()[:2]):
+        return command
+    for script in (os.path.join(command, "__main__.py"), f"{os.path.splitext(command)[0]}-script.py"):
+        with suppress(OSError):
+            _read(script, 0)
+            return script
+    return None
 
 
 class Program(NamedTuple):
@@ -34,8 +51,8 @@ class Program(NamedTuple):
     target: str
     is_module: bool = False
     arguments: tuple[str, ...] = ()
-    is_command: bool = False
-    """Whether the script was found on the PATH."""
+    command: str | None = None
+    """What was found on the PATH, if the script is that of a command."""
 
     @classmethod
     def named(cls, word: str, arguments: tuple[str, ...] = ()) -> "Program":
@@ -43,13 +60,13 @@ class Program(NamedTuple):
         path = None if os.path.exists(word) or os.path.dirname(word) else shutil.which(word)
         if not path:
             return cls(word, False, arguments)
-        if b"python" not in b"".join(_head(path).splitlines()[:2]) or not _head(path).startswith(b"#!"):
+        if not (script := _script_of(path)):
             raise ClewError(f"{path} is not a Python script; name the script itself, or a module with -m")
-        return cls(path, False, arguments, True)
+        return cls(script, False, arguments, path)
 
     def package(self) -> list[str]:
         """Return the paths of a module's package, or of the one that a command calls, on the program's `sys.path`."""
-        called = _ENTRY_POINT.findall(_head(self.target)) if self.is_command else []
+        called = _ENTRY_POINT.findall(_read(self.target, _LONGEST_LAUNCHER)) if self.command else []
         names = [self.target.partition(".")[0]] if self.is_module else [name.decode() for name in called[-1:]]
         specs = filter(None, map(find_module, names))
         return [
@@ -86,8 +103,7 @@ class Program(NamedTuple):
         path = self.main_file()
         name = path if self.is_module else self.target
         try:
-            with open(path, "rb") as file:
-                source = file.read()
+            source = _read(path)
             if marked_lines(source) is not None:
                 refuse_if_too_large(name, source)
             return compile(source, path, "exec", dont_inherit=True), source
@@ -116,7 +132,7 @@ class Surroundings:
         self._other_lists: dict[str, list[Any]] = {
             "path": list(path),
             "meta_path": list(sys.meta_path),
-            "argv": ["-m" if program.is_module else program.target, *program.arguments],
+            "argv": ["-m" if program.is_module else program.command or program.target, *program.arguments],
         }
 
     def swap(self) -> None:
