@@ -67,12 +67,12 @@ class Sources:
     """The user's own files under `directories`, and everything under `added`, less what matches `untraced`."""
 
     def __init__(self, directories: Iterable[str], added: Iterable[str] = (), untraced: Iterable[str] = ()) -> None:
-        self._directories = [os.path.realpath(each) for each in directories]
-        self._added = list(added)
+        self.directories = [os.path.realpath(each) for each in directories]
+        self.added = list(added)
         self._is_untraced = _matcher(untraced)
 
     def add(self, paths: Iterable[str]) -> None:
-        self._added += paths
+        self.added += paths
 
     def is_library(self, path: str) -> bool:
         """Whether a file is neither the user's, nor clew's, nor one that the user has asked to leave alone."""
@@ -83,12 +83,15 @@ class Sources:
         return not (is_own or below(ways[0], _OURSELVES) or any(map(self._is_untraced, ways)))
 
     def __contains__(self, path: str) -> bool:
-        ways = spellings(path)
-        if path.endswith(">") or below(ways[0], _OURSELVES) or any(map(self._is_untraced, ways)):
+        return not path.endswith(">") and self.holds(spellings(path))
+
+    def holds(self, ways: list[str]) -> bool:
+        """Whether the file with these `spellings` is among them."""
+        if below(ways[0], _OURSELVES) or any(map(self._is_untraced, ways)):
             return False
-        for way, root in product(ways, self._added):
+        for way, root in product(ways, self.added):
             if (parts := below(way, root)) and not any(part in _INSTALLED for part in parts):
                 return True
         own = [way for way in ways if not any(part in _INSTALLED for part in way.split(os.sep))]
         is_standard = below(ways[0], _STANDARD_LIBRARY)
-        return not is_standard and any(below(way, root) for way, root in product(own, self._directories))
+        return not is_standard and any(below(way, root) for way, root in product(own, self.directories))

@@ -7,12 +7,14 @@ from importlib import import_module
 
 import pytest
 
-from clew.catalogue import CALL_TABLES, UNKNOWN, entries, parse_row
+from clew.catalogue import CALL_TABLES, UNKNOWN, parse_row
+from clew.catalogue import entries as entries_of
 from clew.tracing.models import Models, model_of_row
 from clew.tracing.models.names import names_of
+from tests.systems import needs
 from tests.tracing.models.catalogue import callables_in, real_names, unwrapped
 
-ENTRIES = [entry for table in CALL_TABLES for entry in entries(table)]
+ENTRIES = [entry for table in CALL_TABLES for entry in entries_of(table)]
 NOT_MODULES = ("instruction", "generated", "*")
 
 # The names, and the [prefixes], that only some versions have.
@@ -35,6 +37,7 @@ VERSIONS = {
         [_py_warnings] [annotationlib] _heapq.heapify_max builtins.bytearray.resize
     """,
 }
+WINDOWS_VERSIONS = {}
 COVERED_MODULES = """
     builtins collections heapq bisect itertools functools operator copy json re io random math os.path pathlib logging
     csv dataclasses enum contextlib string tempfile sqlite3 subprocess threading queue asyncio concurrent.futures
@@ -50,8 +53,9 @@ def test_every_row_parses():
     assert all(model_of_row(parse_row(row), "name") for _, _, row in ENTRIES if row != UNKNOWN)
 
 
-def test_every_name_is_one_that_the_engine_would_look_up():
-    entries = [(prefixes, names) for prefixes, names, _ in ENTRIES if prefixes[0] not in NOT_MODULES]
+def unreal(tables):
+    """Return the names and the [prefixes] in some tables that the engine would never look up here."""
+    entries = [each[:2] for table in tables for each in entries_of(table) if each.prefixes[0] not in NOT_MODULES]
     real = real_names(tuple(sorted({prefix for prefixes, _ in entries for prefix in prefixes})))
     real = real | {f"{name.rsplit('.', depth)[0]}.*" for name in real for depth in range(1, name.count(".") + 1)}
     missing = set()
@@ -59,8 +63,23 @@ def test_every_name_is_one_that_the_engine_would_look_up():
         missing |= {f"{prefixes[0]}.{name}" for name in names if not any(f"{each}.{name}" in real for each in prefixes)}
         section = [name for heading, others in entries if heading is prefixes for name in others]
         missing |= {f"[{each}]" for each in prefixes if not any(f"{each}.{name}" in real for name in section)}
-    elsewhere = (names for versions, names in VERSIONS.items() if sys.version_info.minor not in versions)
-    assert missing == {name for names in elsewhere for name in names.split()}
+    return missing
+
+
+def of_other_versions(table):
+    return {name for minors, names in table.items() if sys.version_info.minor not in minors for name in names.split()}
+
+
+@needs("fork")
+def test_every_name_is_one_that_the_engine_would_look_up():
+    of_windows = {"[nt]", "[nt.DirEntry]", "[nt.ScandirIterator]"}
+    assert unreal(set(CALL_TABLES) - {"windows"}) == of_other_versions(VERSIONS) | of_windows
+
+
+@needs("Windows")
+def test_so_is_every_name_for_windows():
+    assert unreal(["windows"]) == of_other_versions(WINDOWS_VERSIONS)
+    assert not any(each.startswith(("[nt", "nt")) for each in unreal(["system"]))
 
 
 def public_callables(module):

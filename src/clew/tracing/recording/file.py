@@ -6,6 +6,7 @@ Reading runs nothing from the file. Every block has a checksum, and every field 
 import json
 import ntpath
 import os
+import re
 import struct
 import zlib
 from collections.abc import Callable, Iterator
@@ -28,6 +29,7 @@ VERSION = 1
 _TRAILER = struct.Struct("<QIII4s")
 _END = b"end\n"
 _MOST_SITES = 1 << 26
+_IN_NO_PATH = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")
 
 # A list is of one shape, a tuple is a list of just those shapes, and a set has alternatives.
 _BLOCK = (int, int, int, int)
@@ -259,7 +261,7 @@ def read(path: str) -> Recording:
         variables,
         watched,
         output=index["output"],
-        origin=Origin(*(each.replace("\0", "") for each in index["origin"])),
+        origin=Origin(*(_IN_NO_PATH.sub("", each) for each in index["origin"])),
         cut=index["cut"],
         is_stored=True,
     )
