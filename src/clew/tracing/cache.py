@@ -9,8 +9,9 @@ flags did the compiling. It holds the source's constants, so only its owner can 
 import marshal
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from importlib.util import source_hash
 from io import FileIO
 from time import monotonic
@@ -29,18 +30,27 @@ _SUFFIX = ".clew-code"
 _Entries = dict[tuple[str, int], bytes]
 
 
+def _stamps(folder: str) -> Iterator[tuple[str, int]]:
+    """On Windows a listing comes with the times, and to ask for each is slow."""
+    for entry in os.scandir(folder):
+        if entry.name.endswith((".py", ".txt")):
+            yield entry.path, entry.stat().st_mtime_ns
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _stamps(entry.path)
+
+
+@cache
 def _own_fingerprint() -> bytes:
     """Anything that changes clew's files changes what it emits, whatever its version number says."""
     package = os.path.dirname(os.path.dirname(__file__))
     folders = (os.path.join(package, part) for part in ("bytecode", "catalogue", "graph", "tracing"))
-    paths = [os.path.join(folder, name) for top in folders for folder, _, names in os.walk(top) for name in names]
-    stamps = [(path, os.stat(path).st_mtime_ns) for path in sorted(paths) if path.endswith((".py", ".txt"))]
+    stamps = sorted(stamp for folder in folders for stamp in _stamps(folder))
     return source_hash(ascii((stamps, sys.version)).encode())
 
 
 class Cache:
     def __init__(self) -> None:
-        base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        base = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         self._directory = os.path.abspath(os.environ.get("CLEW_CACHE_DIR") or os.path.join(base, "clew"))
         self._own = _own_fingerprint()
         self._files: dict[tuple[str, object], _Entries] = {}
