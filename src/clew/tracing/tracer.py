@@ -56,7 +56,7 @@ class Tracer:
         self.refusals: list[ClewError] = []
         """Why some modules ran untraced. To raise these at the import would have changed the program."""
         overflow = sink.overflow if isinstance(sink, Keeping) else sink
-        self._folds, self._question = overflow is not None, overflow or Folding()
+        self.folds, self.question = overflow is not None, overflow or Folding()
         self.keeper = Keeper(sink, policy.settings.memory << 20) if isinstance(sink, Keeping) else None
         self._conditions = Conditions(watchpoints)
         self._watchpoints = watchpoints
@@ -66,7 +66,7 @@ class Tracer:
         self._texts: dict[str, bytes] = {}
         self._assumed: list[tuple[int, int, str]] = []
         self._secrets = SecretTexts()
-        self._so_far = Recording(FoldedGraph(self._question, {}), linking.places)
+        self._so_far = Recording(FoldedGraph(self.question, {}), linking.places)
 
     def __enter__(self) -> Self:
         if self.is_running():
@@ -76,8 +76,8 @@ class Tracer:
         engine.start(
             self.policy.settings.memory << 20,
             bool(self.keeper),
-            self._folds,
-            *self._question,
+            self.folds,
+            *self.question,
             tuple((each.hit, bool(each.when)) for each in self._watchpoints),
             prepare=with_plain_builtins(self._prepare_module),
             adopt=with_plain_builtins(self._adopt),
@@ -183,13 +183,13 @@ class Tracer:
         return engine.read_name(namespace, name) | self.read(namespace[name])
 
     def _graph(self, marks: Sequence[Mark], whole: bool) -> tuple[Tape | FoldedGraph, Notes]:
-        if self.keeper and (not self._folds or (whole and not self.keeper.cut)):
+        if self.keeper and (not self.folds or (whole and not self.keeper.cut)):
             tape, batches = self.keeper.so_far()
             return tape, Notes(batches, self._secrets.origins())
-        if self._question.forward:
-            return FoldedGraph(self._question, {}, unpacked(engine.folded_affected())), Notes()
+        if self.question.forward:
+            return FoldedGraph(self.question, {}, unpacked(engine.folded_affected())), Notes()
         slices = {mark.node: unpacked(engine.folded_slice(mark)) for mark in marks if mark}
-        return FoldedGraph(self._question, slices), Notes()
+        return FoldedGraph(self.question, slices), Notes()
 
     def _sources_and_assumptions(self) -> Recording:
         """These only grow, and a test run takes many recordings, so they are copied only when they have."""
@@ -231,7 +231,7 @@ class Tracer:
         so_far = self._sources_and_assumptions()._replace(
             graph=graph, notes=notes, executed=MappingProxyType(linking.take_executed() if takes_lines else {}), cut=cut
         )
-        if cut and not self._folds:  # the marks are of nodes past the end
+        if cut and not self.folds:  # the marks are of nodes past the end
             return so_far._replace(ending=ending._replace(raised_at=()))
         errors = self._conditions.errors
         found = (
