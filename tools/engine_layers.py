@@ -20,7 +20,9 @@ _CONFINED = {
     r"\bPy[A-Z_]\w*|cpython\.h": ("port/", "shadow/", "semantics/", "runtime/"),
 }
 _FUNCTION = re.compile(r"^(static )?[\w *]+\n(\w+)\(", re.MULTILINE)
-_VARIABLE = re.compile(r"^(?:\s*static|(?!typedef|extern)\w+) [^(\n]*?(\w+)(?:\[[^\]\n]*\])*(?: =|;)", re.MULTILINE)
+_VARIABLE = re.compile(
+    r"^(?:\s*static|(?!typedef|extern|enum)\w+) [^(\n]*?(\w+)(?:\[[^\]\n]*\])*(?: =|;)", re.MULTILINE
+)
 _CONSTANT = re.compile(r"\b(const|THREAD_LOCAL|PyTypeObject|PyModuleDef)\b")
 
 

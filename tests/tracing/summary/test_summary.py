@@ -76,7 +76,7 @@ def test_the_verifier_refuses_what_is_cut_short_or_misplaced():
         "in the middle of something": summary._replace(words=summary.words[:40]),
         "is no operation": summary._replace(words=array("I", [*words[:4], 255, *words[5:]]).tobytes()),
         "the tail of segment 1": summary._replace(words=array("I", [*words[:2], 2, *words[3:]]).tobytes()),
-        "operand": summary._replace(layout=layout._replace(operands=2)),
+        "its arguments are miscounted": summary._replace(layout=layout._replace(arguments=0)),
         "a variable for each parameter": summary._replace(variables=("a",)),
         "belong to no segment": summary._replace(lines={2: (1,)}),
     }.items():

@@ -1,8 +1,8 @@
 """Adds probes to code, and writes the summaries that they make the engine run.
 
 For `total = price * count`, the summary has one step, which depends on the registers of `price` and `count`, and one
-node for the store. The code gains a probe before the multiplication, which hands the engine both operands, in case one
-is a list. The store needs no probe of its own: the next one runs it.
+node for the store. The code gains a probe before the multiplication, where the engine looks at both operands in case
+one is a list. The store needs no probe of its own: the next one runs it.
 
 `blocks` finds control dependence. `translator` runs `machine` over each block, with a function of `meanings` for each
 instruction, and `probes` emits the instructions. `observers` add to a summary, some of them from what `block_effects`
@@ -99,4 +99,4 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
         effects = BlockEffects(flat, translator.blocks)
         observers.append(LibraryAssertions(flat, translator.blocks, effects, options.failing))
     instrumented, summary = translator.translate()
-    return instrumented, tuple(summary._replace(sites=[], lines={}) if options.hidden else summary), inner
+    return instrumented, tuple(summary), inner

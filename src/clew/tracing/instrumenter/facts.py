@@ -6,6 +6,7 @@ from itertools import pairwise
 from clew.bytecode.flags import CompilerFlags
 from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import Action
+from clew.graph import solve
 from clew.tracing.instrumenter.blocks import Blocks
 from clew.tracing.instrumenter.values import Value
 
@@ -37,7 +38,6 @@ class CodeFacts:
         }
         """What loads the value of each `return None`."""
         self.parameter_count = flat.argcount + flat.kwonlyargcount
-        self.always_bound = set(range(self.parameter_count)) - self._arguments_of(Action.DELETE_LOCAL)
 
         self.prefix = next(index for index, each in enumerate(instructions) if self.actions[each] not in _PREFIX)
         """How many instructions set up cells before anything else may run."""
@@ -72,8 +72,31 @@ class CodeFacts:
         """The offsets of the instructions that the next is not on the same line as."""
         return {each.offset for each, after in self.following.items() if each.position[0] != after.position[0]}
 
-    def _arguments_of(self, action: Action) -> set[int]:
-        return {each.arg for each, its_action in self.actions.items() if its_action is action}
+    @cached_property
+    def bound(self) -> list[int]:
+        """The locals that surely hold an object where each block starts, as bits."""
+        blocks, starting_at = self.blocks.all, self.blocks.starting_at
+        lasting = ~sum(1 << each for each in self._arguments_of(Action.DELETE_LOCAL, Action.SAVE_LOCAL))
+        bound = [(1 << self.flat.parameter_count) - 1, *[-1] * (len(blocks) - 1)]
+        edges: list[dict[int, int]] = []  # from each block: where to, and what is stored on the way
+        for block in blocks if len(blocks) > 1 else ():
+            stored = sum({1 << each.arg for each in block.instructions if self.actions[each] is Action.STORE_LOCAL})
+            edges.append({each.index: stored for each in (block.following, block.taken) if each})
+            edges[-1] |= {starting_at[each.handler.target].index: 0 for each in block.instructions if each.handler}
+
+        def visit(index: int) -> bool:
+            changed = False
+            for target, gained in edges[index].items():
+                narrowed = bound[target] & (bound[index] | gained)
+                changed |= narrowed != bound[target]
+                bound[target] = narrowed
+            return changed
+
+        solve([[*each] for each in edges], [0] if edges else [], visit)
+        return [each & lasting for each in bound]
+
+    def _arguments_of(self, *actions: Action) -> set[int]:
+        return {each.arg for each, its_action in self.actions.items() if its_action in actions}
 
     def returned(self, instruction: Instruction, value: Value, is_constant: bool, departed: int) -> Value:
         """Leave out of a return the instructions that are not where they say they are.

@@ -4,37 +4,39 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from clew.bytecode.flat import Instruction
+from clew.bytecode.versions import VERSION, Action
 from clew.tracing.instrumenter.blocks import Block
 from clew.tracing.instrumenter.facts import CodeFacts
-from clew.tracing.instrumenter.probes import Probes
+from clew.tracing.instrumenter.probes import Probes, probe
 from clew.tracing.instrumenter.stack import Move
 from clew.tracing.instrumenter.values import LASTING, NOT_OBJECTS, NULL, UNSAFE, Fact, Value, merge
-from clew.tracing.summary import FIRST_LOCAL, FLAGS, NOTHING, Writer
+from clew.tracing.summary import FIRST_LOCAL, FLAGS, INPUT_COUNT, NOTHING, Writer
+from clew.tracing.summary.schema import OPERATIONS, Field
 from clew.tracing.summary.writer import Words
 
-_STORABLE = (str, int, float, bytes, bool, complex, tuple, frozenset, type(None), type(...))
-
-
-class Cell(NamedTuple):
-    """An operand that is a variable's cell."""
-
-    variable: int
+_FIXED_OPERANDS = {name: [*each.fields.values()].count(Field.OPERAND) for name, each in OPERATIONS.items()}
+_LISTS_OPERANDS = {name for name, each in OPERATIONS.items() if Field.OPERANDS in each.fields.values()}
 
 
 class Variable(NamedTuple):
-    """An operand that is a variable's value."""
+    """An operand that is what a variable's slot holds: its value, or its cell."""
 
     variable: int
-    in_cell: bool = False
+
+
+class Slot(NamedTuple):
+    """An operand that is a place on the stack, even if that holds NULL."""
+
+    place: int
 
 
 class Constant(NamedTuple):
-    """An operand that the program does not have."""
+    """An operand that the program does not have. Only the last argument of a model can be one."""
 
     value: str
 
 
-Operand = int | Cell | Variable | Constant | None
+Operand = int | Slot | Variable | Constant | None
 """An object for the engine to look at: a place on the stack, counted from the bottom, or None if it need not look."""
 
 
@@ -60,12 +62,14 @@ class Machine:
         self.is_hidden = is_hidden
         self.flat = flat = facts.flat
         self.blocks = blocks = facts.blocks
-        self.writer = Writer()
+        self.writer = Writer(is_hidden)
         self.probes = Probes(flat)
+        self._bottom = len(flat.variables) + 2
+        """The operand that is the bottom of the original code's stack. The state is below that."""
         self._first_slot = FIRST_LOCAL + len(flat.variables)
         self._first_region = self._first_slot + flat.stacksize + 1
         self._first_temporary = self._temporary = self.register_count = self._first_region + 2 * blocks.region_count
-        self.operand_count = 2
+        self.argument_count = 0
         self.cursor_count = 1
         self.watch_count = 0
         self.departure = self.slot(flat.stacksize)
@@ -78,17 +82,20 @@ class Machine:
         self.last_probe = 0
         self.anchor: Instruction = flat.instructions[0]
         """The instruction whose position and handler a probe gets, so that it adds no line event."""
-        self.bound: set[int] = set()
-        """The locals that surely have a value."""
-        self.begun: set[Instruction] = set()
-        """Operators whose step is that of an earlier one."""
+        self.bound = 0
+        """The locals that surely have a value, as bits."""
+        self._looks: list[int] = []
+        """The words of the open segment that are operands. A probe must come before any of those is gone."""
+        self.begun: dict[Instruction, Value] = {}
+        """The result of each operator whose step is that of an earlier one."""
         self.keyword_names: tuple[str, ...] = ()
         self.condition: Value | None = None
         """What the block's branch tests."""
 
     def begin(self, block: Block, stack: list[Value]) -> None:
         self.block, self.stack, self.code, self.last_probe = block, stack, [], 0
-        self.bound, self.condition, self.anchor = set(self.facts.always_bound), None, block.instructions[0]
+        self.condition, self.anchor = None, block.instructions[0]
+        self.bound = self.facts.bound[block.index] if VERSION.load_local_checks_binding else 0
         self._temporary = self._first_temporary
 
     def upcoming(self, instruction: Instruction) -> Iterator[Instruction]:
@@ -128,8 +135,16 @@ class Machine:
             if not value.offsets and len(value.registers) < 2:
                 return value.registers[0] if value.registers else NOTHING
             result = self.temporary()
-        self.writer.write("NODE", self.writer.site(value.offsets), result, value.registers)
+        self.writer.write("NODE", self.writer.site(value.offsets), result, self.inputs(value.registers))
         return result
+
+    def inputs(self, registers: tuple[int, ...]) -> tuple[int, ...]:
+        """Return few enough registers for one operation, by joining the last of them."""
+        if NOTHING in registers:
+            registers = tuple(filter(None, registers))
+        while len(registers) > INPUT_COUNT:
+            registers = (*registers[:-INPUT_COUNT], self.node(Value((), registers[-INPUT_COUNT:])))
+        return registers
 
     def assign(self, register: int, value: Value) -> None:
         """Overwrite a register, which values on the stack may still be counting on."""
@@ -155,47 +170,49 @@ class Machine:
             return Value(fact=value.fact)
         return Value((), (self.slot(index),), *(value[2:] if value.fact in LASTING else ()))
 
-    def supply(self, operands: Sequence[Operand]) -> list[tuple[int, Operand]]:
-        """Write the operands that the summary can supply. Return the others, for `probe`, with their numbers."""
-        self.operand_count = max(self.operand_count, len(operands))
-        unknown: list[tuple[int, Operand]] = []
-        for number, operand in enumerate(operands):
-            value = self.stack[operand] if type(operand) is int else None
-            if operand is None or (value and (value.fact in NOT_OBJECTS or value.fact is Fact.BOOL)):
-                self.writer.write("CONSTANT", number, self.writer.object(None))
-            elif isinstance(operand, Constant):
-                self.writer.write("CONSTANT", number, self.writer.object(operand.value))
-            elif value and value.fact is Fact.CONSTANT and type(value.detail) in _STORABLE:
-                self.writer.write("CONSTANT", number, self.writer.object(value.detail))
-            else:
-                unknown.append((number, operand))
-        return unknown
+    def _word(self, operand: Operand) -> int:
+        if type(operand) is int:
+            return 0 if self.stack[operand].fact in NOT_OBJECTS else self._bottom + operand
+        if type(operand) is Slot:
+            return self._bottom + operand.place
+        return operand.variable + 1 if type(operand) is Variable else 0
 
-    def probe(self, operands: Sequence[tuple[int, Operand]] = (), flags: int = 0) -> None:
-        """Emit the code that hands these operands to the engine and runs the open segment."""
-        probes, depth = self.probes, len(self.stack)
-        operands = operands or [(0, None)]
-        self.last_probe = self.writer.close(operands[-1][0] | flags)
-        for place, (number, operand) in enumerate(operands, 1):
-            if operand is None:
-                probes.load_const(None)
-            elif isinstance(operand, Cell):
-                probes.load_cell(operand.variable)
-            elif isinstance(operand, Variable):
-                probes.load_variable(operand.variable, operand.variable in self.facts.cell_origins)
-            elif isinstance(operand, int):
-                probes.copy(depth - operand)
-            probes.hand_over(self.last_probe if place == len(operands) else ~number, depth)
-        self.emit()
+    def probe(self, exception: Operand = None, above: int = 0) -> None:
+        """Emit the code that runs the open segment. `above` are the objects on the stack that are not the program's."""
+        code = probe(len(self.stack) + above, self.anchor)
+        self.last_probe = self.writer.probes[code[1]] = self.writer.close(self._word(exception))
+        self.code += code
+        self._looks.clear()
 
     def emit(self) -> None:
         self.code += self.probes.take(self.anchor.position, self.anchor.handler)
 
     def look(self, operand: Operand, operation: str, *words: Words) -> None:
-        """Run an operation that looks at one object, now."""
-        unknown = self.supply([operand])
-        self.writer.write(operation, *words)
-        self.probe(unknown)
+        """Write an operation that looks at one object. It waits for the next probe, while the object stays in sight."""
+        if word := self._word(operand):
+            self._looks.append(len(self.writer.words) + 1)
+        self.writer.write(operation, word, *words)
+
+    def settle_looks(self) -> None:
+        if self._looks:
+            self.probe()
+
+    def keep_in_sight(self, turn: Turn) -> None:
+        """Let the looks that are waiting outlast an instruction, or else run them before it."""
+        words, effect = self.writer.words, turn.effect
+        lowest, overwritten = self._bottom + len(self.stack) - len(effect.pops), (*effect.writes, *effect.clears)
+        for place in self._looks:
+            if words[place] - 1 in overwritten or (words[place] >= lowest and effect.action is not Action.STORE_LOCAL):
+                self.probe()
+                break
+        for place in self._looks:
+            if words[place] >= lowest:
+                words[place] = turn.instruction.arg + 1
+
+    def may_fail(self, instruction: Instruction, site: int) -> None:
+        """Note an instruction that can raise and has no probe. The stack would be gone by the next."""
+        self.settle_looks()
+        self.writer.may_fail(instruction, site)
 
     def step(
         self,
@@ -214,10 +231,20 @@ class Machine:
             flags |= FLAGS["CATCHING"]
         if result is None:
             result = self.temporary()
-        unknown = self.supply(operands)
-        site = self.writer.site(value.offsets)
-        self.writer.write(operation, site, result, value.registers, *words, flags=flags)
-        self.probe(unknown)
+        fixed, above, objects = _FIXED_OPERANDS[operation], 0, [*map(self._word, operands)]
+        if operation in _LISTS_OPERANDS:
+            self.argument_count = max(self.argument_count, len(objects) - fixed)
+            if operands and isinstance(operands[-1], Constant):
+                self.probes.load_const(operands[-1].value)
+                self.emit()
+                objects[-1], above = self._bottom + len(self.stack), 1
+            words = (*words, objects[fixed:])
+        site, on = self.writer.site(value.offsets), self.inputs(value.registers)
+        self.writer.write(operation, site, result, on, *objects[:fixed], *words, flags=flags)
+        self.probe(above=above)
+        if above:
+            self.probes.pop()
+            self.emit()
         return Value((), (result,))
 
     def apply(self, model: str, offset: int, places: Sequence[int], flags: int = 0) -> Value:

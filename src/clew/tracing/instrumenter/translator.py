@@ -14,7 +14,7 @@ from clew.tracing.instrumenter.observers.base import Observer
 from clew.tracing.instrumenter.probes import ROOM
 from clew.tracing.instrumenter.stack import Worklist
 from clew.tracing.instrumenter.values import UNSAFE, Value
-from clew.tracing.summary import FIRST_LOCAL, FLAGS, HANDLER, SCRATCH, Layout, Summary
+from clew.tracing.summary import FIRST_LOCAL, FLAGS, SCRATCH, Layout, Summary
 
 _HELD_FOR_CALL = (Action.KEYWORD_NAMES, Action.PREPARE_CALL)
 _ENDS_STATEMENT = frozenset(
@@ -56,7 +56,8 @@ class Translator(Machine):
         layout = Layout(
             sites=len(self.writer.sites),
             registers=self.register_count,
-            operands=self.operand_count + 1,
+            slots=len(flat.variables) + flat.stacksize,
+            arguments=self.argument_count,
             cursors=self.cursor_count,
             watches=self.watch_count,
             code_units=len(instrumented.co_code) // 2,
@@ -73,8 +74,10 @@ class Translator(Machine):
         for block, instructions in code.items():
             jump = instructions[-1]
             if block.taken and jump.target in self.facts.sends.values() and block.taken.index < block.index:
-                probe = code[block.taken][:-1]
-                instructions[-1:-1] = [Instruction(each.op, each.arg, jump.position, jump.handler) for each in probe]
+                for each in code[block.taken][:-1]:
+                    instructions.insert(-1, copy := Instruction(each.op, each.arg, jump.position, jump.handler))
+                    if each in self.writer.probes:
+                        self.writer.probes[copy] = self.writer.probes[each]
                 jumps.add(jump)
         return jumps
 
@@ -118,7 +121,7 @@ class Translator(Machine):
         if block.handles is not None:
             regions = [self.region(each) for each in block.handles]
             self.writer.write("CATCH", self.slot(len(self.stack) - 1), regions)
-            self.probe([(0, len(self.stack) - 1)], HANDLER)
+            self.probe(exception=len(self.stack) - 1)
         elif block.index:
             self.writer.write("ENTER", self.region(block.region))
         idle = len(self.writer)
@@ -145,6 +148,8 @@ class Translator(Machine):
                 self._end(turn, pushes, idle)
                 self.code += held
                 return
+            if self._looks:
+                self.keep_in_sight(turn)
             self.code += held
             held.clear()
             self.anchor = instruction
@@ -157,10 +162,11 @@ class Translator(Machine):
                 self.end_statement()
             if self._starts and (action is Action.MAKE_GENERATOR or turn.effect.detail == "start"):
                 self._count_start(instruction, following)
-        self._decide()
-        self._work.reach(block.following, self.settle())
         assert block.following
         self.anchor = Instruction(self.anchor.op, 0, self.anchor.position, block.following.instructions[0].handler)
+        self.settle_looks()
+        self._decide()
+        self._work.reach(block.following, self.settle())
         self._close(idle, len(self.stack))
 
     def _count_start(self, instruction: Instruction, following: Instruction | None) -> None:
@@ -177,10 +183,11 @@ class Translator(Machine):
     def _receive_arguments(self) -> None:
         flat, variable = self.flat, self.facts.parameter_count
         if not flat.flags & CompilerFlags.OPTIMIZED:
-            self.look(None, "NAMESPACE")
+            self.writer.write("NAMESPACE")
+            self.probe()
         for is_keywords, flag in enumerate((CompilerFlags.VARARGS, CompilerFlags.VARKEYWORDS)):
             if flat.flags & flag:
-                self.look(Variable(variable, variable in self.facts.cell_origins), "ADOPT", is_keywords)
+                self.look(Variable(variable), "ADOPT", is_keywords)
                 variable += 1
         for parameter in range(variable):
             if parameter in self.facts.cell_origins:
@@ -191,7 +198,7 @@ class Translator(Machine):
             condition = self.condition or Value()
             regions = [self.region(each) for each in self.block.decides]
             site = self.writer.site(condition.offsets)
-            self.writer.write("BRANCH", site, SCRATCH, condition.registers, regions)
+            self.writer.write("BRANCH", site, SCRATCH, self.inputs(condition.registers), regions)
 
     def _end(self, turn: Turn, pushes: list[Value], idle: int) -> None:
         """Finish a block whose last instruction jumps or leaves. That instruction has yet to be emitted."""
@@ -201,6 +208,7 @@ class Translator(Machine):
             return
         for observer in self._observers:
             observer.at_branch(self, turn)
+        self.settle_looks()
         self._decide()
         taken = instruction.op.effect(instruction.arg, jump=True)
         kept, kept_if_taken = depth - len(turn.effect.pops), depth - len(taken.pops)

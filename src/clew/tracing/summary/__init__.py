@@ -1,7 +1,7 @@
 """What the engine runs in place of a code object's instructions. For `total = price * count` in a function:
 
-    1: probe hands $1
-        OPERATE site=1 result=t1 on=[r2 r3] methods=('__mul__', '__rmul__', '__imul__') flags=1
+    1: probe
+        OPERATE site=1 result=t1 on=[r2 r3] left=$5 right=$6 operators=((1, '__mul__', '__rmul__', '__imul__'),) more=[]
     ...
         NODE site=2 result=r4 on=[t1]
 
@@ -9,7 +9,7 @@
 to the engine.
 """
 
-from clew.tracing.summary.schema import FIRST_LOCAL, FLAGS, HANDLER, NOTHING, SCRATCH, WHERE, Layout, Summary
+from clew.tracing.summary.schema import FIRST_LOCAL, FLAGS, INPUT_COUNT, NOTHING, SCRATCH, WHERE, Layout, Summary
 from clew.tracing.summary.writer import Writer
 
-__all__ = ["FIRST_LOCAL", "FLAGS", "HANDLER", "NOTHING", "SCRATCH", "WHERE", "Layout", "Summary", "Writer"]
+__all__ = ["FIRST_LOCAL", "FLAGS", "INPUT_COUNT", "NOTHING", "SCRATCH", "WHERE", "Layout", "Summary", "Writer"]

@@ -7,7 +7,9 @@ from textwrap import fill
 
 from clew.catalogue.vocabulary import EFFECTS, KINDS, SPECIALS
 from clew.tracing.summary import schema
+from clew.tracing.summary.schema import Field
 
+_STEP = schema.OPERATIONS["STEP"].fields
 _PREAMBLE = "/* Written by `make headers`, from {}. */\n#pragma once\n/* clang-format off */"
 
 
@@ -26,6 +28,20 @@ def _constants(values: Mapping[str, int]) -> str:
 
 def _structure(name: str, fields: Iterable[str]) -> str:
     return f"typedef struct {{\n    uint32_t {', '.join(fields)};\n}} {name};"
+
+
+def _operation(operation: schema.Operation) -> str:
+    """Its lists, if it has any, follow the structure."""
+    own = list(operation.fields.items())[len(_STEP) * _extends_step(operation) :]
+    fields = [name + "[INPUT_COUNT]" * (kind is Field.INPUTS) for name, kind in own if kind not in schema.LISTS]
+    start = "StepOp step; uint32_t " if _extends_step(operation) else "uint32_t word, "
+    return (
+        f"typedef struct {{ {(start + ', '.join(fields)).rstrip(', ')}; }} {operation.name.title().replace('_', '')}Op;"
+    )
+
+
+def _extends_step(operation: schema.Operation) -> bool:
+    return operation.is_step and operation.name != "STEP"
 
 
 def headers() -> dict[str, str]:
@@ -47,8 +63,9 @@ def headers() -> dict[str, str]:
         _PREAMBLE.format("summary/schema.py"),
         '#include "port/platform.h"',
         _enumeration("OP", schema.OPERATIONS, "Operation"),
-        _constants({"FLAG_SHIFT": schema.FLAG_SHIFT, "HANDLER": schema.HANDLER}),
+        _constants({name: getattr(schema, name) for name in ("FLAG_SHIFT", "PROBE_SPACING", "INPUT_COUNT")}),
         *(_structure(each.__name__, each._fields) for each in (schema.Header, schema.Failure, schema.Layout)),
+        "\n".join(map(_operation, schema.OPERATIONS.values())),
         "/* The fields of each operation, as the letters of `Field`. */\n"
         f"static const char *const FIELDS_OF[] = {{\n{quoted}\n}};",
     ]

@@ -7,15 +7,17 @@ from typing import NamedTuple
 from clew.tracing.summary.schema import (
     FLAG_SHIFT,
     FLAGS,
-    HANDLER,
+    INPUT_COUNT,
     LISTS,
     OPERATIONS,
     STEP_FLAGS,
     Failure,
     Field,
     Header,
+    Layout,
     Operation,
     Summary,
+    probe_table_size,
 )
 
 _BY_CODE = list(OPERATIONS.values())
@@ -51,12 +53,14 @@ class _Cursor:
         self.place += count
         return self.words[self.place - count : self.place].tolist()
 
+    def field(self, kind: Field) -> list[int]:
+        return self.take(self.take(1)[0] if kind in LISTS else INPUT_COUNT if kind is Field.INPUTS else 1)
+
     def operation(self) -> Decoded:
         place, (flags, code) = self.place, divmod(self.take(1)[0], 1 << FLAG_SHIFT)
         if code >= len(_BY_CODE):
             raise MalformedSummary(f"word {place} is no operation")
-        kinds = _BY_CODE[code].fields.items()
-        fields = {name: self.take(self.take(1)[0] if kind in LISTS else 1) for name, kind in kinds}
+        fields = {name: self.field(kind) for name, kind in _BY_CODE[code].fields.items()}
         return Decoded(place, _BY_CODE[code], flags, fields)
 
 
@@ -78,28 +82,36 @@ def failures(summary: Summary) -> dict[int, Failure]:
     return {place: row for row, place in rows}
 
 
+def probed(summary: Summary) -> set[int]:
+    """Return the places of the segments that probes run."""
+    words = array("I", summary.words)
+    start = max(failures(summary), default=words[0]) + 1
+    return set(_Cursor(words, start, len(words)).take(probe_table_size(Layout(*summary.layout).code_units))) - {0}
+
+
 def _word(summary: Summary, kind: Field, word: int) -> str:
     if kind is Field.MODEL:
         return summary.models.get(word, "?")
     if kind in (Field.OBJECT, Field.NAME):
         return repr(summary.objects[word]) if word < len(summary.objects) else "?"
-    prefixes = {Field.SOURCE: "r", Field.TARGET: "r", Field.REGION: "r", Field.OPERAND: "$"}
+    prefixes = {Field.INPUTS: "r", Field.SOURCE: "r", Field.TARGET: "r", Field.REGION: "r", Field.OPERAND: "$"}
     return f"{prefixes.get(kind, '')}{word}"
 
 
 def describe(summary: Summary, decoded: Decoded) -> str:
     parts = [decoded.operation.name, *(name.lower() for name in STEP_FLAGS if decoded.flags & FLAGS[name])]
     for name, kind in decoded.operation.fields.items():
-        text = " ".join(_word(summary, LISTS.get(kind, kind), word) for word in decoded.fields[name])
-        parts.append(f"{name}=[{text}]" if kind in LISTS else f"{name}={text}")
+        words = [word for word in decoded.fields[name] if word or kind is not Field.INPUTS]
+        text = " ".join(_word(summary, LISTS.get(kind, kind), word) for word in words)
+        parts.append(f"{name}=[{text}]" if kind in (*LISTS, Field.INPUTS) else f"{name}={text}")
     return " ".join(parts)
 
 
 def listing(summary: Summary) -> str:
     """Return the segments as text. It has no offsets, so it changes little from one version of Python to the next."""
     lines, tails = [], {segment.header.tail for segment in segments(summary)}
-    for place, (_, tail, operand), operations in list(segments(summary))[:-1]:
-        probe = f"{'handler' if operand & HANDLER else 'probe'} hands ${operand & ~HANDLER}"
+    for place, (_, tail, exception), operations in list(segments(summary))[:-1]:
+        probe = f"handler of ${exception}" if exception else "probe"
         lines.append(f"{place}: {'tail' if place in tails else probe}{f', then {tail}' * bool(tail)}")
         lines += [f"    {describe(summary, each)}" for each in operations[:-1]]
     return "\n".join(lines)

@@ -1,13 +1,14 @@
 """The format of a summary. The writer, the verifier, the printer and the engine's constants all come from here.
 
-A summary is an array of 32-bit words. The first is the place of the failure table, and segments follow. A probe names
-a segment by its place. A segment is a `Header` and then operations up to an END. They read and write *registers*, each
-of which holds a node of the dependence graph, and look at *operands*, which are objects that probes hand over.
+A summary is an array of 32-bit words. The first is the place of the failure table, and segments follow. A segment is a
+`Header` and then operations up to an END. They read and write *registers*, each of which holds a node of the dependence
+graph, and look at *operands*, which are objects in the interpreter's own frame.
 
 An operation is a word that names it, and then its fields. A *step* begins an instruction that may run other code. It
 has flags in the upper bits of its first word, and is the last operation that its segment runs.
 
-The failure table is a count and then a `Failure` for each instruction that can raise and has no probe.
+The failure table is a count and then a `Failure` for each instruction that can raise and has no probe. Last comes the
+probe table, with a word for every `PROBE_SPACING` bytes of code: the segment that a probe there runs, or 0.
 """
 
 from enum import Enum
@@ -16,16 +17,16 @@ from typing import Any, NamedTuple
 NOTHING, SCRATCH, FIRST_LOCAL = range(3)
 """The register that is always empty, one that is never read, and that of the first local variable."""
 FLAG_SHIFT = 8
-HANDLER = 1 << 30
-"""In a header's operand: the probe is the first of an exception handler."""
+PROBE_SPACING = 4
+INPUT_COUNT = 4
 
 
 class Header(NamedTuple):
     has_run: int
     tail: int
     """The place of a segment for the next probe to run before its own, or 0."""
-    operand: int
-    """The one that its probe hands over."""
+    exception: int
+    """If its probe is the first of an exception handler, the operand that is the exception."""
 
 
 class Failure(NamedTuple):
@@ -43,7 +44,10 @@ class Layout(NamedTuple):
 
     sites: int
     registers: int
-    operands: int
+    slots: int
+    """Of the interpreter's frame: the variables and then the stack."""
+    arguments: int
+    """The most that one call has."""
     cursors: int
     watches: int
     code_units: int
@@ -74,6 +78,7 @@ class Field(Enum):
     SOURCE = "r"  # a register that is read
     TARGET = "w"  # one that is written
     REGION = "g"  # the first of two registers: the branch that last led into a region, and the guard at that time
+    INPUTS = "4"  # INPUT_COUNT that are read, of which the last may be NOTHING
     SOURCES = "R"  # a count, and then that many
     TARGETS = "W"
     REGIONS = "G"
@@ -81,14 +86,16 @@ class Field(Enum):
     OBJECT = "o"  # an index of `objects`
     NAME = "n"  # the same, of a string
     MODEL = "m"  # the same, of a model
-    OPERAND = "p"
+    OPERAND = "p"  # a slot of the interpreter's frame, counted from 1, or 0 for None
+    OPERANDS = "P"
     CURSOR = "c"  # the state of a loop over a list or a tuple, or 0 for none
     WATCH = "h"  # one of the code's watched lines
     NUMBER = "i"
     FLAG = "b"
 
 
-LISTS = {Field.SOURCES: Field.SOURCE, Field.TARGETS: Field.TARGET, Field.REGIONS: Field.REGION}
+LISTS = {kind: Field(kind.value.lower()) for kind in Field if kind.value.isupper()}
+"""The kind of each list's items. Lists are an operation's last fields."""
 
 
 class Operation(NamedTuple):
@@ -98,56 +105,55 @@ class Operation(NamedTuple):
     is_step: bool
 
 
-# NAME field:TYPE...  -- what it does. `$0` is operand 0.
+# NAME field:TYPE...  -- what it does. Operands come before an operation's other fields, and in a list, after them.
 _PLAIN = """
 END
-ENTER     region:REGION                                         -- take control from the region
-NODE      site:SITE result:TARGET on:SOURCES                    -- make a node
-BRANCH    site:SITE result:TARGET on:SOURCES decides:REGIONS    -- make a node, and give it control of the regions
-CATCH     result:TARGET decides:REGIONS                         -- the same, for the exception that has just arrived
-CONSTANT  operand:OPERAND value:OBJECT                          -- supply an operand that needs no probe
+ENTER     region:REGION                                            -- take control from the region
+NODE      site:SITE result:TARGET on:INPUTS                        -- make a node
+BRANCH    site:SITE result:TARGET on:INPUTS decides:REGIONS        -- make a node, and give it control of the regions
+CATCH     result:TARGET decides:REGIONS                            -- the same, for the exception that has just arrived
 GLOBAL    result:TARGET name:NAME
-NAME      result:TARGET name:NAME handed:FLAG or_global:FLAG    -- look in $1 if handed, or else in the namespace
-NAMESPACE                                                       -- find the namespace of a module or class body
-ADOPT     keywords:FLAG                                         -- $0 is the *args, or the **kwargs
-BUILD     keys:OBJECT shape:SOURCE items:SOURCES                -- $0 is a new list, tuple or dict
-DEFINED   by:SOURCE                                             -- $0 has defaults, or is a special method
-GATHERED  result:TARGET                                         -- $0 is a class or dict made of a namespace
-MIGHT     branch:SOURCE where:NUMBER name:NAME                  -- a branch passed over a write; see WHERE
-CHECK     value:SOURCE                                          -- an oracle has read it
-HIT       watch:WATCH watchpoint:NUMBER is_lap:FLAG             -- a watched line begins to run
-WATCH     watch:WATCH watchpoint:NUMBER value:SOURCE deep:FLAG  -- it has this value, which is $0 if deep
-SEED      watch:WATCH watchpoint:NUMBER result:TARGET           -- a forward slice starts here
-CAPTURE   value:SOURCE search:FLAG runs:NUMBER                  -- keep $0 to show, and perhaps search it for secrets
-SECRET    value:SOURCE name:NAME                                -- $0 goes by a name that marks it as secret
+NAME      handed:OPERAND result:TARGET name:NAME or_global:FLAG    -- look in what is handed, or else in the namespace
+NAMESPACE                                                          -- find the namespace of a module or class body
+ADOPT     object:OPERAND keywords:FLAG                             -- it is the *args, or the **kwargs
+BUILD     object:OPERAND keys:OBJECT shape:SOURCE items:SOURCES    -- it is a new list, tuple or dict
+DEFINED   object:OPERAND by:SOURCE                                 -- it has defaults, or is a special method
+GATHERED  object:OPERAND result:TARGET                             -- it is a class or dict made of a namespace
+MIGHT     object:OPERAND branch:SOURCE where:NUMBER name:NAME      -- a branch passed over a write; see WHERE
+CHECK     value:SOURCE                                             -- an oracle has read it
+HIT       watch:WATCH watchpoint:NUMBER is_lap:FLAG                -- a watched line begins to run
+WATCH     object:OPERAND watch:WATCH watchpoint:NUMBER value:SOURCE
+SEED      watch:WATCH watchpoint:NUMBER result:TARGET              -- a forward slice starts here
+CAPTURE   object:OPERAND value:SOURCE search:FLAG runs:NUMBER      -- keep it to show, and perhaps search it for secrets
+SECRET    object:OPERAND value:SOURCE name:NAME                    -- it goes by a name that marks it as secret
 """
-_STEP_FIELDS = "site:SITE result:TARGET on:SOURCES"
+_STEP_FIELDS = "site:SITE result:TARGET on:INPUTS"
 _STEPS = """
-STEP                                                            -- one that looks at no object
-RETURN           guards:REGION
-YIELD            delivers:FLAG
-LOAD_CELL
-STORE_CELL
+STEP                                                               -- one that looks at no object
+RETURN           object:OPERAND guards:REGION
+YIELD            object:OPERAND delivers:FLAG
+LOAD_CELL        cell:OPERAND
+STORE_CELL       cell:OPERAND
 STORE_NAME       name:NAME is_global:FLAG
 DELETE_NAME      name:NAME is_global:FLAG
-LOAD_ATTRIBUTE   name:NAME
-STORE_ATTRIBUTE  name:NAME
-DELETE_ATTRIBUTE name:NAME
-LOAD_SUPER       name:NAME
-LOAD_ITEM
-STORE_ITEM       value:SOURCE
-DELETE_ITEM
-CONTAINS
-OPERATE          methods:OBJECT flags:NUMBER
-TEST
-ITERATE          cursor:CURSOR
-NEXT             cursor:CURSOR item:TARGET
-UNPACK           star:NUMBER items:TARGETS
-CALL             keywords:OBJECT arguments:SOURCES              -- $0 is the callable, and the arguments follow
-CALL_STAR
-APPLY            model:MODEL arguments:SOURCES                  -- the same, for an instruction that has a model
-MATCH_KEYS
-MATCH_CLASS      positional:NUMBER
+LOAD_ATTRIBUTE   owner:OPERAND name:NAME
+STORE_ATTRIBUTE  owner:OPERAND object:OPERAND name:NAME
+DELETE_ATTRIBUTE owner:OPERAND name:NAME
+LOAD_SUPER       after:OPERAND owner:OPERAND name:NAME
+LOAD_ITEM        container:OPERAND key:OPERAND
+STORE_ITEM       container:OPERAND key:OPERAND object:OPERAND value:SOURCE
+DELETE_ITEM      container:OPERAND key:OPERAND
+CONTAINS         item:OPERAND container:OPERAND
+OPERATE          left:OPERAND right:OPERAND operators:OBJECT more:OPERANDS  -- two more for each further operator
+TEST             object:OPERAND
+ITERATE          iterable:OPERAND cursor:CURSOR
+NEXT             iterator:OPERAND cursor:CURSOR item:TARGET
+UNPACK           iterable:OPERAND star:NUMBER items:TARGETS
+CALL             callee:OPERAND receiver:OPERAND keywords:OBJECT arguments:SOURCES objects:OPERANDS
+CALL_STAR        callee:OPERAND positional:OPERAND keywords:OPERAND
+APPLY            callee:OPERAND model:MODEL arguments:SOURCES objects:OPERANDS  -- an instruction that has a model
+MATCH_KEYS       subject:OPERAND keys:OPERAND
+MATCH_CLASS      subject:OPERAND type:OPERAND names:OPERAND positional:NUMBER
 """
 
 WHERE = ("ITEMS", "ATTRIBUTE", "GLOBAL", "NAME", "ITEMS_OF_GLOBAL", "ITEMS_OF_ATTRIBUTE", "CELL")
@@ -178,3 +184,7 @@ def _operations() -> dict[str, Operation]:
 
 
 OPERATIONS = _operations()
+
+
+def probe_table_size(code_units: int) -> int:
+    return 2 * code_units // PROBE_SPACING + 1

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from clew.tracing.summary.reader import Decoded, MalformedSummary, Segment, describe, failures, segments
+from clew.tracing.summary.reader import Decoded, MalformedSummary, Segment, describe, failures, probed, segments
 from clew.tracing.summary.schema import (
     FIRST_LOCAL,
     FLAGS,
-    HANDLER,
     LISTS,
     NOTHING,
     STEP_FLAGS,
@@ -16,8 +15,11 @@ from clew.tracing.summary.schema import (
     Summary,
 )
 
-_OPERANDS = {"LOAD_SUPER": 2, "STORE_ITEM": 3, "CALL_STAR": 3, "MATCH_CLASS": 3}
-"""How many an operation looks at, where that is more than every frame has."""
+
+def _looks(decoded: Decoded) -> bool:
+    """Whether it needs the frame as its own probe finds it."""
+    operands = (name for name, kind in decoded.operation.fields.items() if kind is Field.OPERAND)
+    return decoded.operation.is_step or any(decoded.fields[name] != [0] for name in operands)
 
 
 class _Verifier:
@@ -26,6 +28,7 @@ class _Verifier:
         self._layout = layout = Layout(*summary.layout)
         objects = summary.objects
         self._allowed = {
+            Field.INPUTS: range(layout.registers),
             Field.SOURCE: range(layout.registers),
             Field.TARGET: range(NOTHING + 1, layout.registers),
             Field.REGION: range(layout.registers - 1),
@@ -33,7 +36,7 @@ class _Verifier:
             Field.OBJECT: range(len(objects)),
             Field.NAME: {place for place, each in enumerate(objects) if type(each) is str} - summary.models.keys(),
             Field.MODEL: summary.models.keys(),
-            Field.OPERAND: range(layout.operands),
+            Field.OPERAND: range(layout.slots + 1),
             Field.CURSOR: range(layout.cursors),
             Field.WATCH: range(layout.watches),
             Field.NUMBER: range(1 << 32),
@@ -48,8 +51,10 @@ class _Verifier:
                 return
         if decoded.flags > sum(FLAGS[each] for each in STEP_FLAGS) * decoded.operation.is_step:
             yield "it has unknown flags"
-        if max(_OPERANDS.get(name, 2), 1 + len(fields.get("arguments", ()))) > self._layout.operands:
-            yield "the frame has too few operands"
+        if "arguments" in fields and not len(fields["objects"]) == len(fields["arguments"]) <= self._layout.arguments:
+            yield "its arguments are miscounted"
+        if (on := fields.get("on")) and NOTHING in on[: sum(map(bool, on))]:
+            yield "it has an input after NOTHING"
         if name == "MIGHT" and fields["where"][0] >= len(WHERE):
             yield "it names no place"
         if name == "UNPACK" and fields["star"][0] > len(fields["items"]):
@@ -58,22 +63,22 @@ class _Verifier:
             yield from self._faults_of_tuple(name, fields)
 
     def _faults_of_tuple(self, name: str, fields: dict[str, list[int]]) -> Iterator[str]:
-        held = self._summary.objects[(fields.get("keywords") or fields.get("keys") or fields["methods"])[0]]
+        held = self._summary.objects[(fields.get("keywords") or fields.get("keys") or fields["operators"])[0]]
         if name == "CALL":
             lengths = range(len(fields["arguments"]) + 1)
         elif name == "BUILD":
             lengths = range(len(fields["items"]), len(fields["items"]) + 1)
         else:
-            lengths = range(3 if fields["flags"][0] & FLAGS["IN_PLACE"] else 2, 4)
+            lengths = range(len(fields["more"]) // 2 + 1, len(fields["more"]) // 2 + 2)
         if not (type(held) is tuple and len(held) in lengths) and not (name == "BUILD" and held is None):
             yield "its object is not a tuple of the right length"
 
     def _faults_of_segment(self, segment: Segment, by_place: dict[int, Segment]) -> Iterator[str]:
-        _, tail, operand = segment.header
-        if operand & ~HANDLER >= self._layout.operands:
+        _, tail, exception = segment.header
+        if exception > self._layout.slots:
             yield f"segment {segment.place} is handed an operand that the frame lacks"
-        if tail and (tail not in by_place or any(each.operation.is_step for each in by_place[tail].operations)):
-            yield f"the tail of segment {segment.place} is no segment, or has a step"
+        if tail and (tail not in by_place or any(map(_looks, by_place[tail].operations))):
+            yield f"the tail of segment {segment.place} is no segment, or looks at the frame"
         for decoded in segment.operations:
             faults = list(self._faults_of(decoded))
             if decoded.operation.is_step and decoded is not segment.operations[-2]:
@@ -87,9 +92,13 @@ class _Verifier:
             yield from self._faults_of_segment(segment, by_place)
         rows = failures(summary)
         for row in rows.values():
-            places = [each.place for each in by_place[row.segment].operations] if row.segment in by_place else []
-            if (row.segment and row.place not in places) or row.site >= layout.sites:
+            operations = by_place[row.segment].operations if row.segment in by_place else []
+            if (row.segment and row.place not in [each.place for each in operations]) or row.site >= layout.sites:
                 yield f"the failure at offset {row.offset} has no place among the operations"
+            if any(_looks(each) for each in operations if each.place < row.place):
+                yield f"the failure at offset {row.offset} comes after a look at the frame"
+        if probed(summary) - by_place.keys():
+            yield "a probe has no segment"
         if summary.lines.keys() - by_place.keys() - rows.keys():
             yield "some lines belong to no segment or failure"
         if len(summary.sites) != (0 if layout.flags & FLAGS["HIDDEN"] else layout.sites):

@@ -5,18 +5,36 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from clew.bytecode.flat import Instruction
-from clew.tracing.summary.schema import FLAG_SHIFT, OPERATIONS, Header, Layout, Summary
+from clew.tracing.summary.schema import (
+    FLAG_SHIFT,
+    INPUT_COUNT,
+    NOTHING,
+    OPERATIONS,
+    PROBE_SPACING,
+    Header,
+    Layout,
+    Summary,
+    probe_table_size,
+)
 
 _HEADER = len(Header._fields)
-_TAIL, _OPERAND = map(Header._fields.index, ("tail", "operand"))
+_TAIL, _EXCEPTION = map(Header._fields.index, ("tail", "exception"))
 _CODES = {name: operation.code for name, operation in OPERATIONS.items()}
+_END = _CODES["END"]
+_MAKE_NODES = {name for name, operation in OPERATIONS.items() if "on" in operation.fields}
+_PADDINGS = [(NOTHING,) * (INPUT_COUNT - count) for count in range(INPUT_COUNT + 1)]
 
 Words = int | Sequence[int]
 """A field of an operation."""
 
 
 class Writer:
-    def __init__(self) -> None:
+    """A library's code has no sites and no lines, so those of one that `is_hidden` are dropped."""
+
+    def __init__(self, is_hidden: bool) -> None:
+        self._is_hidden = is_hidden
+        self.probes: dict[Instruction, int] = {}
+        """The segment that each probe runs."""
         self.words = [0]
         self.objects: list[Any] = []
         self.models: dict[int, str] = {}
@@ -39,17 +57,23 @@ class Writer:
     def write(self, operation: str, *fields: Words, flags: int = 0) -> None:
         words = self.words
         words.append(_CODES[operation] | flags << FLAG_SHIFT)
+        has_inputs = operation in _MAKE_NODES
         for field in fields:
             if isinstance(field, int):
                 words.append(field)
+            elif has_inputs:
+                words += field
+                words += _PADDINGS[len(field)]
+                has_inputs = False
             else:
-                words += (len(field), *field)
+                words.append(len(field))
+                words += field
 
-    def close(self, operand: int = 0) -> int:
+    def close(self, exception: int = 0) -> int:
         """End the open segment and return its place."""
         segment = self.segment
-        self.words[segment + _OPERAND] = operand
-        self.write("END")
+        self.words[segment + _EXCEPTION] = exception
+        self.words.append(_END)
         if self.pending_lines:
             self.lines[segment] = tuple(self.pending_lines)
             self.pending_lines.clear()
@@ -64,7 +88,7 @@ class Writer:
         self.pending_lines.clear()
 
     def site(self, offsets: Sequence[int]) -> int:
-        return self.sites.setdefault(tuple(offsets), len(self.sites))
+        return 0 if self._is_hidden else self.sites.setdefault(tuple(offsets), len(self.sites))
 
     def object(self, value: object) -> int:
         key = value if type(value) is str else id(value)
@@ -95,6 +119,9 @@ class Writer:
             self.words += (instruction.final_offset, *row, 0)
             if lines:
                 self.lines[len(self.words) - 1] = lines
-        words = array("I", self.words).tobytes()
-        objects, sites = tuple(self.objects), list(self.sites)
-        return Summary(words, objects, self.models, tuple(variables), tuple(layout), sites, self.lines)
+        table = [0] * probe_table_size(layout.code_units)
+        for probe, segment in self.probes.items():
+            table[probe.final_offset // PROBE_SPACING] = segment
+        words = array("I", self.words + table).tobytes()
+        sites, flags = ([], {}) if self._is_hidden else (list(self.sites), self.lines)
+        return Summary(words, tuple(self.objects), self.models, tuple(variables), tuple(layout), sites, flags)

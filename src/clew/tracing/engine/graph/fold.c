@@ -160,7 +160,7 @@ fold_arena(Roots roots)
         return;
     }
     roots(replace);
-    graph->eager = !graph->sink.forward && graph->sets.misses - misses < arena->top / WORDS_PER_MISS;
+    graph_set_eager(!graph->sink.forward && graph->sets.misses - misses < arena->top / WORDS_PER_MISS);
     arena->top = 1;
     graph->folding.walked = 0;
     /* A fold visits every root, so there must be more new nodes than that for the work to stay linear. */
@@ -222,6 +222,7 @@ fold_from_now_on(Roots roots)
     graph->failed |= !graph->sink.folds;
     roots(become_twin);
     graph->sink.keeps = false;
+    graph_set_eager(graph->eager);
 }
 
 void

@@ -18,11 +18,22 @@ graph_reserve(void *array, size_t *capacity, size_t needed, size_t item_size)
     return ok;
 }
 
+/* Sets may have moved since it was last eager. */
+void
+graph_set_eager(bool eager)
+{
+    graph->eager = eager;
+    graph->recalls = eager && !graph->sink.keeps;
+    if (eager) {
+        memset(graph->known_nodes, 0, sizeof graph->known_nodes);
+    }
+}
+
 /* Only a fold can collect sets, or make them taller. */
 static void
 heed_sets(void)
 {
-    graph->eager = false;
+    graph_set_eager(false);
     graph->failed |= graph->sets.failed;
 }
 
@@ -55,7 +66,7 @@ graph_open(Sink sink)
     }
     graph->arena.words[0] = 0;
     if (sink.keeps) { /* node 0 takes up room like any other */
-        graph_keep(JOIN_SITE, 0, NULL, 0);
+        node_new(JOIN_SITE, 0, NULL, 0);
     }
     return !graph->failed;
 }
@@ -85,6 +96,59 @@ graph_twin(Node node)
                                       : table_get(&graph->twins.older, node);
 }
 
+HOT Node
+add_to_arena(Site site, Node control, const Node *on, uint32_t count)
+{
+    Arena *arena = &graph->arena;
+    ASSERT(site < graph->sets.site_count && count <= MOST_DEPENDENCES);
+    if (arena->top + MOST_DEPENDENCES + 2 > graph->capacity && !graph_grow()) {
+        return 0;
+    }
+    uint32_t *word = arena->words + arena->top, given = count;
+    count = 0;
+    for (uint32_t i = 0; i < given; i++) {
+        ASSERT(on[i] & FOLDED || on[i] < arena->top || graph->failed);
+        word[count] = on[i];
+        count += on[i] != 0;
+    }
+    word[count] = control & graph->control_mask;
+    word[count + 1] = site << COUNT_BITS | count;
+    arena->top += count + 2;
+    graph->is_due |= arena->top > graph->limit;
+    return arena->top - 1;
+}
+
+static OUT_OF_LINE Node
+add_to_sets(Site site, Node control, Node a, Node b, Node c, Node d)
+{
+    uint64_t first = paired(site, control), second = paired(a, b), third = paired(c, d);
+    KnownNode *known = known_node(first, second, third);
+    if (known->from[0] == first && known->from[1] == second && known->from[2] == third) {
+        return known->made;
+    }
+    Sets *sets = &graph->sets;
+    Node all[] = {control & graph->control_mask, a, b, c, d};
+    Set set = 0;
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        set = set_union(sets, set, all[i] & ~FOLDED);
+    }
+    *known = (KnownNode){{first, second, third}, FOLDED | (site ? set_add(sets, set, site) : set), 0};
+    return known->made;
+}
+
+static Node
+add_folding(Site site, Node control, const Node *on, uint32_t count)
+{
+    if (!graph->eager) {
+        return add_to_arena(site, control, on, count);
+    }
+    Node first[4] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        first[i % 4] = i < 4 ? on[i] : add_to_sets(JOIN_SITE, 0, first[i % 4], on[i], 0, 0);
+    }
+    return add_to_sets(site, control, first[0], first[1], first[2], first[3]);
+}
+
 static OUT_OF_LINE void
 add_twin(Site site, Node control, const Node *on, uint32_t count)
 {
@@ -92,7 +156,7 @@ add_twin(Site site, Node control, const Node *on, uint32_t count)
     for (uint32_t i = 0; i < count; i++) {
         twins[i] = graph_twin(on[i]);
     }
-    Node twin = graph->failed ? 0 : node_to_fold(site, graph_twin(control), twins, count);
+    Node twin = graph->failed ? 0 : add_folding(site, graph_twin(control), twins, count);
     words_add(&graph->twins.recent, twin);
     graph->failed |= graph->twins.recent.failed;
 }
@@ -105,8 +169,8 @@ end_chunk(Tape *tape)
     graph->is_due = true;
 }
 
-Node
-graph_keep(Site site, Node control, const Node *on, uint32_t count)
+HOT Node
+add_to_tape(Site site, Node control, const Node *on, uint32_t count)
 {
     Tape *tape = &graph->tape;
     size_t needed = tape->top + MOST_DEPENDENCES + 2;
@@ -133,41 +197,21 @@ graph_keep(Site site, Node control, const Node *on, uint32_t count)
     return node;
 }
 
-Node
-graph_add(Site site, Node control, const Node *on, uint32_t count)
+OUT_OF_LINE Node
+node_made(Site site, Node control, Node a, Node b, Node c, Node d)
 {
-    Arena *arena = &graph->arena;
-    ASSERT(site < graph->sets.site_count && count <= MOST_DEPENDENCES);
-    if (arena->top + MOST_DEPENDENCES + 2 > graph->capacity && !graph_grow()) {
-        return 0;
+    if (graph->recalls) {
+        return add_to_sets(site, control, a, b, c, d);
     }
-    uint32_t *word = arena->words + arena->top, given = count;
-    count = 0;
-    for (uint32_t i = 0; i < given; i++) {
-        ASSERT(on[i] & FOLDED || on[i] < arena->top || graph->failed);
-        word[count] = on[i];
-        count += on[i] != 0;
+    Node on[] = {a, b, c, d};
+    if (graph->sink.keeps) {
+        return c | d ? add_to_tape(site, control, on, 4) : add_to_tape(site, control, on, 2);
     }
-    word[count] = control;
-    word[count + 1] = site << COUNT_BITS | count;
-    arena->top += count + 2;
-    graph->is_due |= arena->top > graph->limit;
-    return arena->top - 1;
+    return add_to_arena(site, control, on, 4);
 }
 
 Node
-graph_add_folded(Site site, Node control, const Node *on, uint32_t count)
+node_new(Site site, Node control, const Node *on, uint32_t count)
 {
-    Sets *sets = &graph->sets;
-    Set set = control & ~FOLDED;
-    for (uint32_t i = 0; i < count; i++) {
-        set = set_union(sets, set, on[i] & ~FOLDED);
-    }
-    Node made = FOLDED | (site ? set_add(sets, set, site) : set);
-    if (site && count < REMEMBERED) {
-        Making *latest = sets->memories[site].latest;
-        latest[1] = latest[0];
-        latest[0] = (Making){{control, count > 0 ? on[0] : 0, count > 1 ? on[1] : 0, count > 2 ? on[2] : 0}, made};
-    }
-    return made;
+    return graph->sink.keeps ? add_to_tape(site, control, on, count) : add_folding(site, control, on, count);
 }

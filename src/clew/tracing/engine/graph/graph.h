@@ -13,14 +13,22 @@ typedef struct {
     bool data_only, forward; /* the question */
 } Sink;
 
+/* In a loop, a site is given the same few sets again and again. */
+typedef struct {
+    uint64_t from[3]; /* the site, the control dependence and four others */
+    Node made, unused;
+} KnownNode;
+#define KNOWN_NODE_BITS 14
+
 typedef struct {
     Arena arena;
     uint32_t capacity;
     uint32_t limit;    /* fold at the first probe past this */
-    bool is_due;       /* the next probe is to fold, or to hand over the tape */
     Node control_mask; /* 0 to follow data alone */
     bool eager;        /* fold each node as it is made */
-    bool folded, failed;
+    bool recalls;      /* it is eager and keeps no tape, so a node that has been made before will do again */
+    bool is_due;       /* the next probe is to fold, or to hand over the tape */
+    bool failed, folded;
     Sink sink;
     Tape tape;
     struct {
@@ -38,18 +46,19 @@ typedef struct {
     uint8_t *affected; /* by site, for a forward question */
     size_t affected_size;
     Sets sets;
+    KnownNode known_nodes[1 << KNOWN_NODE_BITS];
 } Graph;
 
 extern Graph *const graph;
 
 typedef struct {
     uint32_t count;
-    Node on[MOST_DEPENDENCES];
+    Node on[MOST_DEPENDENCES]; /* those of the first four that are not in use are 0 */
 } Dependences;
 
 #define DEPENDENCES(name) \
     Dependences name;     \
-    name.count = 0
+    name.count = name.on[0] = name.on[1] = name.on[2] = name.on[3] = 0
 
 typedef void (*NodeVisitor)(Node *);
 
@@ -60,18 +69,11 @@ bool graph_grow(void);
 void graph_fail(void);
 /* As `reserve`, and the graph fails if that does. */
 bool graph_reserve(void *array, size_t *capacity, size_t needed, size_t item_size);
-Node graph_keep(Site site, Node control, const Node *on, uint32_t count);
+void graph_set_eager(bool eager);
 /* The node that stands for this one in the sink that folds. */
 Node graph_twin(Node node);
-Node graph_add(Site site, Node control, const Node *on, uint32_t count);
-Node graph_add_folded(Site site, Node control, const Node *on, uint32_t count);
-
-HOT bool
-was_made_from(const Making *making, const Node from[REMEMBERED])
-{
-    return !((making->from[0] ^ from[0]) | (making->from[1] ^ from[1]) | (making->from[2] ^ from[2]) |
-             (making->from[3] ^ from[3]) | !making->made);
-}
+Node node_made(Site site, Node control, Node a, Node b, Node c, Node d);
+Node node_new(Site site, Node control, const Node *on, uint32_t count);
 
 /* It changes whenever a node is made, unless the graph has been folded. */
 HOT uint32_t
@@ -80,49 +82,51 @@ graph_clock(void)
     return graph->arena.top + graph->tape.next;
 }
 
-HOT Node
-node_to_fold(Site site, Node control, const Node *on, uint32_t count)
+HOT uint64_t
+paired(uint32_t low, uint32_t high)
 {
-    control &= graph->control_mask;
-    if (!graph->eager) {
-        return graph_add(site, control, on, count);
-    }
-    if (site && count < REMEMBERED) {
-        Node from[REMEMBERED] = {control, count > 0 ? on[0] : 0, count > 1 ? on[1] : 0, count > 2 ? on[2] : 0};
-        Making *latest = graph->sets.memories[site].latest;
-        if (was_made_from(&latest[0], from)) {
-            return latest[0].made;
-        }
-        if (was_made_from(&latest[1], from)) {
-            return latest[1].made;
-        }
-    }
-    return graph_add_folded(site, control, on, count);
+    return (uint64_t)high << 32 | low;
 }
 
-HOT Node
-node_new(Site site, Node control, const Node *on, uint32_t count)
+HOT KnownNode *
+known_node(uint64_t first, uint64_t second, uint64_t third)
 {
-    return graph->sink.keeps ? graph_keep(site, control, on, count) : node_to_fold(site, control, on, count);
+    uint64_t hash = first * 0x9E3779B97F4A7C15u + second * 0xBF58476D1CE4E5B9u + third * 0x94D049BB133111EBu;
+    return &graph->known_nodes[hash >> (64 - KNOWN_NODE_BITS)];
+}
+
+/* A node with up to four data dependences, any of which may be 0. */
+HOT Node
+node_of(Site site, Node control, Node a, Node b, Node c, Node d)
+{
+    if (graph->recalls) {
+        uint64_t first = paired(site, control), second = paired(a, b), third = paired(c, d);
+        const KnownNode *known = known_node(first, second, third);
+        if (known->from[0] == first && known->from[1] == second && known->from[2] == third) {
+            return known->made;
+        }
+    }
+    return node_made(site, control, a, b, c, d);
 }
 
 HOT Node
 node_join(Node a, Node b)
 {
-    if (!a || !b || a == b) {
-        return a | b;
-    }
-    if (graph->sink.keeps) {
-        return graph_keep(JOIN_SITE, 0, (Node[]){a, b}, 2);
-    }
-    return graph->eager ? FOLDED | set_union(&graph->sets, a & ~FOLDED, b & ~FOLDED)
-                        : graph_add(JOIN_SITE, 0, (Node[]){a, b}, 2);
+    return !a || !b || a == b ? a | b : node_of(JOIN_SITE, 0, a, b, 0, 0);
+}
+
+HOT Node
+node_depending(Site site, Node control, const Dependences *deps)
+{
+    const Node *on = deps->on;
+    return deps->count <= 4 ? node_of(site, control, on[0], on[1], on[2], on[3])
+                            : node_new(site, control, on, deps->count);
 }
 
 static inline Node
 dependences_join(const Dependences *deps)
 {
-    return deps->count > 1 ? node_new(JOIN_SITE, 0, deps->on, deps->count) : deps->count ? deps->on[0] : 0;
+    return deps->count > 1 ? node_depending(JOIN_SITE, 0, deps) : deps->on[0];
 }
 
 HOT void
@@ -133,6 +137,7 @@ depend(Dependences *deps, Node node)
     }
     if (deps->count == MOST_DEPENDENCES) {
         deps->on[0] = dependences_join(deps);
+        deps->on[1] = deps->on[2] = deps->on[3] = 0;
         deps->count = 1;
     }
     deps->on[deps->count++] = node;

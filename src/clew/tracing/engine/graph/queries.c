@@ -283,7 +283,7 @@ query_edges(const Query *query, const Words *roots, Words *answer)
         }
         answer->failed |= sets->failed;
         sets_clear(sets, 0);
-        free(sets->memories);
+        free(sets->singles);
     }
     void *used[] = {sets, nodes, reached, joins, sites};
     for (size_t i = 0; i < COUNT_OF(used); i++) {

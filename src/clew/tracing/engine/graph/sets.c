@@ -80,7 +80,7 @@ begin_table(Sets *sets)
 {
     if (sets->table.count > 1) { /* otherwise they are clear, and their pages may never have been touched */
         memset(sets->known_unions, 0, sizeof sets->known_unions);
-        memset(sets->memories, 0, sets->memory_count * sizeof *sets->memories);
+        memset(sets->singles, 0, sets->single_count * sizeof *sets->singles);
     }
     sets->table = (SetTable){.count = 1};
     while (sets_too_short(sets)) {
@@ -102,13 +102,13 @@ sets_clear(Sets *sets, size_t budget)
 Site
 sets_add_sites(Sets *sets, uint32_t count)
 {
-    size_t known = sets->memory_count;
+    size_t known = sets->single_count;
     Site first = GREATER(sets->site_count, FIRST_SITE);
-    if (!reserve(&sets->memories, &sets->memory_count, first + count, sizeof *sets->memories)) {
+    if (!reserve(&sets->singles, &sets->single_count, first + count, sizeof *sets->singles)) {
         raise_alarm(sets, true);
         return 0;
     }
-    memset(sets->memories + known, 0, (sets->memory_count - known) * sizeof *sets->memories);
+    memset(sets->singles + known, 0, (sets->single_count - known) * sizeof *sets->singles);
     sets->site_count = first + count;
     if (sets_too_short(sets)) {
         raise_alarm(sets, false);
@@ -133,9 +133,9 @@ set_of_at(Sets *sets, Site site, int height)
 Set
 set_add(Sets *sets, Set set, Site site)
 {
-    SiteMemory *memory = &sets->memories[site];
-    memory->alone = memory->alone ? memory->alone : set_of_at(sets, site, sets->table.height);
-    return set_union(sets, set, memory->alone);
+    Set *single = &sets->singles[site];
+    *single = *single ? *single : set_of_at(sets, site, sets->table.height);
+    return set_union(sets, set, *single);
 }
 
 Set

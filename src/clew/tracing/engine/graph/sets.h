@@ -10,18 +10,6 @@ typedef struct {
     Set a, b, both;
 } KnownUnion;
 
-/* What each site last made of its dependences. In a loop it is likely to be given the same ones again. */
-#define REMEMBERED 4
-typedef struct {
-    uint32_t from[REMEMBERED];
-    uint32_t made; /* 0 if nothing is remembered */
-} Making;
-
-typedef struct {
-    Making latest[2];
-    Set alone;
-} SiteMemory;
-
 typedef struct {
     struct Cell *cells;
     size_t count, capacity;
@@ -38,8 +26,8 @@ typedef struct {
     bool failed;
     void (*alarm)(void); /* if not NULL, is called when the table is crowded or has failed */
     Site site_count;
-    SiteMemory *memories;
-    size_t memory_count;
+    Set *singles; /* by site: the set of that alone, or 0 */
+    size_t single_count;
     KnownUnion known_unions[1 << 16];
 } Sets;
 

@@ -134,11 +134,6 @@ park_other_threads(void)
     PyEval_SetProfile(NULL, NULL);
 }
 
-#if PY_VERSION_HEX < 0x030D0000
-#define CURRENT_FRAME(thread) ((thread)->cframe->current_frame)
-#else
-#define CURRENT_FRAME(thread) ((thread)->current_frame)
-#endif
 #if PY_VERSION_HEX < 0x030F0000
 #define BOTTOM_FRAME(thread) NULL
 #else

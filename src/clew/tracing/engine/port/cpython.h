@@ -15,10 +15,14 @@
 
 #if PY_VERSION_HEX < 0x030C0000
 #define RECURSION_REMAINING(thread) ((thread)->recursion_remaining)
-#define SMALL_INTEGER_VALUE(number) (Py_SIZE(number) * (Py_ssize_t)((PyLongObject *)(number))->ob_digit[0])
 #else
 #define RECURSION_REMAINING(thread) ((thread)->py_recursion_remaining)
-#define SMALL_INTEGER_VALUE(number) PyUnstable_Long_CompactValue((PyLongObject *)(number))
+#endif
+
+#if PY_VERSION_HEX < 0x030D0000
+#define CURRENT_FRAME(thread) ((thread)->cframe->current_frame)
+#else
+#define CURRENT_FRAME(thread) ((thread)->current_frame)
 #endif
 
 #if PY_VERSION_HEX < 0x030F0000
@@ -34,7 +38,18 @@ block_of(PyObject *object)
     return (char *)object - 2 * sizeof(void *) * (size_t)(!!(flags & Py_TPFLAGS_HAVE_GC) + !!(flags & managed));
 }
 
-/* Of an exact string that has been hashed. It is 64 bits of SipHash. */
+HOT Py_ssize_t
+small_integer_or(PyObject *integer, Py_ssize_t otherwise)
+{
+    PyLongObject *number = (PyLongObject *)integer;
+#if PY_VERSION_HEX < 0x030C0000
+    return (size_t)(Py_SIZE(number) + 1) < 3 ? Py_SIZE(number) * (Py_ssize_t)number->ob_digit[0] : otherwise;
+#else
+    return PyUnstable_Long_IsCompact(number) ? PyUnstable_Long_CompactValue(number) : otherwise;
+#endif
+}
+
+/* Of an exact string: 64 bits of SipHash, or -1 if it has not been hashed. */
 #define KEPT_HASH(text) (((PyASCIIObject *)(text))->hash)
 /* Borrowed. It runs none of the program's code. */
 #define type_lookup _PyType_Lookup

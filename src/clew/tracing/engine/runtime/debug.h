@@ -11,10 +11,11 @@ checked_end(const Routine *routine, const uint32_t *pc)
     uint32_t operation = *pc++ % (1 << FLAG_SHIFT), objects = (uint32_t)PyTuple_GET_SIZE(routine->objects);
     ASSERT(operation < COUNT_OF(FIELDS_OF));
     for (const char *field = FIELDS_OF[operation]; *field; field++) {
-        bool is_list = *field < 'a';
-        for (uint32_t count = is_list ? *pc++ : 1; count; count--) {
+        bool is_list = *field >= 'A' && *field <= 'Z';
+        for (uint32_t count = is_list ? *pc++ : *field == '4' ? INPUT_COUNT : 1; count; count--) {
             uint32_t word = *pc++;
             switch (is_list ? *field - 'A' + 'a' : *field) {
+                case '4':
                 case 'r':
                     ASSERT(word < layout->registers);
                     break;
@@ -35,7 +36,7 @@ checked_end(const Routine *routine, const uint32_t *pc)
                     ASSERT(word < objects);
                     break;
                 case 'p':
-                    ASSERT(word < layout->operands);
+                    ASSERT(word <= layout->slots);
                     break;
                 case 'c':
                     ASSERT(word < layout->cursors);

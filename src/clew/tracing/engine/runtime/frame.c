@@ -24,13 +24,19 @@ static Frame *
 frame_allocate(const Routine *routine)
 {
     const Layout *layout = &routine->layout;
-    size_t operands = RECEIVERS + layout->operands, nodes = (layout->registers + operands + 1) / 2 * 2;
-    Frame *frame = calloc(1, sizeof(Frame) + nodes * sizeof(Node) + operands * sizeof(PyObject *) +
+    size_t arguments = RECEIVERS + layout->arguments, nodes = (layout->registers + arguments + 1) / 2 * 2;
+    Frame *frame = calloc(1, sizeof(Frame) + nodes * sizeof(Node) + arguments * sizeof(PyObject *) +
                                  layout->cursors * sizeof(Cursor) + layout->watches * sizeof(Hit));
     if (frame) {
-        frame->arguments = frame->registers + layout->registers + RECEIVERS;
-        frame->operands = (PyObject **)(frame->registers + nodes) + RECEIVERS;
-        frame->cursors = (Cursor *)(frame->operands + layout->operands);
+        Py_SET_TYPE((PyObject *)frame, &Frame_Type);
+        frame->words = routine->words;
+        frame->probes = routine->probes;
+        frame->objects = PySequence_Fast_ITEMS(routine->objects);
+        frame->keys = routine->keys;
+        frame->first_site = routine->signature.first_site;
+        frame->arguments.nodes = frame->registers + layout->registers + RECEIVERS;
+        frame->arguments.objects = (PyObject **)(frame->registers + nodes) + RECEIVERS;
+        frame->cursors = (Cursor *)(frame->arguments.objects + layout->arguments);
         frame->hits = (Hit *)(frame->cursors + layout->cursors);
         frame->step.signature = &routine->signature;
         frame->step.registers = frame->registers;
@@ -49,14 +55,13 @@ frame_new(Routine *routine)
         graph_fail();
         return NULL;
     }
-    memset(frame, 0, offsetof(Frame, step.touches));
+    memset(&frame->newer, 0, offsetof(Frame, step.touches) - offsetof(Frame, newer));
     memset(frame->registers, 0, routine->layout.registers * sizeof(Node));
     if (routine->layout.watches) {
         memset(frame->hits, 0, routine->layout.watches * sizeof(Hit));
     }
-    PyObject_Init((PyObject *)frame, &Frame_Type);
+    Py_SET_REFCNT((PyObject *)frame, 1);
     frame->routine = (Routine *)Py_NewRef(routine);
-    frame->inert = !python->running;
     frame->step.result = &frame->registers[SCRATCH]; /* traced code may come back to it before its first step */
     if ((frame->older = frames->newest)) {
         frames->newest->newer = frame;
@@ -148,7 +153,7 @@ link_indirectly(Frame *frame)
         handed = shadow_contents(shadow_find(python->spawned));
     }
     frame->entry = node_join(node_join(cause(frame), handed), mailbox ? mailbox->base : 0);
-    for (uint32_t i = 0; i < parameter_count(&routine->signature); i++) {
+    for (uint32_t i = 0; i < routine->signature.parameters; i++) {
         frame->registers[FIRST_LOCAL + i] = frame->entry;
     }
 }
@@ -157,7 +162,7 @@ static void
 link_directly(Frame *frame, Binding *binding)
 {
     frame->entry = binding->entry;
-    for (uint32_t i = 0; i < parameter_count(binding->callee); i++) {
+    for (uint32_t i = 0; i < binding->callee->parameters; i++) {
         frame->registers[FIRST_LOCAL + i] = binding->parameters[i];
     }
     frame->rest = binding->rest;
@@ -183,17 +188,23 @@ follows_libraries(const Signature *callee)
            (callee && frames->expected.callee == callee);
 }
 
+/* False if a library has given the routine to other instructions, or the program has got hold of it. */
+HOT bool
+find_activation(Frame *frame)
+{
+    return activation_find(&frame->activation, (PyObject *)frame->routine, frame->routine->signature.code_size);
+}
+
 PyObject *
 frame_enter(Routine *routine)
 {
     Frame *frame = frame_new(routine);
     routine->was_entered = true;
-    if (frame && !routine->signature.first_site) {
-        frame->inert = !follows_libraries(&routine->signature);
-    }
     if (!frame) {
-        return PyDict_New(); /* takes probes, and does nothing with them */
+        return PyLong_FromLong(0); /* takes probes, and does nothing with them */
     }
+    frame->inert =
+        !(frame->first_site ? python->running : follows_libraries(&routine->signature)) || !find_activation(frame);
     if (!frame->inert) {
         Thread *thread = this_thread();
         Binding *binding = thread->top ? &thread->top->step.binding : &frames->expected;
@@ -217,9 +228,13 @@ find_mailbox(Frame *frame)
     Py_XDECREF(coroutine);
 }
 
-void
+bool
 frame_resume(Frame *frame)
 {
+    size_t bottom = (size_t)PyTuple_GET_SIZE(frame->routine->signature.variables);
+    if (!find_activation(frame) || activation_slot(&frame->activation, bottom) != (PyObject *)frame) {
+        return false;
+    }
     push(frame, this_thread());
     Node resumer = cause(frame);
     bool awaited = frame->caller && frame->caller->step.flags & AWAITING;
@@ -230,7 +245,7 @@ frame_resume(Frame *frame)
     frame->guard = node_join(frame->guard, resumer);
     frame->step.control = frame->step.firm = node_join(frame->step.control, frame->guard);
     frame->step.incoming = resumer;
-    frame->step.unfinished = true;
+    return frame->step.unfinished = true;
 }
 
 /* Something has come back to the frame's step. */
@@ -335,18 +350,25 @@ frame_failure(Frame *frame)
     return frame->step.bare;
 }
 
-static void
+static OUT_OF_LINE void
+release(Frame *frame)
+{
+    step_release(&frame->step);
+    Shadow **held[] = {&frame->mailbox, &frame->rest, &frame->options, &frame->gathered, &frame->step.copy};
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        shadow_release(*held[i]);
+        *held[i] = NULL;
+    }
+}
+
+HOT void
 stop(Frame *frame)
 {
     frame->inert = true;
     frame_suspend(frame);
-    step_release(&frame->step);
-    Shadow **held[] = {&frame->mailbox, &frame->rest, &frame->options, &frame->gathered, &frame->step.copy};
-    for (size_t i = 0; i < COUNT_OF(held); i++) {
-        if (*held[i]) {
-            shadow_release(*held[i]);
-            *held[i] = NULL;
-        }
+    if (frame->step.unfinished || frame->mailbox || frame->rest || frame->options || frame->gathered ||
+        frame->step.copy) {
+        release(frame);
     }
 }
 

@@ -1,6 +1,8 @@
 /* Routines, and the frames in which they run. */
 #pragma once
 
+#include "port/activation.h"
+#include "semantics/calls.h"
 #include "semantics/operators.h"
 #include "runtime/schema.h"
 
@@ -9,9 +11,9 @@ typedef struct Frame Frame;
 /* A summary that is ready to run. */
 typedef struct {
     Signature signature;
-    uint32_t *words;
-    PyObject *objects; /* a tuple */
-    Key *keys;         /* of `objects` */
+    uint32_t *words, *probes; /* the second is the end of the first */
+    PyObject *objects;        /* a tuple */
+    Key *keys;                /* of `objects` */
     Layout layout;
     PyObject *original; /* the code before it was instrumented */
     bool was_entered, is_listed;
@@ -35,8 +37,8 @@ struct Frame {
     Frame *older, *newer; /* among all frames */
     Thread *thread;       /* while it runs */
     Frame *caller;
-    uint32_t *tail; /* the rest of the block, which the next probe runs */
-    PyObject *globals, *namespace;
+    Header *tail; /* the rest of the block, which the next probe runs */
+    PyObject *namespace;
     Shadow *mailbox;        /* of a coroutine that a library drives */
     Shadow *rest, *options; /* *args and **kwargs, until the objects are seen */
     Shadow *gathered;       /* the namespace of the last class body or module that a GATHERING step ran */
@@ -50,8 +52,13 @@ struct Frame {
     Step step;
 
     /* These outlive a call, when the memory is used again. */
-    PyObject **operands; /* borrowed, and good only until the step begins */
-    Node *arguments;     /* as many, for a call */
+    Activation activation; /* good while it runs */
+    uint32_t *words;       /* these five are the routine's */
+    const uint32_t *probes;
+    PyObject **objects;
+    const Key *keys;
+    Site first_site;
+    Arguments arguments; /* room for those of a call */
     Cursor *cursors;
     Hit *hits;
     Node registers[];
@@ -70,7 +77,7 @@ extern Frames *const frames;
 
 Thread *this_thread(void);
 PyObject *frame_enter(Routine *routine);
-void frame_resume(Frame *frame);
+bool frame_resume(Frame *frame);
 void frame_suspend(Frame *frame);
 bool follows_libraries(const Signature *callee);
 Node frames_read_locals(PyObject *python_frame);

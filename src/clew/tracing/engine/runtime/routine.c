@@ -24,8 +24,16 @@ routine_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keyword
     if (!routine) {
         return NULL;
     }
-    routine->signature = (Signature){routine->signature.bytes, Py_NewRef(variables), layout.code_units,   layout.flags,
-                                     layout.positional_only,   layout.positional,    layout.keyword_only, 0};
+    routine->signature = (Signature){
+        .bytes = routine->signature.bytes,
+        .variables = Py_NewRef(variables),
+        .code_size = layout.code_units,
+        .flags = layout.flags,
+        .positional_only = layout.positional_only,
+        .positional = layout.positional,
+        .keyword_only = layout.keyword_only,
+        .parameters = layout.positional + layout.keyword_only + !!(layout.flags & STAR) + !!(layout.flags & STAR_STAR),
+    };
     routine->layout = layout;
     routine->objects = Py_NewRef(objects);
     routine->original = Py_NewRef(original);
@@ -36,6 +44,7 @@ routine_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keyword
         return PyErr_NoMemory();
     }
     memcpy(routine->words, words, (size_t)size);
+    routine->probes = routine->words + (size_t)size / sizeof(uint32_t) - (2 * layout.code_units / PROBE_SPACING + 1);
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(objects); i++) {
         PyObject *name = PyTuple_GET_ITEM(objects, i);
         routine->keys[i] = PyUnicode_CheckExact(name) ? key_of(name) : 0;

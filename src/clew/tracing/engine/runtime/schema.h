@@ -5,19 +5,19 @@
 #include "port/platform.h"
 
 typedef enum {
-    OP_END, OP_ENTER, OP_NODE, OP_BRANCH, OP_CATCH, OP_CONSTANT, OP_GLOBAL, OP_NAME, OP_NAMESPACE, OP_ADOPT, OP_BUILD,
-    OP_DEFINED, OP_GATHERED, OP_MIGHT, OP_CHECK, OP_HIT, OP_WATCH, OP_SEED, OP_CAPTURE, OP_SECRET, OP_STEP, OP_RETURN,
-    OP_YIELD, OP_LOAD_CELL, OP_STORE_CELL, OP_STORE_NAME, OP_DELETE_NAME, OP_LOAD_ATTRIBUTE, OP_STORE_ATTRIBUTE,
+    OP_END, OP_ENTER, OP_NODE, OP_BRANCH, OP_CATCH, OP_GLOBAL, OP_NAME, OP_NAMESPACE, OP_ADOPT, OP_BUILD, OP_DEFINED,
+    OP_GATHERED, OP_MIGHT, OP_CHECK, OP_HIT, OP_WATCH, OP_SEED, OP_CAPTURE, OP_SECRET, OP_STEP, OP_RETURN, OP_YIELD,
+    OP_LOAD_CELL, OP_STORE_CELL, OP_STORE_NAME, OP_DELETE_NAME, OP_LOAD_ATTRIBUTE, OP_STORE_ATTRIBUTE,
     OP_DELETE_ATTRIBUTE, OP_LOAD_SUPER, OP_LOAD_ITEM, OP_STORE_ITEM, OP_DELETE_ITEM, OP_CONTAINS, OP_OPERATE, OP_TEST,
     OP_ITERATE, OP_NEXT, OP_UNPACK, OP_CALL, OP_CALL_STAR, OP_APPLY, OP_MATCH_KEYS, OP_MATCH_CLASS,
 } Operation;
 
 enum {
-    FLAG_SHIFT = 8, HANDLER = 1073741824,
+    FLAG_SHIFT = 8, PROBE_SPACING = 4, INPUT_COUNT = 4,
 };
 
 typedef struct {
-    uint32_t has_run, tail, operand;
+    uint32_t has_run, tail, exception;
 } Header;
 
 typedef struct {
@@ -25,12 +25,58 @@ typedef struct {
 } Failure;
 
 typedef struct {
-    uint32_t sites, registers, operands, cursors, watches, code_units, flags, positional_only, positional, keyword_only;
+    uint32_t sites, registers, slots, arguments, cursors, watches, code_units, flags, positional_only, positional, keyword_only;
 } Layout;
+
+typedef struct { uint32_t word; } EndOp;
+typedef struct { uint32_t word, region; } EnterOp;
+typedef struct { uint32_t word, site, result, on[INPUT_COUNT]; } NodeOp;
+typedef struct { uint32_t word, site, result, on[INPUT_COUNT]; } BranchOp;
+typedef struct { uint32_t word, result; } CatchOp;
+typedef struct { uint32_t word, result, name; } GlobalOp;
+typedef struct { uint32_t word, handed, result, name, or_global; } NameOp;
+typedef struct { uint32_t word; } NamespaceOp;
+typedef struct { uint32_t word, object, keywords; } AdoptOp;
+typedef struct { uint32_t word, object, keys, shape; } BuildOp;
+typedef struct { uint32_t word, object, by; } DefinedOp;
+typedef struct { uint32_t word, object, result; } GatheredOp;
+typedef struct { uint32_t word, object, branch, where, name; } MightOp;
+typedef struct { uint32_t word, value; } CheckOp;
+typedef struct { uint32_t word, watch, watchpoint, is_lap; } HitOp;
+typedef struct { uint32_t word, object, watch, watchpoint, value; } WatchOp;
+typedef struct { uint32_t word, watch, watchpoint, result; } SeedOp;
+typedef struct { uint32_t word, object, value, search, runs; } CaptureOp;
+typedef struct { uint32_t word, object, value, name; } SecretOp;
+typedef struct { uint32_t word, site, result, on[INPUT_COUNT]; } StepOp;
+typedef struct { StepOp step; uint32_t object, guards; } ReturnOp;
+typedef struct { StepOp step; uint32_t object, delivers; } YieldOp;
+typedef struct { StepOp step; uint32_t cell; } LoadCellOp;
+typedef struct { StepOp step; uint32_t cell; } StoreCellOp;
+typedef struct { StepOp step; uint32_t name, is_global; } StoreNameOp;
+typedef struct { StepOp step; uint32_t name, is_global; } DeleteNameOp;
+typedef struct { StepOp step; uint32_t owner, name; } LoadAttributeOp;
+typedef struct { StepOp step; uint32_t owner, object, name; } StoreAttributeOp;
+typedef struct { StepOp step; uint32_t owner, name; } DeleteAttributeOp;
+typedef struct { StepOp step; uint32_t after, owner, name; } LoadSuperOp;
+typedef struct { StepOp step; uint32_t container, key; } LoadItemOp;
+typedef struct { StepOp step; uint32_t container, key, object, value; } StoreItemOp;
+typedef struct { StepOp step; uint32_t container, key; } DeleteItemOp;
+typedef struct { StepOp step; uint32_t item, container; } ContainsOp;
+typedef struct { StepOp step; uint32_t left, right, operators; } OperateOp;
+typedef struct { StepOp step; uint32_t object; } TestOp;
+typedef struct { StepOp step; uint32_t iterable, cursor; } IterateOp;
+typedef struct { StepOp step; uint32_t iterator, cursor, item; } NextOp;
+typedef struct { StepOp step; uint32_t iterable, star; } UnpackOp;
+typedef struct { StepOp step; uint32_t callee, receiver, keywords; } CallOp;
+typedef struct { StepOp step; uint32_t callee, positional, keywords; } CallStarOp;
+typedef struct { StepOp step; uint32_t callee, model; } ApplyOp;
+typedef struct { StepOp step; uint32_t subject, keys; } MatchKeysOp;
+typedef struct { StepOp step; uint32_t subject, type, names, positional; } MatchClassOp;
 
 /* The fields of each operation, as the letters of `Field`. */
 static const char *const FIELDS_OF[] = {
-    "", "g", "swR", "swRG", "wG", "po", "wn", "wnbb", "", "b", "orR", "r", "w", "rin", "r", "hib", "hirb", "hiw", "rbi",
-    "rn", "swR", "swRg", "swRb", "swR", "swR", "swRnb", "swRnb", "swRn", "swRn", "swRn", "swRn", "swR", "swRr", "swR",
-    "swR", "swRoi", "swR", "swRc", "swRcw", "swRiW", "swRoR", "swR", "swRmR", "swR", "swRi",
+    "", "g", "sw4", "sw4G", "wG", "wn", "pwnb", "", "pb", "porR", "pr", "pw", "prin", "r", "hib", "phir", "hiw", "prbi",
+    "prn", "sw4", "sw4pg", "sw4pb", "sw4p", "sw4p", "sw4nb", "sw4nb", "sw4pn", "sw4ppn", "sw4pn", "sw4ppn", "sw4pp",
+    "sw4pppr", "sw4pp", "sw4pp", "sw4ppoP", "sw4p", "sw4pc", "sw4pcw", "sw4piW", "sw4ppoRP", "sw4ppp", "sw4pmRP",
+    "sw4pp", "sw4pppi",
 };

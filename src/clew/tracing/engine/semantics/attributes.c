@@ -118,9 +118,9 @@ attribute_read(Step *step, Dependences *deps, PyObject *object, PyObject *name, 
         depend(deps, key_read(shadow, key));
     }
     bool has_slots = is_opaque(kind) || kind == KIND_LIBRARY;
-    if (has_slots && found.lookup <= PLAIN && !built_in_method && !has_untraced_getter(type) &&
-        class_cached(type, name)) {
-        class_cached(type, name)->loads_plainly = true;
+    bool is_plain = (has_slots || built_in_method) && found.lookup <= PLAIN && !has_untraced_getter(type);
+    if (is_plain && class_cached(type, key)) {
+        class_cached(type, key)->loads = built_in_method ? FROM_CLASS_ALONE : FROM_INSTANCE;
     }
     if (name == names->dict_) {
         attributes_expose(object);
@@ -179,9 +179,8 @@ attribute_store(Step *step, Dependences *deps, PyObject *object, PyObject *name,
         reach(step, deps, value ? value : Py_None, VALUE | BOUNDED);
     }
     bool has_slots = is_opaque(kind) || kind == KIND_LIBRARY;
-    if (has_slots && type->tp_setattro == PyObject_GenericSetAttr && found.lookup <= PLAIN &&
-        class_cached(type, name)) {
-        class_cached(type, name)->stores_plainly = true;
+    if (has_slots && type->tp_setattro == PyObject_GenericSetAttr && found.lookup <= PLAIN && class_cached(type, key)) {
+        class_cached(type, key)->stores_plainly = true;
     }
     if (!value && may_be_caught(step)) {
         key_read_presence(attributes_of(object, false), key, deps);

@@ -4,15 +4,6 @@
 #include "semantics/models.h"
 #include "semantics/reach.h"
 
-static void
-prepend(Arguments *arguments, PyObject *receiver)
-{
-    *--arguments->objects = receiver;
-    *--arguments->nodes = 0; /* the callable's node covers it */
-    arguments->positional++;
-    arguments->count++;
-}
-
 static Py_ssize_t
 find_parameter(const Signature *callee, PyObject *name)
 {
@@ -57,7 +48,7 @@ void
 bind_arguments(Binding *binding, PyObject *function, const Arguments *arguments, Node call)
 {
     const Signature *callee = signature_of(function);
-    uint32_t named = callee->positional + callee->keyword_only, all = parameter_count(callee);
+    uint32_t named = callee->positional + callee->keyword_only, all = callee->parameters;
     binding_release(binding);
     if (all > binding->capacity && !graph_reserve(&binding->parameters, &binding->capacity, all, sizeof(Node))) {
         return;
@@ -133,7 +124,7 @@ construct(Step *step, Dependences *deps, PyTypeObject *type, Arguments *argument
         depend_on_all(step, deps, arguments, copies ? VALUE : 0);
     }
     if (function) {
-        prepend(arguments, Py_None);
+        arguments_prepend(arguments, Py_None);
         call_directly(step, deps, function, arguments);
         Py_DECREF(function);
     }
@@ -147,7 +138,7 @@ void
 call(Step *step, Dependences *deps, PyObject *callable, Arguments *arguments)
 {
     if (PyMethod_Check(callable)) {
-        prepend(arguments, PyMethod_GET_SELF(callable));
+        arguments_prepend(arguments, PyMethod_GET_SELF(callable));
         callable = PyMethod_GET_FUNCTION(callable);
     }
     if (PyFunction_Check(callable)) {
@@ -159,20 +150,20 @@ call(Step *step, Dependences *deps, PyObject *callable, Arguments *arguments)
     else if (PyCFunction_Check(callable)) {
         PyObject *receiver = PyCFunction_GET_SELF(callable);
         if (receiver && !PyModule_Check(receiver)) {
-            prepend(arguments, receiver);
+            arguments_prepend(arguments, receiver);
         }
     }
     else if (Py_IS_TYPE(callable, python->method_wrapper_type)) {
         PyObject *parts[2];
         last_two_references(callable, parts);
         callable = parts[0];
-        prepend(arguments, parts[1]);
+        arguments_prepend(arguments, parts[1]);
     }
-    else {
+    else if (!Py_IS_TYPE(callable, &PyMethodDescr_Type)) {
         ClassAttribute method = class_attribute(Py_TYPE(callable), names->call_);
         if (method.traced && PyFunction_Check(method.value)) {
             depend(deps, method.node);
-            prepend(arguments, callable);
+            arguments_prepend(arguments, callable);
             call_directly(step, deps, method.value, arguments);
             return;
         }

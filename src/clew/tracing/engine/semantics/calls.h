@@ -4,13 +4,22 @@
 #include "semantics/step.h"
 
 /* There is room before `objects` and `nodes` for the receivers of bound methods. */
-#define RECEIVERS 3
+#define RECEIVERS 4
 typedef struct {
     PyObject **objects;
     Node *nodes;
     Py_ssize_t positional, count;
     PyObject **names;
 } Arguments;
+
+static inline void
+arguments_prepend(Arguments *arguments, PyObject *receiver)
+{
+    *--arguments->objects = receiver;
+    *--arguments->nodes = 0; /* the callable's node covers it */
+    arguments->positional++;
+    arguments->count++;
+}
 
 /* calls.c */
 void call(Step *step, Dependences *deps, PyObject *callable, Arguments *arguments);

@@ -73,7 +73,8 @@ describe(PyObject *value)
 ClassAttribute
 class_attribute(PyTypeObject *type, PyObject *name)
 {
-    CachedAttribute *entry = class_cached(type, name);
+    Key key = key_of_name(name);
+    CachedAttribute *entry = class_cached(type, key);
     if (entry) {
         return entry->attribute;
     }
@@ -84,8 +85,10 @@ class_attribute(PyTypeObject *type, PyObject *name)
         found = describe(value);
         Py_XDECREF(value);
     } while (found.value != type_lookup(type, name));
-    found.node = class_inherited(type, NULL, key_of(name));
-    *class_cache_place(type, name) = (CachedAttribute){type->tp_version_tag, false, false, KEPT_HASH(name), found};
+    found.node = class_inherited(type, NULL, key);
+    if (type->tp_version_tag) {
+        *class_cache_place(type, key) = (CachedAttribute){type->tp_version_tag, THE_LONG_WAY, false, key, found};
+    }
     return found;
 }
 
@@ -94,7 +97,7 @@ class_forget(PyTypeObject *type)
 {
     for (size_t i = 0; type->tp_version_tag && i < CACHED_ATTRIBUTES; i++) {
         if (classes->cached[i].version == type->tp_version_tag) {
-            classes->cached[i].version = 0;
+            classes->cached[i].key = 0;
         }
     }
 }

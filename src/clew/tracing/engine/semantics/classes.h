@@ -26,10 +26,14 @@ typedef struct {
     bool untraced; /* a Python function that we cannot see into */
 } ClassAttribute;
 
+/* What there is to loading an attribute, besides the class's node. */
+enum { THE_LONG_WAY, FROM_INSTANCE, FROM_CLASS_ALONE };
+
 typedef struct {
     unsigned int version;
-    bool loads_plainly, stores_plainly; /* the instance's slot and the class's node are all there is to it */
-    Py_hash_t hash;
+    uint8_t loads;
+    bool stores_plainly; /* in the instance's slot */
+    Key key;
     ClassAttribute attribute;
 } CachedAttribute;
 
@@ -48,15 +52,15 @@ void class_forget(PyTypeObject *type);
 void classes_forget(void);
 
 HOT CachedAttribute *
-class_cache_place(PyTypeObject *type, PyObject *name)
+class_cache_place(PyTypeObject *type, Key key)
 {
-    ASSERT(PyUnicode_CheckExact(name));
-    return &classes->cached[((size_t)KEPT_HASH(name) + type->tp_version_tag * 31) % CACHED_ATTRIBUTES];
+    return &classes->cached[((uint32_t)key + type->tp_version_tag * 31) % CACHED_ATTRIBUTES];
 }
 
+/* A type whose version is 0 has none, and matches no entry. */
 HOT CachedAttribute *
-class_cached(PyTypeObject *type, PyObject *name)
+class_cached(PyTypeObject *type, Key key)
 {
-    CachedAttribute *entry = class_cache_place(type, name);
-    return entry->version == type->tp_version_tag && entry->hash == KEPT_HASH(name) && entry->version ? entry : NULL;
+    CachedAttribute *entry = class_cache_place(type, key);
+    return entry->version == type->tp_version_tag && entry->key == key ? entry : NULL;
 }

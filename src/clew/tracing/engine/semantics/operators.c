@@ -41,10 +41,12 @@ is_built_in(PyObject *object)
     return is_scalar(object) || PyList_CheckExact(object) || PyTuple_CheckExact(object) || PyDict_CheckExact(object);
 }
 
-/* `methods` names the operator's method, its reflection and, if it has one, its in-place form. */
-void
-operate(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject *methods, uint32_t flags)
+/* Return whether it only extends a list, which is then still to be done. */
+static bool
+read_operands(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject *operator)
 {
+    uint32_t flags = (uint32_t)small_integer_or(PyTuple_GET_ITEM(operator, 0), 0);
+    PyObject **methods = PySequence_Fast_ITEMS(operator) + 1;
     Kind left_kind = kind_of(left), right_kind = kind_of(right);
     Effect effect = flags & SHALLOW && is_sequence(left_kind) && is_sequence(right_kind) ? ITEMS : VALUE;
     if (flags & COMPARES && is_built_in(left) && is_built_in(right)) {
@@ -54,23 +56,43 @@ operate(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject
         effect = ITEMS;
     }
     step->reads = VALUE;
-    PyObject *in_place = flags & IN_PLACE ? PyTuple_GET_ITEM(methods, 2) : NULL;
+    PyObject *in_place = flags & IN_PLACE ? methods[2] : NULL;
     bool changes = in_place && left_kind != KIND_ATOM && class_attribute(Py_TYPE(left), in_place).value;
-    if (has_traced(deps, left, changes ? in_place : PyTuple_GET_ITEM(methods, 0))) {
-        has_traced(deps, right, PyTuple_GET_ITEM(methods, 1));
+    if (has_traced(deps, left, changes ? in_place : methods[0])) {
+        has_traced(deps, right, methods[1]);
     }
     else if (changes && left_kind == KIND_LIST && right_kind != KIND_ATOM) {
         step->reads = 0;
-        items_extend(step, deps, left, right);
-        return;
+        return true;
     }
     else {
         reach(step, deps, left, changes ? ITEMS | CHANGE : effect);
-        if (!has_traced(deps, right, PyTuple_GET_ITEM(methods, 1)) || left_kind != KIND_ATOM) {
+        if (!has_traced(deps, right, methods[1]) || left_kind != KIND_ATOM) {
             reach(step, deps, right, effect | (PyUnicode_Check(left) && !(flags & COMPARES) ? LOOKS_UP : 0));
         }
     }
-    step_commit(step, deps);
+    return false;
+}
+
+void
+operate(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject *operator)
+{
+    read_operands(step, deps, left, right, operator) ? items_extend(step, deps, left, right)
+                                                     : (void)step_commit(step, deps);
+}
+
+/* The operators before it may run code, which could change its operands and will have made one of them. */
+void
+operate_later(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject *operator)
+{
+    read_operands(step, deps, left, right, operator);
+    PyObject *operands[] = {left, right};
+    for (size_t i = 0; i < COUNT_OF(operands); i++) {
+        if (!is_scalar(operands[i]) && !is_opaque(kind_of(operands[i]))) {
+            step_touch(step, shadow_of(operands[i]), AGAIN);
+        }
+    }
+    step->feeds_back = true;
 }
 
 void

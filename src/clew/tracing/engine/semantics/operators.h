@@ -9,7 +9,10 @@ typedef struct {
     Py_ssize_t index;
 } Cursor;
 
-void operate(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject *methods, uint32_t flags);
+/* An operator is a tuple: its flags, and the names of its method, its reflection and any in-place form. */
+void operate(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject *operator);
+/* For one that the same step is going to come to. If that works in place, its right operand is not in sight. */
+void operate_later(Step *step, Dependences *deps, PyObject *left, PyObject *right, PyObject *operator);
 void test_truth(Step *step, Dependences *deps, PyObject *object);
 void iterate(Step *step, Dependences *deps, PyObject *iterable, Cursor *cursor);
 Node iterate_next(Step *step, Dependences *deps, PyObject *iterator, Cursor *cursor);

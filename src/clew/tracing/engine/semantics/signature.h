@@ -10,15 +10,9 @@ typedef struct {
     PyObject *variables; /* a tuple, which begins with the parameters */
     uint32_t code_size, flags;
     uint32_t positional_only, positional, keyword_only;
-    Site first_site; /* 0 in a library's code, which has no sites */
+    uint32_t parameters; /* all of them, with *args and **kwargs */
+    Site first_site;     /* 0 in a library's code, which has no sites */
 } Signature;
-
-static inline uint32_t
-parameter_count(const Signature *signature)
-{
-    return signature->positional + signature->keyword_only + !!(signature->flags & STAR) +
-           !!(signature->flags & STAR_STAR);
-}
 
 /* NULL if it is not traced. A library may have given the constants to other instructions. */
 HOT Signature *

@@ -39,8 +39,24 @@ step_remember(Step *step, Shadow *shadow, Key key)
     step->unfinished = true;
 }
 
-void
-step_finish(Step *step)
+OUT_OF_LINE Node
+step_guarded(const Step *step)
+{
+    return node_of(step->site, step->control, step->bare, 0, 0, 0);
+}
+
+Node
+step_commit(Step *step, const Dependences *deps)
+{
+    Node node = step_become(step, node_depending(step->site, step->firm, deps));
+    if (step->touch_count) {
+        step_apply_touches(step, node, CHANGE | KEEPS);
+    }
+    return node;
+}
+
+OUT_OF_LINE void
+step_finish_in_full(Step *step)
 {
     DEPENDENCES(later);
     depend(&later, step->incoming);
@@ -54,7 +70,7 @@ step_finish(Step *step)
     if (later.count) {
         bool plain = step->bare == step->last;
         Node added = dependences_join(&later);
-        *step->result = step->last = node_new(step->site, 0, (Node[]){step->last, added}, 2);
+        *step->result = step->last = node_of(step->site, 0, step->last, added, 0, 0);
         step->bare = plain ? step->last : node_join(step->bare, added);
     }
     if (step->incoming) {
@@ -116,7 +132,7 @@ binding_visit(Binding *binding, NodeVisitor visit)
 {
     if (binding->callee) {
         visit(&binding->entry);
-        for (uint32_t i = 0; i < parameter_count(binding->callee); i++) {
+        for (uint32_t i = 0; i < binding->callee->parameters; i++) {
             visit(&binding->parameters[i]);
         }
     }

@@ -56,7 +56,10 @@ extern Reading *const reading;
 void step_touch(Step *step, Shadow *shadow, Effect effect);
 void step_apply_touches(Step *step, Node node, Effect which);
 void step_remember(Step *step, Shadow *shadow, Key key);
-void step_finish(Step *step);
+/* Make the step's node, now that everything that it reads is known. */
+Node step_commit(Step *step, const Dependences *deps);
+Node step_guarded(const Step *step);
+void step_finish_in_full(Step *step);
 void step_release(Step *step);
 void step_visit(Step *step, NodeVisitor visit);
 void binding_release(Binding *binding);
@@ -76,24 +79,39 @@ step_assume(const Step *step, PyObject *reason)
     return assume(!step ? 0 : step->site ? step->site : step->origin, reason);
 }
 
-/* Make the step's node, now that everything that it reads is known. */
 HOT Node
-step_commit(Step *step, const Dependences *deps)
+step_become(Step *step, Node bare)
 {
-    Node node = step->bare = node_new(step->site, step->firm, deps->on, deps->count);
-    if (step->control != step->firm) {
-        node = node_new(step->site, step->control, &step->bare, 1);
+    step->bare = bare;
+    return *step->result = step->last = step->control == step->firm ? bare : step_guarded(step);
+}
+
+/* Make the node of a step that touches nothing, and reads these. */
+HOT Node
+step_commit_on(Step *step, Node a, Node b, Node c, Node d)
+{
+    return step_become(step, node_of(step->site, step->firm, a, b, c, d));
+}
+
+/* Most often there is only what a traced callee has returned. */
+HOT void
+step_finish(Step *step)
+{
+    if (step->touch_count || step->memo || step->binding.callee || step->checks || step->rewatches ||
+        step->flags & CATCHING || step->bare != step->last) {
+        step_finish_in_full(step);
+        return;
     }
-    *step->result = step->last = node;
-    if (step->touch_count) {
-        step_apply_touches(step, node, CHANGE | KEEPS);
+    if (step->incoming) {
+        *step->result = step->last = step->bare = node_of(step->site, 0, step->last, step->incoming, 0, 0);
+        step->incoming = 0;
     }
-    return node;
+    step->unfinished = false;
 }
 
 /* The step puts a value in a place. The place depends on the step alone, and what it holds on both. */
 static inline Node
 step_storing(Step *step, Node value)
 {
-    return value ? node_new(step->site, 0, (Node[]){step->last, value}, 2) : step->last;
+    return value ? node_of(step->site, 0, step->last, value, 0, 0) : step->last;
 }

@@ -1,15 +1,7 @@
 #include "shadow/keys.h"
 
 #define DEEPEST_KEY 8
-
-Key
-key_mix(Key a, Key b)
-{
-    Key key = (a ^ a >> 31) * 0xBF58476D1CE4E5B9u + b;
-    key = (key ^ key >> 29) * 0x94D049BB133111EBu;
-    key ^= key >> 32;
-    return key ? key : 1;
-}
+enum { BYTES = TEXT_KEY + 1, INTEGER, REAL, TUPLE, IDENTITY };
 
 static bool
 compares_like(PyObject *object, PyTypeObject *type)
@@ -21,9 +13,8 @@ compares_like(PyObject *object, PyTypeObject *type)
 static Key
 key_within(PyObject *object, int depth)
 {
-    enum { TEXT = 1, BYTES, INTEGER, REAL, TUPLE, IDENTITY };
     if (PyUnicode_Check(object) && compares_like(object, &PyUnicode_Type)) {
-        return key_mix(TEXT, (Key)PyUnicode_Type.tp_hash(object));
+        return key_mix(TEXT_KEY, (Key)PyUnicode_Type.tp_hash(object));
     }
     if (PyLong_Check(object) && compares_like(object, &PyLong_Type)) {
         int overflow;
@@ -55,5 +46,9 @@ key_within(PyObject *object, int depth)
 Key
 key_of(PyObject *object)
 {
-    return key_within(object, 0);
+    if (PyUnicode_CheckExact(object)) {
+        return key_of_name(object);
+    }
+    Py_ssize_t small = PyLong_CheckExact(object) ? small_integer_or(object, -1) : -1;
+    return small >= 0 ? key_mix(INTEGER, (Key)small) : key_within(object, 0);
 }

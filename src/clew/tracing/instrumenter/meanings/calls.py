@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from clew.bytecode.versions import Action
-from clew.tracing.instrumenter.machine import Machine, Operand, Turn
+from clew.tracing.instrumenter.machine import Machine, Operand, Slot, Turn
 from clew.tracing.instrumenter.meanings.registry import discards, means
-from clew.tracing.instrumenter.values import Fact, Value, merge
+from clew.tracing.instrumenter.values import NOT_OBJECTS, Fact, Value, merge
 from clew.tracing.summary import FLAGS
 
 _DEFAULTS = ("defaults", "keyword_defaults")
@@ -33,30 +33,34 @@ def _gather(machine: Machine, turn: Turn, callee: Value, result: Value) -> None:
         turn.after = lambda: machine.look(len(machine.stack) - 1, "GATHERED", *result.registers)
 
 
-def call(
-    machine: Machine, turn: Turn, callee: int, arguments: Sequence[tuple[Operand, Value]], names: tuple[str, ...]
+def _call_at(
+    machine: Machine, turn: Turn, head: list[int], arguments: Sequence[tuple[Operand, Value]], names: tuple[str, ...]
 ) -> Value:
-    """Begin a call. Each argument has a node of its own, so that one that the callee ignores stays out."""
+    """Begin a call. Each argument has a node of its own, so that one that the callee ignores stays out.
+
+    `head` is the place of the callee, and of its receiver if there is room for one. Either may hold NULL.
+    """
     registers = [machine.node(value) for _, value in arguments]
-    operands = [callee, *(operand for operand, _ in arguments)]
-    value = merge([turn.stack[callee]], turn.offset)
+    operands = [*[*map(Slot, head), None][:2], *(operand for operand, _ in arguments)]
+    values = [turn.stack[place] for place in head]
+    callee = values[-1] if values[0].fact is Fact.NULL else values[0]
     words = (machine.writer.object(names), registers)
-    return machine.step("CALL", value, operands, *words, flags=_flags(turn, turn.stack[callee]))
+    result = machine.step("CALL", merge(values, turn.offset), operands, *words, flags=_flags(turn, callee))
+    _gather(machine, turn, callee, result)
+    return result
 
 
 @means(Action.CALL)
 def _call(machine: Machine, turn: Turn) -> Sequence[Value]:
-    stack = turn.stack
+    stack, base = turn.stack, turn.base
     names, machine.keyword_names = machine.keyword_names, ()
-    places = [place for place in range(turn.base, len(stack)) if stack[place].fact is not Fact.NULL]
+    if stack[base].fact is Fact.ENTER:
+        return [machine.step("STEP", turn.merged())]
+    head = [base, base + 1] if {stack[base].fact, stack[base + 1].fact} & NOT_OBJECTS else [base]
+    places = [*range(base + len(head), len(stack))]
     if turn.places("keyword_names"):
         names = stack[places.pop()].detail
-    callee = places.pop(0)
-    if stack[callee].fact is Fact.ENTER:
-        return [machine.step("STEP", turn.merged())]
-    result = call(machine, turn, callee, [(place, stack[place]) for place in places], names)
-    _gather(machine, turn, stack[callee], result)
-    return [result]
+    return [_call_at(machine, turn, head, [(place, stack[place]) for place in places], names)]
 
 
 @means(Action.CALL_UNPACKED)
@@ -97,6 +101,5 @@ def _load_special_method(machine: Machine, turn: Turn) -> Sequence[Value]:
 def _exit_with(machine: Machine, turn: Turn) -> Sequence[Value]:
     place = turn.place("exception")
     exception = Value((), (machine.node(turn.stack[place]),))
-    receiver = [(None, Value()) for _ in turn.places("self")]
-    arguments = [*receiver, (None, exception), (place, exception), (None, exception)]
-    return [call(machine, turn, turn.place("exit"), arguments, ())]
+    arguments = [(None, exception), (place, exception), (None, exception)]
+    return [_call_at(machine, turn, turn.places("exit", "self"), arguments, ())]

@@ -1,12 +1,14 @@
 """Attributes, items, operators and the literals that make containers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 
+from clew.bytecode.flat import Instruction
 from clew.bytecode.versions import VERSION, Action, Kind
-from clew.tracing.instrumenter.machine import Machine, Operand, Turn
+from clew.tracing.instrumenter.machine import Machine, Operand, Turn, Variable
 from clew.tracing.instrumenter.meanings.registry import loaded, means
 from clew.tracing.instrumenter.values import NULL, Fact, Value, merge
-from clew.tracing.summary import FLAGS, NOTHING, SCRATCH
+from clew.tracing.summary import FIRST_LOCAL, FLAGS, NOTHING, SCRATCH
 
 _ARITHMETIC = {
     "+": "add",
@@ -24,20 +26,22 @@ _ARITHMETIC = {
     ">>": "rshift",
 }
 _COMPARISONS = {"<": "lt gt", "<=": "le ge", "==": "eq eq", "!=": "ne ne", ">": "gt lt", ">=": "ge le"}
+_Operator = tuple[int, *tuple[str, ...]]
+"""Its flags, and the names of its method, its reflection and any in-place form."""
+_SAFE = ("+", "-", "*")
 _UNARY = {"-": "neg neg", "+": "pos pos", "~": "invert invert"}
 
 
-def _methods(names: str) -> tuple[str, ...]:
-    return tuple(f"__{name}__" for name in names.split())
+def _operator(flags: int, names: str) -> _Operator:
+    return flags, *(f"__{name}__" for name in names.split())
 
 
-_OPERATORS: dict[tuple[Action, str], tuple[tuple[str, ...], int]] = {
-    **{(Action.COMPARE, sign): (_methods(names), FLAGS["COMPARES"]) for sign, names in _COMPARISONS.items()},
-    **{(Action.UNARY, sign): (_methods(names), 0) for sign, names in _UNARY.items()},
+_OPERATORS: dict[tuple[Action, str], _Operator] = {
+    **{(Action.COMPARE, sign): _operator(FLAGS["COMPARES"], names) for sign, names in _COMPARISONS.items()},
+    **{(Action.UNARY, sign): _operator(0, names) for sign, names in _UNARY.items()},
     **{
-        (Action.BINARY, sign + equals): (
-            _methods(f"{name} r{name} i{name}"),
-            (FLAGS["SHALLOW"] if sign in ("+", "*") else 0) | (FLAGS["IN_PLACE"] if equals else 0),
+        (Action.BINARY, sign + equals): _operator(
+            FLAGS["SHALLOW"] * (sign in "+*") | FLAGS["IN_PLACE"] * bool(equals), f"{name} r{name} i{name}"
         )
         for sign, name in _ARITHMETIC.items()
         for equals in ("", "=")
@@ -65,11 +69,7 @@ def _load_attribute(machine: Machine, turn: Turn) -> Sequence[Value]:
     if len(turn.effect.pushes) == 1:
         return [result]
 
-    def unbind() -> None:
-        machine.probes.unbind_method(turn.instruction)
-        machine.emit()
-
-    turn.after = unbind
+    # If it is a method, the slot that is taken for NULL holds the function or the receiver.
     return [NULL, result] if VERSION.null_goes_before_callable else [result, NULL]
 
 
@@ -118,38 +118,61 @@ def _operate(machine: Machine, turn: Turn) -> Sequence[Value]:
     action, sign = turn.effect.action, turn.effect.detail
     if action is Action.TRUTH or sign == "not":
         return [truth(machine, turn)]
-    methods, flags = _OPERATORS[action, sign]
     if turn.instruction in machine.begun:
-        return [next(value for value in reversed(turn.stack[turn.base :]) if value.fact is Fact.FRESH)]
+        return [machine.begun[turn.instruction]]
     # What is fresh may still hold older objects, and these two operators look at those.
     looks_inside = action is Action.COMPARE or sign in ("%", "%=")
-    operands = [place if looks_inside else _unless_fresh(turn, place) for place in turn.places()]
-    value = merge([turn.merged(), *_begin_next_operators(machine, turn)]) if action is Action.BINARY else turn.merged()
-    result = machine.step("OPERATE", value, [*operands, None][:2], machine.writer.object(methods), flags)
-    return [result._replace(fact=Fact.FRESH)]
+    operands = [*(place if looks_inside else _unless_fresh(turn, place) for place in turn.places()), None][:2]
+    operators, values = [_OPERATORS[action, sign]], [turn.merged()]
+    later = [*_later_operators(machine, turn)] if action is Action.BINARY else []
+    for instruction, inputs in later:
+        values.append(merge([value for _, value in inputs], instruction.offset))
+        if any(operand is not None for operand, _ in inputs):
+            operands += (operand for operand, _ in inputs)
+            operators.append(_OPERATORS[action, instruction.op.effect(instruction.arg).detail])
+    result = machine.step("OPERATE", merge(values), operands, machine.writer.object(_shared(*operators)))
+    result = result._replace(fact=Fact.FRESH)
+    machine.begun |= {instruction: result for instruction, _ in later}
+    return [result]
 
 
-def _begin_next_operators(machine: Machine, turn: Turn) -> Iterator[Value]:
-    """Yield the rest of the arithmetic that needs no object looked at, so that one step can begin it all.
+@cache
+def _shared(*operators: _Operator) -> tuple[_Operator, ...]:
+    return operators
 
-    In `a * b + c * d`, the addition is of two fresh values and comes straight after the second product.
+
+_Input = tuple[Operand, Value]
+_RESULT: _Input = None, Value(fact=Fact.FRESH)
+
+
+def _later_operators(machine: Machine, turn: Turn) -> list[tuple[Instruction, list[_Input]]]:
+    """Return the rest of the arithmetic whose operands are in sight already, so that one step can begin it all.
+
+    In `a * b + c * d`, that is the second product and the sum. Whatever is in a step is a cause of its exception, so
+    nothing comes after a division but what has no variable.
     """
-    below = turn.stack[: turn.base]
-    upcoming = machine.upcoming(turn.instruction)
-    for instruction in upcoming:
-        if machine.facts.actions[instruction] is Action.LOAD_CONSTANT:
-            other, instruction = Value((instruction.offset,), fact=Fact.CONSTANT), next(upcoming, instruction)
+    stack: list[_Input] = [(_unless_fresh(turn, place), turn.stack[place]) for place in range(turn.base)]
+    stack.append(_RESULT)
+    found: list[tuple[Instruction, list[_Input]]] = []
+    whole, may_raise = 0, machine.block.catches or turn.effect.detail not in _SAFE
+    for instruction in machine.upcoming(turn.instruction):
+        effect, variable = instruction.op.effect(instruction.arg), instruction.arg
+        if effect.action is Action.LOAD_CONSTANT:
+            stack.append((None, Value((instruction.offset,), fact=Fact.CONSTANT)))
+        elif effect.action is Action.LOAD_LOCAL and (not effect.can_raise or machine.bound >> variable & 1):
+            stack.append((Variable(variable), Value((instruction.offset,), (FIRST_LOCAL + variable,))))
+        elif effect.action is Action.BINARY and effect.detail[0] != "%":
+            inputs = [(None if value.fact is Fact.CONSTANT else operand, value) for operand, value in stack[-2:]]
+            in_sight = [operand is not None for operand, _ in inputs]
+            if (may_raise and any(in_sight)) or (effect.detail[-1] == "=" and in_sight[1]):
+                break
+            may_raise |= effect.detail not in _SAFE
+            found.append((instruction, inputs))
+            stack[-2:] = [_RESULT]
+            whole = len(found) if stack.count(_RESULT) == 1 else whole
         else:
-            other = below.pop() if below else Value()
-        effect = instruction.op.effect(instruction.arg)
-        if (
-            effect.action is not Action.BINARY
-            or effect.detail[0] == "%"
-            or other.fact not in (Fact.FRESH, Fact.CONSTANT)
-        ):
-            return
-        machine.begun.add(instruction)
-        yield merge([other], instruction.offset)
+            break
+    return found[:whole]
 
 
 @means(Action.FORMAT, Action.CONVERT)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clew.bytecode.versions import Action
-from clew.tracing.instrumenter.machine import Cell, Machine, Operand, Turn
+from clew.tracing.instrumenter.machine import Machine, Turn, Variable
 from clew.tracing.instrumenter.meanings.registry import loaded, means
 from clew.tracing.instrumenter.values import Fact, Value, merge
 from clew.tracing.summary import FIRST_LOCAL, SCRATCH
@@ -21,9 +21,9 @@ def _load_local(machine: Machine, turn: Turn) -> Sequence[Value]:
     variable = turn.instruction.arg
     if turn.effect.action is Action.LOAD_CLOSURE or variable in machine.facts.cells:
         return [Value((turn.offset,), (), Fact.CELL)]
-    if turn.effect.can_raise and variable not in machine.bound:
-        machine.writer.may_fail(turn.instruction, machine.writer.site([turn.offset]) if machine.block.catches else 0)
-        machine.bound.add(variable)
+    if turn.effect.can_raise and not machine.bound >> variable & 1:
+        machine.may_fail(turn.instruction, machine.writer.site([turn.offset]) if machine.block.catches else 0)
+        machine.bound |= 1 << variable
     return [Value((turn.offset,), (FIRST_LOCAL + variable,))]
 
 
@@ -39,34 +39,31 @@ def _store_local(machine: Machine, turn: Turn) -> Sequence[Value]:
         FIRST_LOCAL + turn.instruction.arg, value if value.fact is Fact.SAVED else merge([value], turn.offset)
     )
     if value.fact is not Fact.SAVED:
-        machine.bound.add(turn.instruction.arg)
+        machine.bound |= 1 << turn.instruction.arg
     return []
 
 
 @means(Action.DELETE_LOCAL)
 def _delete_local(machine: Machine, turn: Turn) -> Sequence[Value]:
-    machine.writer.may_fail(turn.instruction, 0)
+    machine.may_fail(turn.instruction, 0)
     machine.assign(FIRST_LOCAL + turn.instruction.arg, Value((turn.offset,)))
-    machine.bound.discard(turn.instruction.arg)
+    machine.bound &= ~(1 << turn.instruction.arg)
     return []
 
 
-def _look_in_namespace(machine: Machine, turn: Turn, or_global: bool) -> tuple[Value, list[Operand]]:
-    """Write the look-up, and return its result and the operand that it needs, as operand 1."""
-    result, handed = machine.temporary(), turn.places("namespace")
-    name = machine.writer.object(machine.flat.operand(turn.instruction))
-    machine.writer.write("NAME", result, name, len(handed), or_global)
-    return merge([turn.merged(), Value((), (result,))]), [*handed]
+def _look_in_namespace(machine: Machine, turn: Turn, or_global: bool) -> Value:
+    result, name = machine.temporary(), machine.writer.object(machine.flat.operand(turn.instruction))
+    machine.look(next(iter(turn.places("namespace")), None), "NAME", result, name, or_global)
+    return merge([turn.merged(), Value((), (result,))])
 
 
 @means(Action.LOAD_CELL, Action.LOAD_NAME_OR_CELL)
 def _load_cell(machine: Machine, turn: Turn) -> Sequence[Value]:
     variable = turn.instruction.arg
-    value, namespace = turn.merged(), list[Operand]()
-    if turn.effect.action is Action.LOAD_NAME_OR_CELL:
-        value, namespace = _look_in_namespace(machine, turn, or_global=False)
+    in_class = turn.effect.action is Action.LOAD_NAME_OR_CELL
+    value = _look_in_namespace(machine, turn, or_global=False) if in_class else turn.merged()
     value = merge([value], *machine.facts.cell_origins.get(variable, ()))
-    return [machine.step("LOAD_CELL", value, [Cell(variable), *namespace], risky=False)]
+    return [machine.step("LOAD_CELL", value, [Variable(variable)], risky=False)]
 
 
 @means(Action.STORE_CELL, Action.DELETE_CELL)
@@ -79,7 +76,7 @@ def store_cell(machine: Machine, variable: int, value: Value) -> None:
     value = merge([value], *machine.facts.cell_origins.get(variable, ()))
     # The register is for whatever reads the frame's `f_locals`.
     result = FIRST_LOCAL + variable if variable in machine.facts.cells else SCRATCH
-    machine.step("STORE_CELL", value, [Cell(variable)], result=result, risky=False)
+    machine.step("STORE_CELL", value, [Variable(variable)], result=result, risky=False)
 
 
 @means(Action.LOAD_GLOBAL, Action.LOAD_NAME, Action.LOAD_NAME_OR_GLOBAL)
@@ -88,17 +85,14 @@ def _load_name(machine: Machine, turn: Turn) -> Sequence[Value]:
     if name in _READ_LOCALS:
         # The engine will look for each variable in its register, so bring those of the cells up to date.
         for variable in sorted(machine.facts.cells):
-            machine.step("LOAD_CELL", Value(), [Cell(variable)], result=FIRST_LOCAL + variable, risky=False)
-    machine.writer.may_fail(turn.instruction, machine.writer.site([turn.offset]))
+            machine.step("LOAD_CELL", Value(), [Variable(variable)], result=FIRST_LOCAL + variable, risky=False)
+    machine.may_fail(turn.instruction, machine.writer.site([turn.offset]))
     if turn.effect.action is Action.LOAD_GLOBAL:
         result = machine.temporary()
         machine.writer.write("GLOBAL", result, machine.writer.object(name))
         implicit = (FIRST_LOCAL,) if name == "super" and machine.flat.argcount else ()
         return turn.pushing(loaded(name, Value((turn.offset,), (result, *implicit))))
-    value, namespace = _look_in_namespace(machine, turn, or_global=True)
-    if namespace:
-        machine.probe([(1, namespace[0])])
-    return [loaded(name, value)]
+    return [loaded(name, _look_in_namespace(machine, turn, or_global=True))]
 
 
 @means(Action.STORE_GLOBAL, Action.STORE_NAME, Action.DELETE_GLOBAL, Action.DELETE_NAME)

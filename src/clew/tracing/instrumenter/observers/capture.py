@@ -12,11 +12,7 @@ _CALLS = (Action.CALL, Action.CALL_UNPACKED)
 
 
 def _capture(machine: Machine, place: int, register: int, search: bool = False) -> None:
-    """A bool is not worth handing over to any other operation, which is given None in its place."""
-    value = machine.stack[place]
-    machine.stack[place] = value._replace(fact=Fact.NONE) if value.fact is Fact.BOOL else value
     machine.look(place, "CAPTURE", register, search, 0)
-    machine.stack[place] = value
 
 
 class Capture(Observer):

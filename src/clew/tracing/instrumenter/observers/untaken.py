@@ -7,7 +7,6 @@ the branch. These are the potential dependences of Agrawal, Horgan, Krauser and 
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -15,10 +14,9 @@ from clew.bytecode.flags import CompilerFlags
 from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import VERSION, Action
 from clew.catalogue import guessed
-from clew.graph import solve
 from clew.tracing.instrumenter.block_effects import BlockEffects, Event, Path, is_fork, returning, successors
 from clew.tracing.instrumenter.blocks import Block, Blocks
-from clew.tracing.instrumenter.machine import Cell, Machine, Operand, Turn, Variable
+from clew.tracing.instrumenter.machine import Machine, Operand, Turn, Variable
 from clew.tracing.instrumenter.observers.base import Observer
 from clew.tracing.instrumenter.values import Fact, Value
 from clew.tracing.summary import FIRST_LOCAL, SCRATCH, WHERE
@@ -134,32 +132,6 @@ class Untaken(Observer):
                 work += successors(block)
                 yield block
 
-    @cached_property
-    def _bound(self) -> list[int]:
-        """The locals that surely hold an object where each block starts, as bits. To load any other could crash."""
-        blocks, starting_at = self._blocks.all, self._blocks.starting_at
-        stored, cleared = [0] * len(blocks), 0
-        for block in blocks:
-            for effect in (each.op.effect(each.arg) for each in block.instructions):
-                stored[block.index] |= sum(1 << each for each in effect.writes)
-                cleared |= sum(1 << each for each in effect.clears)
-        handlers = [
-            {starting_at[each.handler.target] for each in block.instructions if each.handler} for block in blocks
-        ]
-        bound = [(1 << self._flat.parameter_count) - 1, *[-1] * (len(blocks) - 1)]
-
-        def visit(index: int) -> bool:
-            changed = False
-            for targets, gained in ((successors(blocks[index]), stored[index]), (handlers[index], 0)):
-                for target in targets:
-                    narrowed = bound[target.index] & (bound[index] | gained)
-                    changed |= narrowed != bound[target.index]
-                    bound[target.index] = narrowed
-            return changed
-
-        solve([[each.index for each in (*successors(block), *handlers[block.index])] for block in blocks], [0], visit)
-        return [each & ~cleared for each in bound]
-
     def before(self, machine: Machine, turn: Turn) -> None:
         if self._is_generator and not self._withheld:
             self._withheld, _ = machine.lasting_register(), machine.lasting_register()
@@ -189,7 +161,7 @@ class Untaken(Observer):
                     continue
                 branch = machine.node(Value((leaving,), (branch,)))
                 skipped = [each for each in skipped if _outlives_call(each)]
-            by_operand: dict[Operand, list[tuple[str, str]]] = {}
+            places: dict[tuple[Operand, str, str], None] = {}
             for each in skipped:
                 if each == _YIELDS:
                     if self._withheld:
@@ -197,13 +169,9 @@ class Untaken(Observer):
                 elif isinstance(each, str):
                     machine.step("APPLY", Value((), (branch,)), [None], machine.writer.model(each), (), risky=False)
                 else:
-                    for operand, where, name in self._places(machine, each, branch):
-                        by_operand.setdefault(operand, []).append((where, name))
-            for operand, places in by_operand.items():
-                for where, name in dict.fromkeys(places):
-                    machine.writer.write("MIGHT", branch, WHERE.index(where), machine.writer.object(name))
-                if operand is not None:
-                    machine.probe([(0, operand)])
+                    places |= dict.fromkeys(self._places(machine, each, branch))
+            for operand, where, name in places:
+                machine.look(operand, "MIGHT", branch, WHERE.index(where), machine.writer.object(name))
 
     def _places(self, machine: Machine, change: _Change, branch: int) -> Iterator[tuple[Operand, str, str]]:
         """Yield the operands of each MIGHT for a change. A local needs none, and is dealt with here."""
@@ -224,12 +192,12 @@ class Untaken(Observer):
         elif root in machine.facts.cell_origins:
             if root not in machine.facts.cells:
                 return
-            operand = Cell(root)
-        elif binds_variable or not self._bound[machine.block.index] >> root & 1:
+            operand = Variable(root)
+        elif binds_variable or not machine.facts.bound[machine.block.index] >> root & 1:
             _add(machine, FIRST_LOCAL + root, branch)
             return
         else:
-            operand = Variable(root, False)
+            operand = Variable(root)
         yield operand, "ATTRIBUTE" if attribute and not is_callback else "CELL" if rebinds else "ITEMS", attribute
         if attribute and not rebinds:
             yield operand, "ITEMS_OF_ATTRIBUTE", attribute

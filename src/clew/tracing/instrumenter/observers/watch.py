@@ -63,7 +63,7 @@ class Watch(Observer):
         for place in places:
             self._observe(machine, place, turn.offset, place in whole)
         if not places and not self._forward:
-            machine.writer.write("WATCH", *self._numbers(machine), machine.node(Value((turn.offset,))), False)
+            machine.look(None, "WATCH", *self._numbers(machine), machine.node(Value((turn.offset,))))
 
     def after(self, machine: Machine, turn: Turn) -> None:
         place = result_place(machine, turn) if turn.instruction in self.instructions else None
@@ -72,7 +72,7 @@ class Watch(Observer):
 
     def at_branch(self, machine: Machine, turn: Turn) -> None:
         if turn.instruction in self.instructions and machine.condition and not self._forward:
-            machine.writer.write("WATCH", *self._numbers(machine), machine.node(machine.condition), False)
+            machine.look(None, "WATCH", *self._numbers(machine), machine.node(machine.condition))
 
     def _observe(self, machine: Machine, place: int, offset: int, whole: bool) -> None:
         value = machine.stack[place]
@@ -80,10 +80,10 @@ class Watch(Observer):
             seed = machine.temporary()
             machine.writer.write("SEED", *self._numbers(machine), seed)
             machine.stack[place] = value._replace(registers=(*value.registers, seed))
-        elif whole:
-            machine.look(place, "WATCH", *self._numbers(machine), machine.node(merge([value], offset)), True)
         else:
-            machine.writer.write("WATCH", *self._numbers(machine), machine.node(merge([value], offset)), False)
+            node = machine.node(merge([value], offset))
+            machine.look(place if whole else None, "WATCH", *self._numbers(machine), node)
+            machine.settle_looks()  # a condition is asked of the variables as they are now
 
 
 def _is_copy(instruction: Instruction, other: Instruction) -> bool:
