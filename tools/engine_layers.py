@@ -23,7 +23,7 @@ _FUNCTION = re.compile(r"^(static )?[\w *]+\n(\w+)\(", re.MULTILINE)
 _VARIABLE = re.compile(
     r"^(?:\s*static|(?!typedef|extern|enum)\w+) [^(\n]*?(\w+)(?:\[[^\]\n]*\])*(?: =|;)", re.MULTILINE
 )
-_CONSTANT = re.compile(r"\b(const|THREAD_LOCAL|PyTypeObject|PyModuleDef)\b")
+_CONSTANT = re.compile(r"\b(const|THREAD_LOCAL|sig_atomic_t|PyTypeObject|PyModuleDef)\b")
 
 
 def read(engine: Path) -> dict[str, str]:

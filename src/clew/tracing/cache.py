@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import source_hash
 from io import FileIO
-from time import monotonic
+from time import perf_counter
 from types import CodeType
 from typing import Any
 
@@ -77,9 +77,9 @@ class Cache:
             made_from, instrumented = marshal.loads(entries[place])
             if made_from == code:
                 return instrumented  # type: ignore[no-any-return]
-        start = monotonic()
+        start = perf_counter()  # time-machine patches the other clocks in place
         entry: Any = (code, instrumented := make())
-        self._spend(monotonic() - start)
+        self._spend(perf_counter() - start)
         with suppress(ValueError):  # a hook has left constants that cannot be marshalled
             entries[place] = marshal.dumps(entry)
             self._changed.add(key)

@@ -63,6 +63,14 @@ class Policy:
         self._options = options
         self._is_library = cache(sources.is_library)
 
+    def recipe(self) -> tuple[Any, ...]:
+        """Return a class's module and name, and plain data from which its `from_recipe` makes this elsewhere."""
+        return __name__, "Policy", self.settings.plain(), self.sources.directories, self.sources.added
+
+    @classmethod
+    def from_recipe(cls, settings: tuple[Any, ...], *places: Any) -> "Policy":
+        return Policy(Sources(places[0], places[1], Settings(*settings).untraced), Settings(*settings))
+
     def of_module(self, code: CodeType, namespace: Any) -> Traced | None:
         """Decide on code that is given to `exec`. A template's may bear the name of a file that is not its source."""
         filename, known = code.co_filename, namespace if type(namespace) is dict else {}

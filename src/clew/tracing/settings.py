@@ -16,6 +16,12 @@ class Settings(NamedTuple):
     """Shell patterns of the absolute paths of files to leave alone."""
     models: Mapping[str, str] = MappingProxyType({})
     oracles: tuple[str, ...] = ()
+    fail_under: float = 0
+    """The least checked coverage that passes, in percent."""
+
+    def plain(self) -> tuple[Any, ...]:
+        """Return the fields as `marshal` takes them."""
+        return tuple(self._replace(models=dict(self.models)))
 
 
 def _is_strings(values: Any) -> bool:
@@ -30,6 +36,7 @@ _EXPECTED: dict[str, tuple[str, Callable[[Any], bool]]] = {
         lambda value: isinstance(value, dict) and _is_strings(value.values()),
     ),
     "oracles": ("a list of strings", lambda value: isinstance(value, list) and _is_strings(value)),
+    "fail_under": ("a number from 0 to 100", lambda value: type(value) in (int, float) and 0 <= value <= 100),
 }
 
 

@@ -101,6 +101,9 @@ def read(value: object, /) -> Mark:
 def read_name(namespace: object, name: str, /) -> Mark:
     """Return what wrote one name of a dict."""
 
+def write_name(value: object, name: str, mark: Mark, /) -> None:
+    """Take the mark for what wrote one attribute."""
+
 def read_part(value: object, key: object, is_attribute: bool, /) -> Mark:
     """Return what wrote one item or attribute."""
 
@@ -121,6 +124,9 @@ def origin() -> int:
 
 def add_sites(count: int, /) -> int:
     """Return the first of some new sites, which no code of this process has."""
+
+def insist(signal: int, patience: int, /) -> None:
+    """See that a signal's Python handler runs, whatever call blocks. After `patience` seconds, if any, die without."""
 
 def mark_at(site: int, /) -> Mark:
     """Return a new node that depends on nothing."""

@@ -27,11 +27,13 @@ class LastWords(int):
         finally:
             _signal.raise_signal(number)
 
-    def stand_in(self) -> None:
+    def stand_in(self, patience: int = 0) -> None:
+        """Given some seconds of `patience`, a process that is busy in C for longer dies without a word."""
         for number in _FATAL:
             if _signal.getsignal(number) == _signal.SIG_DFL:
                 with suppress(ValueError):  # not in the main thread
                     _signal.signal(number, self)
+                    engine.insist(number, patience)
         if hasattr(os, "fork"):
             os.register_at_fork(before=self._hold, after_in_parent=self._release, after_in_child=self._leave_child)
 

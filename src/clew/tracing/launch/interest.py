@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from clew.tracing import engine
 from clew.tracing.engine import Mark
+from clew.tracing.launch.children import Children
 from clew.tracing.parts import Part, nearest_parts, read_part
 from clew.tracing.recording import Ending, Recording, Watchpoint
 from clew.tracing.tracer import Tracer
@@ -53,6 +54,7 @@ class Observation:
     def __init__(self, interest: Interest, tracer: Tracer) -> None:
         self._interest, self._tracer = interest, tracer
         self._notes_writes = bool(tracer.keeper) and interest.printed is None
+        self._children = Children(tracer)
         self._stream = sys.stdout
         self._output = Mark()
         self._writes: dict[type | None, dict[object, tuple[Mark, str]]] = {None: {}, bytes: {}, str: {}}
@@ -75,7 +77,8 @@ class Observation:
         try:  # not an `ExitStack`, which from 3.15 would import `inspect` into the program
             for tap in taps:
                 _tap(*tap)
-            yield
+            with self._children.following():
+                yield
         finally:
             for stream, _, _ in taps:
                 vars(stream).pop("write", None)
@@ -124,10 +127,11 @@ class Observation:
         if tracer.refusals:
             raise tracer.refusals[0]
         self._end_step()
-        return tracer.recording(
+        recording = tracer.recording(
             outcome,
             ending,
             variables=self._variables(namespace),
             writes=[write for writes in self._writes.values() for write in writes.values()],
             output=self._output | tracer.read(getattr(self._stream, "buffer", None)) if interest.output else Mark(),
         )
+        return self._children.join(recording)

@@ -1,7 +1,6 @@
 """Run a program as `python SCRIPT` or `python -m MODULE` would, in an interpreter that shows no sign of clew."""
 
 import _signal
-import _thread
 import atexit
 import os
 import sys
@@ -9,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from types import CodeType
-from typing import Any, ClassVar
+from typing import Any
 
 from clew.bytecode.flat import decode
 from clew.errors import ClewError
 from clew.tracing import engine
 from clew.tracing.engine import Mark
 from clew.tracing.instrumenter import Options
+from clew.tracing.launch.endings import LastWords, report_uncaught
 from clew.tracing.launch.interest import Interest, Observation
 from clew.tracing.launch.program import Program, Surroundings
 from clew.tracing.models.names import is_hidden
@@ -28,46 +28,6 @@ from clew.tracing.tracer import Tracer
 
 Answer = Callable[[Recording | ClewError], int | None]
 """Is given the run, or why there is none. It may return a status to take the place of the program's."""
-
-_FATAL = {getattr(_signal, name): name for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(_signal, name)}
-
-
-class _LastWords(int):
-    """A handler that answers and then dies by the signal. It equals SIG_DFL, which is what `getsignal` then gives."""
-
-    conclude: Callable[[Ending], object]
-    _masks: ClassVar[dict[int, set[int]]] = {}
-
-    def __call__(self, number: int, frame: object) -> None:
-        self.withdraw()
-        try:
-            engine.run_at_bottom(self.conclude, Ending(error=_FATAL[number], status=-number))
-        finally:
-            _signal.raise_signal(number)
-
-    def stand_in(self) -> None:
-        for number in _FATAL:
-            if _signal.getsignal(number) == _signal.SIG_DFL:
-                with suppress(ValueError):  # not in the main thread
-                    _signal.signal(number, self)
-        if hasattr(os, "fork"):
-            os.register_at_fork(before=self._hold, after_in_parent=self._release, after_in_child=self._leave_child)
-
-    def _hold(self) -> None:
-        """A child forgets a signal that comes while it still has this handler, so none is let through until then."""
-        self._masks[_thread.get_ident()] = _signal.pthread_sigmask(_signal.SIG_BLOCK, _FATAL)
-
-    def _release(self) -> None:
-        _signal.pthread_sigmask(_signal.SIG_SETMASK, self._masks.pop(_thread.get_ident()))
-
-    def _leave_child(self) -> None:
-        self.withdraw()
-        self._release()
-
-    def withdraw(self) -> None:
-        for number in _FATAL:
-            if _signal.getsignal(number) is self:
-                _signal.signal(number, _signal.SIG_DFL)
 
 
 class _Run:
@@ -92,7 +52,7 @@ class _Run:
     def run(self) -> int:
         """Run the program to the point where the interpreter would be torn down."""
         work, argument = self._entry()
-        last_words, error, ending = _LastWords(_signal.SIG_DFL), None, Ending()
+        last_words, error, ending = LastWords(_signal.SIG_DFL), None, Ending()
         last_words.conclude = self._conclude
         last_words.stand_in()
         with self._observation.listening():
@@ -104,7 +64,7 @@ class _Run:
                 self._outcome = self._tracer.take_outcome() | self._tracer.read(error)
                 raised_at = engine.unseen(tuple, _raising_instructions(error))
                 is_uncaught = not isinstance(error, SystemExit)
-                ending = Ending(0, type(error).__name__, _report(error), raised_at, is_uncaught)
+                ending = Ending(0, type(error).__name__, report_uncaught(error), raised_at, is_uncaught)
             if "threading" in sys.modules:
                 engine.run_at_bottom(lambda threading: threading._shutdown(), sys.modules["threading"])
             atexit._run_exitfuncs()
@@ -152,17 +112,6 @@ def record_program(
         traced.add([os.path.realpath(program.main_file()), *(path for source in sources for path in locate(source))])
         traced.add(program.package())
         return run.run()
-
-
-def _report(error: BaseException) -> int:
-    """Do what the interpreter does with an exception that nothing caught, and return the status."""
-    if isinstance(error, SystemExit):
-        if error.code is None or isinstance(error.code, int):
-            return error.code or 0
-        print(error.code, file=sys.stderr)
-        return 1
-    sys.excepthook(type(error), error, error.__traceback__)
-    return 1
 
 
 def _raising_instructions(error: BaseException) -> Iterator[tuple[CodeType, int]]:

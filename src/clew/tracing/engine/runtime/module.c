@@ -1,5 +1,6 @@
 /* The engine's face to Python. `_native.pyi` documents it. */
 #include "runtime/answers.h"
+#include "port/signals.h"
 #include "shadow/deaths.h"
 #include "semantics/attributes.h"
 #include "semantics/calls.h"
@@ -121,6 +122,20 @@ read_name(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 static PyObject *
+write_name(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *object, *name;
+    Mark *mark;
+    if (!PyArg_ParseTuple(arguments, "OUO!", &object, &name, &Mark_Type, &mark)) {
+        return NULL;
+    }
+    if (mark->node) {
+        name_write(shadow_of(object), key_of(name), mark->node);
+    }
+    Py_RETURN_NONE;
+}
+
+static PyObject *
 read_part(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     PyObject *object, *key;
@@ -200,6 +215,17 @@ add_sites(PyObject *Py_UNUSED(module), PyObject *number)
     size_t count = PyLong_AsSize_t(number);
     Site first = count < SITE_LIMIT / 2 - graph->sets.site_count ? sets_add_sites(&graph->sets, (uint32_t)count) : 0;
     return first ? PyLong_FromUnsignedLong(first) : PyErr_NoMemory();
+}
+
+static PyObject *
+insist(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    int number, patience;
+    if (!PyArg_ParseTuple(arguments, "ii", &number, &patience)) {
+        return NULL;
+    }
+    signal_insist(number, patience);
+    Py_RETURN_NONE;
 }
 
 static PyObject *
@@ -326,9 +352,11 @@ static const PyMethodDef functions[] = {
     {"unseen", (PyCFunction)(void (*)(void))unseen, METH_FASTCALL, NULL},
     {"run_at_bottom", at_bottom, METH_VARARGS, NULL},
     {"park_other_threads", park, METH_NOARGS, NULL},
+    {"insist", insist, METH_VARARGS, NULL},
     {"original_of", original_of, METH_O, NULL},
     {"read", read_object, METH_O, NULL},
     {"read_name", read_name, METH_VARARGS, NULL},
+    {"write_name", write_name, METH_VARARGS, NULL},
     {"read_part", read_part, METH_VARARGS, NULL},
     {"noted", noted, METH_VARARGS, NULL},
     {"note_written", note_written, METH_VARARGS, NULL},

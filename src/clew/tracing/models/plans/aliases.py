@@ -8,7 +8,7 @@ from typing import Any
 
 from clew.tracing.models.names import attribute, is_a, is_named
 from clew.tracing.models.plans.accesses import imported, listed, state
-from clew.tracing.models.plans.files import inode
+from clew.tracing.models.plans.files import opened
 from clew.tracing.models.plans.logs import RECORDS
 
 _RESULTS = state("results")
@@ -35,7 +35,7 @@ def stands_for(value: Any) -> object:
     if is_named(value, "mmap.mmap"):
         return state("files")
     if is_a(value, FileIO):
-        return value if FileIO.closed.__get__(value) else inode(FileIO.fileno(value)) or value
+        return value if FileIO.closed.__get__(value) else opened(value) or value
     for _ in range(_DEEPEST_VIEW):
         if (viewed := _viewed(value)) is None:
             break

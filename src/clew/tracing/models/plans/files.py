@@ -8,6 +8,7 @@ import os
 import stat
 import time
 from collections.abc import Iterator
+from io import FileIO
 from typing import Any
 
 from clew.tracing.engine import Mark, read
@@ -76,6 +77,14 @@ def _inode(status: os.stat_result | None) -> State | None:
 
 def inode(path: str | int) -> State | None:
     return _inode(_status(path))
+
+
+def opened(file: FileIO) -> State | None:
+    """Return the contents of an open file. What is written to it may have had no inode when it was opened."""
+    contents = _inode(status := _status(FileIO.fileno(file)))
+    if contents and status and status.st_nlink and stat.S_ISREG(status.st_mode) and FileIO.writable(file):
+        _written.setdefault(contents, False)
+    return contents
 
 
 class File:
