@@ -15,14 +15,9 @@ from benchmarks.harness import Process, measure
 _FIVE = [name for name in PROJECTS if name != "more-itertools"]
 
 
-def _ending(checkout: Checkout, *flags: str) -> tuple[Process, dict[str, str]]:
-    process = measure(checkout.command("--junitxml=junit.xml", *flags), **checkout.options)
-    return process, {test: outcome for test, (outcome, _) in checkout.outcomes().items()}
-
-
 def _differences(checkout: Checkout, *flags: str) -> tuple[int, list[str]]:
-    plain, expected = _ending(checkout, *flags)
-    traced, found = _ending(checkout, *flags, *checkout.checked, "--checked-report=json")
+    plain, expected = checkout.ending(*flags)
+    traced, found = checkout.ending(*flags, *checkout.checked, "--checked-report=json")
     different = [test for test in sorted({*expected, *found}) if expected.get(test) != found.get(test)]
     return len(expected), different + ["(exit status)"] * (plain.status != traced.status)
 
@@ -38,7 +33,7 @@ def _once(name: str) -> bool:
     """For a long suite. Return whether it ended differently."""
     with tempfile.TemporaryDirectory() as directory:
         checkout = Checkout(name, directory)
-        endings = {"plain": _ending(checkout), "clew": _ending(checkout, *checkout.checked)}
+        endings = {"plain": checkout.ending(), "clew": checkout.ending(*checkout.checked)}
     for kind, (process, _) in endings.items():
         summary = "; ".join(" ".join(line.split()) for line in process.output.splitlines()[-2:])
         print(f"{name}, {kind}: {process.cpu_seconds:.1f} s, {process.peak_megabytes:.0f} MB; {summary}")

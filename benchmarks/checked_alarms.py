@@ -84,6 +84,19 @@ def _pool(checkout: Checkout, path: str, verdicts: dict[str, list[int]], checked
     return [line for line in verdicts["checked"] if line not in inert]
 
 
+def removals(checkout: Checkout, most: int, seed: int = 0, checked: bool = False) -> tuple[int, Counter[str]]:
+    """Try a sample of the last run's statements. Return how many there are in all, and what came of the sample."""
+    files = json.loads((checkout.root / "checked.json").read_text())["files"]
+    results = Results.load(str(checkout.root / ".checked"))
+    pool = [(path, line) for path, file in files.items() for line in _pool(checkout, path, file, checked)]
+    counts: Counter[str] = Counter()
+    for path, line in sorted(random.Random(seed).sample(pool, min(most, len(pool)))):
+        verdict, detail = _verdict(checkout, results, path, line)
+        counts[verdict] += 1
+        print(f"{path}:{line}: {verdict} {detail}", flush=True)
+    return len(pool), counts
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("projects", nargs="*", default=_PROJECTS, help=f"of {', '.join(PROJECTS)}")
@@ -96,18 +109,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as directory:
             checkout = Checkout(name, directory)
             measure(checkout.command(*checkout.checked, "--checked-report=json"), **checkout.options)
-            files = json.loads((checkout.root / "checked.json").read_text())["files"]
-            results = Results.load(str(checkout.root / ".checked"))
-            pool = [
-                (path, line) for path, file in files.items() for line in _pool(checkout, path, file, options.checked)
-            ]
-            sample = sorted(random.Random(options.seed).sample(pool, min(options.sample, len(pool))))
-            counts: Counter[str] = Counter()
-            for path, line in sample:
-                verdict, detail = _verdict(checkout, results, path, line)
-                counts[verdict] += 1
-                print(f"{path}:{line}: {verdict} {detail}", flush=True)
-        rows.append([name, len(pool), len(sample), counts["unnoticed"], counts["crash"], counts["oracle"]])
+            pool, counts = removals(checkout, options.sample, options.seed, options.checked)
+        rows.append([name, pool, counts.total(), counts["unnoticed"], counts["crash"], counts["oracle"]])
     print("\n| Project | Statements | Sampled | Unnoticed | Crashes | An oracle fails |\n|:--" + "|--:" * 5 + "|")
     print(*(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n")
 
