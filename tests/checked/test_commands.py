@@ -9,7 +9,7 @@ import pytest
 
 from clew.checked.results import IMPORTING, Record, Results, fingerprint
 from clew.cli import main
-from clew.report.checked.formats import percentage
+from clew.report.checked.tables import percentage
 from tests.browser import Browser
 from tests.checked.project import PRICES, VERDICTS
 
@@ -26,12 +26,12 @@ def small(path="prices.py"):
         "test_price": Record(True, {path: bits(2, 3, 5)}, {path: bits(1, 3, 5)}),
         HOSTILE: Record(True, {path: bits(2, 3, 5)}),
     }
-    return Results({path: fingerprint(PRICES.encode())}, tests)
+    return Results({path: fingerprint(PRICES.encode())}, tests, lacks_branches=True)
 
 
 def large(path="prices.py"):
     tests = {"test_large": Record(True, {path: bits(2, 3, 4)}, {path: bits(3, 4)})}
-    return Results({path: fingerprint(PRICES.encode())}, tests)
+    return Results({path: fingerprint(PRICES.encode())}, tests, lacks_branches=True)
 
 
 @pytest.fixture(autouse=True)
@@ -101,7 +101,7 @@ def stored(**changes):
         (".checked", stored()[:-9], "report", ".checked is damaged"),
         (".checked", b"", "report", ".checked is damaged"),
         (".checked", stored(tests={"a": 1}), "report", ".checked is damaged"),
-        (".checked", stored(version=3), "report", "newer than this clew reads"),
+        (".checked", stored(version=4), "report", "newer than this clew reads"),
         (".checked", stored(files={"gone.py": ""}), "report", "cannot read gone.py"),
         ("prices.py", b"x = 1", "report", "prices.py has changed since it was measured"),
         (".coveragerc", b"[report]\nomit = *.py", "report", "leave no measured file"),
@@ -133,7 +133,15 @@ def test_the_pages():
     shown = HOSTILE.replace("\x1b", "␛")
     with Browser() as browser:
         browser.open("htmlchecked/index.html")
+        assert browser.texts("tbody a") == ["a.py", "prices.py"]
+        browser.click("th button", "Statements")
+        browser.click("th button", "Statements")
         assert browser.texts("tbody a") == ["prices.py", "a.py"]
+        browser.click("th button", "File")
+        assert browser.texts("tbody a") == ["a.py", "prices.py"]
+        browser.click("#filter")
+        browser.call("Input.insertText", text="PRI")
+        assert browser.texts("tbody tr:not([hidden]) a") == ["prices.py"]
         assert browser.texts("#idle li") == [shown]
         browser.click("tbody a", "prices.py")
         browser.wait_for_load()
@@ -141,6 +149,8 @@ def test_the_pages():
         browser.click("#L5")
         assert browser.texts("#checked-by li") == ["test_price"]
         assert browser.texts("#run-by li") == [shown, "test_price"]
+        browser.press("p")
+        assert browser.texts("#verdict") == ["Line 4: missing"]
         browser.press("p")
         assert browser.texts("#verdict") == ["Line 2: unchecked"]
         assert browser.texts("#checked-by li") == []

@@ -1,14 +1,12 @@
 """A gate passes only on results that are whole and current, however pytest is run."""
 
-import gzip
-import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pytest
 
-from clew.checked.results import Record, Results, fingerprint
+from clew.checked.results import Record, Results
 from tests.checked.project import PRICES, TEST_PRICES, VERDICTS, Project
 
 
@@ -40,23 +38,6 @@ def test_a_test_that_ran_a_file_which_has_changed_checks_no_other(tmp_path):
     assert 5 in project.measure("--checked")["files"]["prices.py"]["checked"]
     project.write({"front.py": front.replace("prices.price(2)", "4")})
     assert 5 in project.measure("--checked", "--checked-append", "-k", "nothing")["files"]["prices.py"]["missing"]
-
-
-def test_results_of_the_first_format_open_whole(tmp_path):
-    project = Project(tmp_path)
-    first = {
-        "format": "clew checked coverage",
-        "version": 1,
-        "files": {"prices.py": fingerprint(PRICES.encode())},
-        "tests": {"test_prices.py::test_price": [True, {"prices.py": "2e"}, {"prices.py": "2a"}]},
-        "caveats": ["a caveat"],
-    }
-    project.write({".checked": gzip.compress(json.dumps(first, separators=(",", ":")).encode())})
-    record = Record(True, {"prices.py": 0x2E}, {"prices.py": 0x2A})
-    assert Results.load(str(tmp_path / ".checked")) == Results(
-        first["files"], {"test_prices.py::test_price": record}, ["a caveat"]
-    )
-    assert project.measure("--checked=prices", "--checked-append", "-k", "runs")["files"] == {"prices.py": VERDICTS}
 
 
 def test_appends_at_the_same_time_lose_nothing(tmp_path):

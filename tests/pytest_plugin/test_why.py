@@ -1,6 +1,7 @@
 """`pytest --why`."""
 
 import re
+from xml.etree import ElementTree
 
 import pytest
 
@@ -64,10 +65,15 @@ class Case(unittest.TestCase):
 @pytest.fixture(scope="module", params=[(), ("-p", "xdist.plugin", "-n", "1")], ids=["alone", "xdist"])
 def whys(request, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("why"), {"shop.py": SHOP, "test_shop.py": TESTS})
-    run = project.pytest("--why", "--doctest-modules", "-vv", *request.param)
+    run = project.pytest("--why", "--doctest-modules", "-vv", "--junitxml=junit.xml", *request.param)
     assert "4 failed, 1 passed, 1 error" in run.stdout, run.stdout + run.stderr
     assert not (project.root / ".checked").exists()
-    return dict(re.findall(r"(\S+) _+\n.*?^-+ why -+\n(.*?)(?=^[_=]{3})", run.stdout, re.MULTILINE | re.DOTALL))
+    whys = dict(re.findall(r"(\S+) _+\n.*?^-+ why -+\n(.*?)(?=^[_=]{3}|^-+ gen)", run.stdout, re.MULTILINE | re.DOTALL))
+    cases = ElementTree.parse(project.root / "junit.xml").iter("testcase")
+    noted = {case.get("name"): each.text for case in cases for each in case}
+    assert len(noted) == len(whys)
+    assert all(why.strip() in noted[test.removeprefix("Case.")] for test, why in whys.items())
+    return whys
 
 
 def suspects(why):

@@ -52,7 +52,7 @@ def _may_fail(value: Any) -> bool:
     if type(value) is not FunctionType:
         return _is_failure(value)
     names = value.__code__.co_names
-    return FAILURE in names or any(_is_failure(value.__globals__.get(each)) for each in names if each[0].isupper())
+    return FAILURE in names or any(_is_failure(value.__globals__.get(each)) for each in names if each[:1].isupper())
 
 
 def _failing_in(holder: object, names: Mapping[str, Any]) -> frozenset[str]:

@@ -49,13 +49,30 @@ def _first_bindings(nodes: list[ast.AST], kind: type[ast.Name | ast.Attribute]) 
     return (min(bound[name]) for name in read.intersection(bound))
 
 
+def _item_stores(nodes: list[ast.AST]) -> Iterator[int]:
+    """Yield the lines that store an item of what is subscripted elsewhere."""
+    items = [each for each in nodes if isinstance(each, ast.Subscript) and last_name(each.value)]
+    read = {last_name(each.value) for each in items if not isinstance(each.ctx, ast.Store)}
+    return (each.lineno for each in items if isinstance(each.ctx, ast.Store) and last_name(each.value) in read)
+
+
+def _returns_demanded(nodes: list[ast.AST]) -> Iterator[tuple[str, bool]]:
+    """Yield each function whose result is bound to a name which must not be None."""
+    names = {last_name(part) for node in nodes for part in _demanded(node)}
+    for node in nodes:
+        match node:
+            case ast.Assign([target], ast.Call(function)) if last_name(target) in names:
+                yield last_name(function), False
+
+
 def needed_lines(tree: ast.Module, has_run: Callable[[int], bool]) -> set[int]:
     def ran_in(scope: ast.AST) -> list[ast.AST]:
         return [each for each in ast.walk(scope) if not hasattr(each, "lineno") or has_run(each.lineno)]
 
     whole = ran_in(tree)
     demanded, lines = set(_demanded_calls(whole)), {*_first_bindings(whole, ast.Name)}
-    lines.update(_first_bindings(whole, ast.Attribute))
+    lines.update(_first_bindings(whole, ast.Attribute), _item_stores(whole))
+    demanded.update(_returns_demanded(whole))
     for function in (each for each in whole if isinstance(each, _FUNCTIONS)):
         nodes = ran_in(function)
         lines.update(_first_bindings(nodes, ast.Name))

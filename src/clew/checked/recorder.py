@@ -6,8 +6,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import cache
 from itertools import islice
+from types import CodeType
 
 from clew.checked import oracles
+from clew.checked.policy import CheckingPolicy
 from clew.checked.results import (
     Lines,
     Point,
@@ -20,11 +22,14 @@ from clew.checked.results import (
     numbers,
     stored_path,
 )
-from clew.checked.scope import EXAMPLE, Scope
-from clew.tracing import Folding, Keeping, Mark, Node, Options, Policy, Recording, Settings, Tracer
+from clew.checked.scope import Scope
+from clew.tracing import Folding, Keeping, Mark, Node, Recording, Settings, Tracer
+from clew.tracing.instrumenter.observers.branches import Arc, arcs_by_site
+from clew.tracing.launch.children import UNFOLLOWED, Children
 from clew.tracing.recording.places import Place, Places
 
 _OF_PYTEST = ("_pytest.", "pytest ")
+_ASSUMING = "some verdicts rest on an assumption: "
 
 
 class Recorder:
@@ -33,10 +38,11 @@ class Recorder:
     def __init__(self, scope: Scope, settings: Settings, home: str, *, explains: bool) -> None:
         self.scope = scope
         self.home = home
-        policy = Policy(scope, oracles.with_oracles(settings), self._options)
-        self.tracer = Tracer(policy, Keeping() if explains else Folding())
+        self._policy = CheckingPolicy(scope, settings, explains)
+        self._policy.before_example = self._begin_example
+        self.tracer = Tracer(self._policy, Keeping() if explains else Folding())
+        self._children = Children(self.tracer)
         self._oracles = settings.oracles
-        self._common = Options(untaken=True, values=explains)
         self._name = cache(self._find_name)
         self._version = cache(self._find_version)
         self._texts: Mapping[str, bytes] = {}
@@ -46,6 +52,10 @@ class Recorder:
         self._line_sets = {("", 0): 0}
         self._by_index = [("", 0)]
         self._positions: dict[int, list[Point]] = {}
+        self._site_arcs: dict[int, tuple[str, list[Arc]]] = {}
+        self._code_arcs: dict[int, dict[tuple[int, ...], list[Arc]]] = {}
+        self._promised: dict[str, tuple[set[int], int]] = {}
+        """What each test has checked of other processes, and how much those had told by its end."""
         self._checked_sites: set[int] = set()
         self._findings = Results()
         self._assumed = Mark()
@@ -55,26 +65,16 @@ class Recorder:
         """The measured files whose functions are traced, and whose import was not."""
         self._running = ExitStack()
         self._running.enter_context(self.tracer)
+        self._running.enter_context(self._children.following())
         if self.too_early:
             self._running.enter_context(self.tracer.tracing_existing_functions())
 
     def stop(self) -> None:
         self._running.close()
 
-    def _options(self, filename: str) -> Options:
-        if filename.startswith(EXAMPLE):  # it is about to run
-            self._finish_example()
-            self._ran_examples = True
-        named = tuple(self._oracles_in(os.path.realpath(filename)))
-        return self._common._replace(assertions=not self._name(filename), oracles=named)
-
-    def _oracles_in(self, path: str) -> Iterator[str]:
-        """Yield the qualified names that the user's oracles may have in a file: its module's, or its package's."""
-        modules = path.removesuffix(".py").split(os.sep)
-        for parts in (name.split(".") for name in self._oracles):
-            for count in range(1, len(parts)):
-                if any(modules[start : start + count] == parts[:count] for start in range(len(modules))):
-                    yield ".".join(parts[count:])
+    def _begin_example(self) -> None:
+        self._finish_example()
+        self._ran_examples = True
 
     def _finish_example(self) -> None:
         """Doctest compares all that an example prints or raises."""
@@ -89,28 +89,70 @@ class Recorder:
         checked, self._assumed, self._ran_examples = oracles.take_checked() | self._assumed, Mark(), False
         return checked
 
-    def take(self, passed: bool) -> Record:
+    def take(self, test: str, passed: bool) -> Record:
         """Return what has happened since the last call."""
         checked, glanced = (each if passed else Mark() for each in (self.take_checked(), oracles.take_glanced()))
-        recording = self.tracer.recording(glanced, checked=checked, whole=False)
+        recording = self._children.join(self.tracer.recording(glanced, checked=checked, whole=False))
         self._texts = recording.texts
-        ran: Lines = defaultdict(int)
-        for filename, lines in recording.executed.items():
-            ran[self._name(filename)] |= bits_of(lines)
-        ran.pop("", None)
-        support = (self._version(each) for each in recording.executed if each in self._texts and not self._name(each))
-        sites, weak = recording.slice([recording.checked]), self.lines_of(recording, recording.ending.node)
+        sites = recording.slice([recording.checked])
+        if promises := self._children.promises_in(sites):
+            self._promised[test] = promises, self._children.news
+        record = self._record(recording, sites)
+        record.passed, record.glanced = passed, self.lines_of(recording, recording.ending.node)
+        unmeasured = (each for each in recording.executed if each in self._texts and not self._name(each))
+        record.support = frozenset(map(self._version, unmeasured))
+        for filename, flagged in recording.executed.items():
+            if name := self._name(filename):
+                arcs = [each for each in flagged if each < 0] if self.scope.wanted.branches else []
+                record.ran[name] = record.ran.get(name, 0) | bits_of(flagged - set(arcs) if arcs else flagged)
+                if arcs:
+                    record.taken[name] = (*record.taken.get(name, ()), *arcs)
+        return record
+
+    def take_late(self) -> Iterator[tuple[str, Record]]:
+        """Yield what tests turn out to have checked in processes that outlived them, such as a server."""
+        recording = self._children.join(self.tracer.recording(whole=False, takes_lines=False), takes_lines=False)
+        promised, self._promised = self._promised, {}
+        for test, (promises, news) in promised.items():
+            if not self._children.have_reported(promises):
+                self._findings.caveats.append(f"{_ASSUMING}a test runs {UNFOLLOWED}")
+            if self._children.has_news(promises, news):
+                yield test, self._record(recording, self._children.kept(promises))
+
+    def end_test(self) -> None:
+        oracles.end_test()
+        self._children.end_test()
+
+    def _record(self, recording: Recording, sites: set[int]) -> Record:
+        """Return a record that has only what is checked."""
         self._note_checked(recording, sites - self._checked_sites)
-        return Record(passed, dict(ran), self._lines_of_sites(sites, recording.places), frozenset(support), weak)
+        arcs: dict[str, set[Arc]] = defaultdict(set)
+        for name, some in map(self._site_arcs.__getitem__, self._site_arcs.keys() & sites):
+            arcs[name].update(some)
+        checked_arcs = {name: tuple(some) for name, some in arcs.items()}
+        record = Record(checked=self._lines_of_sites(sites, recording.places), checked_arcs=checked_arcs)
+        for filename, lines in (each for ran in self._children.commands_behind(sites) for each in ran.items()):
+            if name := self._name(filename):
+                record.exposed[name] = record.exposed.get(name, 0) | bits_of(each for each in lines if each > 0)
+        return record
 
     def _note_checked(self, recording: Recording, sites: set[int]) -> None:
         self._checked_sites |= sites
         for site in sites:
             if assumption := recording.assumptions.get(site):
-                if not assumption.text.startswith(_OF_PYTEST):
-                    self._findings.caveats.append(f"some verdicts rest on an assumption: {assumption.text}")
+                if not assumption.text.startswith(_OF_PYTEST) and not assumption.text.endswith(UNFOLLOWED):
+                    self._findings.caveats.append(_ASSUMING + assumption.text)
             elif (place := recording.places.of(site)) and (name := self._name(place.code.co_filename)):
                 self._findings.starts.setdefault(name, set()).update(self._starts_of(place))
+                if self.scope.wanted.branches and (arcs := self._arcs_of(place)):
+                    self._site_arcs[site] = name, arcs
+
+    def _arcs_of(self, place: Place) -> list[Arc]:
+        if not isinstance(place.code, CodeType) or not all(half % 2 for half in place.halves):
+            return []
+        if id(place.code) not in self._code_arcs:
+            self._code_arcs[id(place.code)] = arcs_by_site(place.code)
+        return self._code_arcs[id(place.code)].get(place.halves, [])
 
     def take_findings(self) -> Results:
         """Return what tests have checked, or rested on, for the first time since the last call."""
@@ -119,7 +161,7 @@ class Recorder:
 
     def _find_name(self, filename: str) -> str:
         """Return how the results name a file, or nothing if it is not measured."""
-        path = self.scope.measured_as(filename)
+        path = self._policy.measured_as(filename)
         return stored_path(path, self.home) if path else ""
 
     def _find_version(self, filename: str) -> Version:

@@ -19,10 +19,12 @@ DEFAULT_FILE = ".checked"
 LOCK_SUFFIX = "-lock"
 IMPORTING = ""
 """Stands for a test, and has what happens between tests."""
-_VERSION = 2
+_VERSION = 3
 
 Lines = dict[str, int]
 """For each file, a bit set of line numbers."""
+Arcs = dict[str, tuple[int, ...]]
+"""For each file, some moves from line to line, each as one number."""
 Point = tuple[int, int]
 """A line, and a column in UTF-8 bytes."""
 Version = tuple[str, str]
@@ -73,6 +75,11 @@ def _unite(lines: Lines, more: Lines, rename: Callable[[str], str] = str) -> Non
         lines[rename(path)] = lines.get(rename(path), 0) | bits
 
 
+def _unite_arcs(arcs: Arcs, more: Arcs, rename: Callable[[str], str]) -> None:
+    for path, some in more.items():
+        arcs[rename(path)] = tuple({*arcs[rename(path)], *some}) if rename(path) in arcs else some
+
+
 @dataclass
 class Record:
     """One test. Unless it passed, it checked nothing."""
@@ -84,6 +91,11 @@ class Record:
     """The test code that it ran. Once any of that has changed, the record says nothing of the test."""
     glanced: Lines = field(default_factory=dict)
     """The lines behind the values of which it asked only whether they were None, or of what type."""
+    taken: Arcs = field(default_factory=dict)
+    """Where its branches led, if those were measured."""
+    checked_arcs: Arcs = field(default_factory=dict)
+    exposed: Lines = field(default_factory=dict)
+    """What ran in the processes whose output or status it checked. An exception there would have failed it."""
 
 
 class Progress(NamedTuple):
@@ -107,6 +119,10 @@ class Results:
     tried: dict[str, Progress] = field(default_factory=dict)
     starts: dict[str, set[Point]] = field(default_factory=dict)
     """Where each instruction that some test has checked starts, by file."""
+    lacks_branches: bool = False
+    """Whether any of the runs did not measure them."""
+    has_source: bool = False
+    """Whether any of the runs was told what to measure."""
 
     def suite(self) -> str:
         """Identify the tests and the code, wherever they are."""
@@ -122,6 +138,9 @@ class Results:
         _unite(own.ran, record.ran, rename)
         _unite(own.checked, record.checked, rename)
         _unite(own.glanced, record.glanced, rename)
+        _unite(own.exposed, record.exposed, rename)
+        _unite_arcs(own.taken, record.taken, rename)
+        _unite_arcs(own.checked_arcs, record.checked_arcs, rename)
         own.support |= {(rename(path), version) for path, version in record.support}
 
     def omit(self, reason: str) -> None:
@@ -137,16 +156,69 @@ class Results:
             renamed = [each._replace(path=rename(each.path)) for each in changes]
             self.survivors[suite] = sorted(set(renamed).intersection(self.survivors.get(suite, renamed)))
         self.tried |= other.tried
+        self.lacks_branches |= other.lacks_branches
+        self.has_source |= other.has_source
         for path, points in other.starts.items():
             self.starts.setdefault(rename(path), set()).update(points)
         self.caveats = list(dict.fromkeys(self.caveats + other.caveats))
         self.omissions += [each for each in other.omissions if each not in self.omissions]
 
+    def _reaches(self) -> Lines:
+        """Return the lines on which any of these tests may depend."""
+        lines: Lines = {}
+        for record in self.tests.values():
+            _unite(lines, record.ran)
+            _unite(lines, record.checked)
+        return lines
+
+    @classmethod
+    def combined(cls, parts: Sequence["Results"]) -> "Results":
+        """Merge runs of different tests. A change survives them all if it survives each run that reaches its line."""
+        whole = cls()
+        for part in parts:
+            whole.merge(part)
+        found = [part.survivors.get(part.suite()) for part in parts]
+        if whole.suite() in whole.survivors or all(each is None for each in found):
+            return whole
+        reaches, survived = [part._reaches() for part in parts], [set(each or ()) for each in found]
+        # A run tries the lines that it checks, and stops at each line's first survivor.
+        cleared = [{} if each is None else part._cleared(each) for part, each in zip(parts, found, strict=True)]
+        kept, untried = [], set()
+        for change in sorted(set().union(*survived)):
+            path, span = change.path, bits_of(range(change.start[0], change.end[0] + 1))
+            if all(
+                change in some or not lines.get(path, 0) & span for lines, some in zip(reaches, survived, strict=True)
+            ):
+                kept.append(change)
+            elif not any(lines.get(path, 0) >> change.line & 1 for lines in cleared):
+                untried.add(f"{path}:{change.line}")
+        whole.survivors = {whole.suite(): kept}
+        if untried:
+            places = abridged(sorted(untried))
+            whole.caveats.append(f"some survivors are not shown, as another run's tests did not try them: {places}")
+        return whole
+
+    def _cleared(self, survivors: Iterable[Change]) -> Lines:
+        """Return the checked lines that have none of these."""
+        lines: Lines = {}
+        for record in self.tests.values():
+            _unite(lines, record.checked)
+        for change in survivors:
+            lines[change.path] = lines.get(change.path, 0) & ~(1 << change.line)
+        return lines
+
     def _forget_file(self, path: str) -> None:
         del self.files[path]
         self.starts.pop(path, None)
         for record in self.tests.values():
-            for lines in (record.ran, record.checked, record.glanced):
+            for lines in (
+                record.ran,
+                record.checked,
+                record.glanced,
+                record.taken,
+                record.checked_arcs,
+                record.exposed,
+            ):
                 lines.pop(path, None)
 
     def _changed_support(self, home: str) -> set[Version]:
@@ -173,7 +245,7 @@ class Results:
                 for path in record.checked:
                     self.starts.pop(path, None)
                 if name == IMPORTING:  # the other modules would run as they did
-                    self.tests[name] = Record(record.passed, record.ran, {}, record.support - changed)
+                    self.tests[name] = Record(record.passed, record.ran, {}, record.support - changed, {}, record.taken)
         for path in changed_files:
             self._forget_file(path)
         return sorted({*changed_files, *(path for path, _ in changed)})
@@ -195,9 +267,9 @@ class Results:
                 for test in self.tests.keys() & stored.tests.keys() - {IMPORTING}:
                     if not stored.tests[test].support:  # it cannot be shown to be of the same test
                         del stored.tests[test]
-                if self.survivors:
+                if self.survivors and self.tests.keys() >= stored.tests.keys():
                     stored.survivors, stored.tried = {}, {}
-                stored.merge(self)
+                stored = Results.combined([stored, self])
                 stored.save(path)
         except OSError as error:
             raise ClewError(f"cannot lock {path}: {error.strerror}") from None
@@ -221,6 +293,9 @@ class Results:
                     encoded(each.checked),
                     sorted(map(index.__getitem__, each.support)),
                     encoded(each.glanced),
+                    each.taken,
+                    each.checked_arcs,
+                    encoded(each.exposed),
                 ]
                 for name, each in self.tests.items()
             },
@@ -229,6 +304,8 @@ class Results:
             "survivors": {suite: [each[:4] for each in changes] for suite, changes in self.survivors.items()},
             "tried": self.tried,
             "starts": {path: sorted(points) for path, points in self.starts.items()},
+            "lacks_branches": self.lacks_branches,
+            "has_source": self.has_source,
         }
         return json.dumps(whole, separators=(",", ":"))
 
@@ -236,6 +313,9 @@ class Results:
     def from_json(cls, text: str | bytes, origin: str = "a worker") -> Self:
         def decoded(lines: Any) -> Lines:
             return {path: int(bits, 16) for path, bits in lines.items()}
+
+        def arcs(stored: Any) -> Arcs:
+            return {path: tuple(map(int, some)) for path, some in stored.items()}
 
         whole = json.loads(text)
         if whole["format"] != RESULTS_FORMAT:
@@ -253,12 +333,22 @@ class Results:
                 "starts": {},
                 "tests": {name: [*each, [], {}] for name, each in whole["tests"].items()},
             }
+        if whole["version"] <= 2:
+            tests: Any = {name: [*each, {}, {}, {}] for name, each in whole["tests"].items()}
+            whole |= {"tests": tests, "lacks_branches": True, "has_source": False}
         versions = [(str(path), str(version)) for path, version in whole["support"]]
-        tests = {
+        records = {
             name: Record(
-                passed, decoded(ran), decoded(checked), frozenset(map(versions.__getitem__, used)), decoded(weak)
+                passed,
+                decoded(ran),
+                decoded(checked),
+                frozenset(map(versions.__getitem__, used)),
+                decoded(weak),
+                arcs(taken),
+                arcs(checked_arcs),
+                decoded(exposed),
             )
-            for name, (passed, ran, checked, used, weak) in whole["tests"].items()
+            for name, (passed, ran, checked, used, weak, taken, checked_arcs, exposed) in whole["tests"].items()
         }
         survivors = {
             suite: [Change(str(path), tuple(start), tuple(end), str(text)) for path, start, end, text in changes]
@@ -267,7 +357,8 @@ class Results:
         tried = {key: Progress(*each) for key, each in whole["tried"].items()}
         starts = {path: {(int(line), int(column)) for line, column in each} for path, each in whole["starts"].items()}
         caveats, omissions = list(whole["caveats"]), list(whole["omissions"])
-        return cls(dict(whole["files"]), tests, caveats, omissions, survivors, tried, starts)
+        flags = bool(whole["lacks_branches"]), bool(whole["has_source"])
+        return cls(dict(whole["files"]), records, caveats, omissions, survivors, tried, starts, *flags)
 
     def save(self, path: str) -> None:
         files.write(path, gzip.compress(self.to_json().encode(), compresslevel=1, mtime=0), Content.RESULTS, self.files)

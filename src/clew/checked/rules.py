@@ -110,6 +110,8 @@ class Rules:
         """A jump is checked by a test that runs it and checks any of these lines."""
         self.own_lines: dict[int, int] = {}
         """The lines of a statement, short of its body."""
+        self.async_loops: set[int] = set()
+        """These end by an exception, so no slice tells their branches apart."""
         active: set[int] = set()
         definitions: set[int] = set()
         work: list[tuple[ast.AST, bool, int]] = [(each, True, 0) for each in tree.body]
@@ -125,6 +127,7 @@ class Rules:
                 importing, around = importing and isinstance(node, ast.ClassDef), 0
             elif clauses:
                 self.headers[line] = _bits(node)
+                self.async_loops.update([line] * isinstance(node, ast.AsyncFor))
                 around = _bits(node) if isinstance(node, _CONDITIONAL) else around
             elif _is_jump(node):
                 self.jumps[line] = around

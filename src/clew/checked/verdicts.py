@@ -1,114 +1,63 @@
 """Judge each statement. What counts as one, and which files to leave out, is for coverage.py and its settings."""
 
 import ast
-import json
 import os
 import re
-import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import reduce
 from importlib.util import decode_source
 from itertools import compress, count, pairwise
 from operator import or_
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from coverage import Coverage, CoverageData, CoverageException
-from coverage.exceptions import ConfigError, NoDataError, NoSource, NotPython
+from coverage import Coverage
 
+from clew.checked.diff import Diff
 from clew.checked.fields import Field, unchecked_fields
 from clew.checked.needs import needed_lines
-from clew.checked.results import IMPORTING, Point, Record, Results, fingerprint, stored_path
+from clew.checked.project import Branch, Exits, Project
+from clew.checked.results import IMPORTING, Arcs, Point, Record, Results, bits_of, fingerprint
 from clew.checked.rules import Rules
 from clew.errors import ClewError
 from clew.mutation.changes import Change
+from clew.tracing.instrumenter.observers.branches import ends_of
 
-_SETTINGS_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
 _NO_CHECK = r"#\s*(?:pragma|PRAGMA)[:\s]?\s*(?:no|NO)\s*(?:check|CHECK)"
-
-
-@contextmanager
-def project_coverage() -> Iterator[Coverage]:
-    """Yield coverage.py with the project's settings and no data. It is given absolute paths, whatever those say."""
-    try:
-        coverage = Coverage(data_file=None)
-    except UnicodeDecodeError as error:
-        raise ClewError(f"coverage.py cannot read {_undecodable_settings()}, which is not UTF-8: {error}") from None
-    except (CoverageException, ConfigError) as error:
-        raise ClewError(f"coverage.py: {error}") from None
-    try:
-        coverage.set_option("run:relative_files", False)
-        coverage.set_option("run:disable_warnings", ["couldnt-parse", "no-data-collected", "include-ignored"])
-        coverage.set_option("report:contexts", None)
-        yield coverage
-        coverage.get_data().close(force=True)
-    except (CoverageException, ConfigError) as error:
-        raise ClewError(f"coverage.py: {error}") from None
-
-
-def _undecodable_settings() -> str:
-    for name in (os.environ.get("COVERAGE_RCFILE", ""), *_SETTINGS_FILES):
-        try:
-            Path(name).read_text(encoding="utf-8")
-        except UnicodeDecodeError:
-            return name
-        except OSError:
-            continue
-    return "its settings file"
-
-
-def _option(coverage: Coverage, *names: str) -> list[Any]:
-    return [each for name in names for each in coverage.get_option(name) or ()]  # type: ignore[union-attr]
-
-
-def configured_sources() -> list[str]:
-    with project_coverage() as coverage:
-        return _option(coverage, "run:source", "run:source_pkgs", "run:source_dirs")
-
-
-def path_mapping(paths: Iterable[str], home: str) -> Callable[[str], str]:
-    """Return what `[paths]` makes of each stored path. coverage.py tells only by combining, so each file goes through
-    that with its index for its one line."""
-    paths, mapped = [path for path in paths if path.isprintable()], {}
-    with project_coverage() as coverage, tempfile.TemporaryDirectory() as directory:
-        if paths and coverage.get_option("paths"):
-            theirs = CoverageData(os.path.join(directory, "data"))
-            is_absolute = re.compile(r"[/\\]|\w:").match
-            whole = (path if is_absolute(path) else os.path.join(home, path) for path in paths)
-            theirs.add_lines({path: [index] for index, path in enumerate(whole)})
-            theirs.close()
-            coverage.combine([theirs.data_filename()])
-            data = coverage.get_data()
-            for path in data.measured_files():
-                mapped.update({paths[index]: stored_path(path, home) for index in data.lines(path) or ()})
-    return lambda path: mapped.get(path, path)
 
 
 class Counts(NamedTuple):
     checked: int
     unchecked: int
     missing: int
+    checked_branches: int = 0
+    unchecked_branches: int = 0
+    missing_branches: int = 0
 
     @property
     def statements(self) -> int:
-        return sum(self)
+        return sum(self[:3])
+
+    @property
+    def branches(self) -> int:
+        return sum(self[3:])
 
     def percent(self, part: int) -> float:
-        return 100 * part / self.statements if self.statements else 100.0
+        """As in coverage.py, a branch counts for as much as a statement."""
+        return 100 * part / sum(self) if sum(self) else 100.0
 
     @property
     def percent_covered(self) -> float:
-        return self.percent(self.checked + self.unchecked)
+        return self.percent(sum(self) - self.missing - self.missing_branches)
 
     @property
     def percent_checked(self) -> float:
-        return self.percent(self.checked)
+        return self.percent(self.checked + self.checked_branches)
 
     @property
     def gap(self) -> float:
-        return self.percent(self.unchecked) if self.statements else 0.0
+        return self.percent(self.unchecked + self.unchecked_branches) if sum(self) else 0.0
 
 
 @dataclass
@@ -133,10 +82,33 @@ class JudgedFile:
     """None unless changes have been tried."""
     tests: list[str] = field(default_factory=list)
     """The tests that ran or checked any of it."""
+    checked_branches: list[Branch] = field(default_factory=list)
+    unchecked_branches: list[Branch] = field(default_factory=list)
+    missing_branches: list[Branch] = field(default_factory=list)
+    waived_branches: int = 0
+    """How many were not taken, under `pragma: no branch`. They count as checked."""
 
     @property
     def counts(self) -> Counts:
-        return Counts(len(self.checked), len(self.unchecked), len(self.missing))
+        counts = Counts(*(len(getattr(self, name)) for name in Counts._fields))
+        return counts._replace(checked_branches=counts.checked_branches + self.waived_branches)
+
+    def own_lines(self, statement: int) -> int:
+        """Return a statement's lines, short of its body and of the comments that follow it."""
+        return self.spans[statement] & self.rules.own_lines.get(statement, 1 << statement)
+
+    def within(self, lines: int) -> "JudgedFile":
+        """Return the verdicts of the statements that have any of these lines."""
+        kept, part = {each for each in self.spans if self.own_lines(each) & lines}, copy(self)
+        for name in ("checked", "unchecked", "missing", "weak", "needed"):
+            setattr(part, name, [each for each in getattr(self, name) if each in kept])
+        for name in Counts._fields[3:]:
+            setattr(part, name, [each for each in getattr(self, name) if each[0] in kept])
+        whole = sum(map(self.own_lines, kept))
+        part.fields = [each for each in self.fields if whole >> each.start[0] & 1]
+        part.survivors = self.survivors and [each for each in self.survivors if whole >> each.line & 1]
+        part.waived_branches = 0
+        return part
 
     def run_by(self, statement: int) -> list[int]:
         """Return the tests that ran a statement, as indices of `tests`."""
@@ -163,7 +135,11 @@ class JudgedFile:
         )
         self._ran = [records[name].ran.get(self.path, 0) for name in self.tests]
         self._checked = [records[name].checked.get(self.path, 0) for name in self.tests]
-        ran, checked = reduce(or_, self._ran, 0), reduce(or_, self._checked, 0)
+        ran = reduce(or_, self._ran, 0)
+        if any(exposed := [records[name].exposed.get(self.path, 0) for name in self.tests]):
+            needed = bits_of(self._needed(ran))
+            self._checked = [own | (lines & needed) for own, lines in zip(self._checked, exposed, strict=True)]
+        checked = reduce(or_, self._checked, 0)
         for statement, span in self.spans.items():
             is_checked = checked & self._evidence(statement) or (
                 statement in self.rules.jumps and self.checked_by(statement)
@@ -175,8 +151,23 @@ class JudgedFile:
         glanced = reduce(or_, (each.glanced.get(self.path, 0) for each in records.values()), 0)
         self.weak = [each for each in self.unchecked if glanced & self._evidence(each)]
         if plain := set(self.unchecked).difference(self.weak):
-            executed = reduce(or_, (span for span in self.spans.values() if span & ran), 0)
-            self.needed = sorted(plain & needed_lines(ast.parse(self.text), lambda line: bool(executed >> line & 1)))
+            self.needed = sorted(plain & self._needed(ran))
+
+    def _needed(self, ran: int) -> set[int]:
+        executed = reduce(or_, (span for span in self.spans.values() if span & ran), 0)
+        return needed_lines(ast.parse(self.text), lambda line: bool(executed >> line & 1))
+
+    def judge_branches(self, exits: Exits, unsliced: set[Branch]) -> None:
+        """`unsliced` are in no checked slice. Like a header, a branch is also checked if it leads into what is."""
+        checked, rules = set(self.checked), self.rules
+        for start, end in sorted(exits.taken):
+            is_inside = end > start and rules.headers.get(start, 0) >> end & 1
+            is_led = is_inside and end in checked and not self._is_waived(end)
+            is_excused = start in checked and (self._is_waived(start) or start in rules.async_loops)
+            is_checked = (start, end) not in unsliced or is_led or is_excused
+            (self.checked_branches if is_checked else self.unchecked_branches).append((start, end))
+        self.missing_branches = sorted(exits.missing)
+        self.waived_branches = exits.total - len(exits.taken) - len(exits.missing)
 
 
 def _meeting(sets: Sequence[int], lines: int) -> list[int]:
@@ -186,18 +177,35 @@ def _meeting(sets: Sequence[int], lines: int) -> list[int]:
 class Analysis(NamedTuple):
     results: Results
     files: list[JudgedFile]
-    home: str
-    precision: int
+    project: Project
+    since: str = ""
+    """Given a commit, `files` have only what has changed since."""
+    whole_files: Sequence[JudgedFile] = ()
 
     @property
     def counts(self) -> Counts:
-        return Counts(*map(sum, zip((0, 0, 0), *(file.counts for file in self.files), strict=True)))
+        return Counts(*map(sum, zip(Counts(0, 0, 0), *(file.counts for file in self.files), strict=True)))
+
+    @property
+    def precision(self) -> int:
+        return int(self.project.option("report:precision"))
+
+    @property
+    def has_branches(self) -> bool:
+        return not self.results.lacks_branches
+
+    def within(self, diff: Diff | None) -> "Analysis":
+        if not diff:
+            return self
+        changed = diff.lines(file.path for file in self.files)
+        parts = (file.within(changed[file.path]) for file in self.files if file.path in changed)
+        return self._replace(files=[each for each in parts if each.counts.statements], since=diff.ref)
 
     def idle_tests(self) -> list[str]:
         """Return the passing tests that check nothing in the measured files."""
         worthwhile = {
             file.path: sum(file.spans[each] for each in file.spans.keys() - (file.rules.inert - file.rules.one_liners))
-            for file in self.files
+            for file in self.whole_files
         }
         passing = ((name, each) for name, each in self.results.tests.items() if each.passed and name != IMPORTING)
         return sorted(
@@ -219,68 +227,56 @@ def _read(path: str, home: str, expected: str) -> bytes:
     return source
 
 
-def _selected(paths: list[str], home: str) -> list[str]:
-    """Apply `include` and `omit`. coverage.py does that only in a report, so it is asked for one."""
-    with project_coverage() as coverage, tempfile.TemporaryDirectory() as directory:
-        omit = _option(coverage, "run:omit", "report:omit")
-        include = _option(coverage, "report:include") or _option(coverage, "run:include")
-        if not omit and not include:
-            return paths
-        report, whole = os.path.join(directory, "report"), {path: os.path.join(home, path) for path in paths}
-
-        def reported(some: Iterable[str], ignore_errors: bool) -> set[str]:
-            try:
-                coverage.json_report(list(some), report, ignore_errors, omit=omit, include=include or None)
-            except NoDataError:
-                return set()
-            except (NoSource, NotPython, SyntaxError, ValueError):  # it was selected, and cannot be read
-                return set(map(os.path.realpath, some))
-            with open(report, encoding="utf-8") as file:
-                return set(map(os.path.realpath, json.load(file)["files"]))
-
-        kept = reported(whole.values(), ignore_errors=True)
-        return [path for path in paths if os.path.realpath(whole[path]) in kept or reported([whole[path]], False)]
-
-
-def _unchecked_by_choice(path: str) -> set[int]:
-    """Return the statements under `pragma: no check`, which reaches as far as `pragma: no cover` would."""
-    with project_coverage() as coverage:
-        coverage.set_option("report:exclude_lines", [_NO_CHECK])
-        return set(coverage.analysis2(path)[2])
-
-
-def _parse(coverage: Coverage, path: str, source: bytes, home: str, checked: Collection[Point]) -> JudgedFile:
-    text, whole = decode_source(source), os.path.join(home, path)
+def _parse(project: Project, coverage: Coverage, path: str, source: bytes, checked: Collection[Point]) -> JudgedFile:
+    text, whole = decode_source(source), os.path.join(project.home, path)
     tree = ast.parse(text)
     _, statements, excluded, _, _ = coverage.analysis2(whole)
     starts = [*sorted({*statements, *excluded}), text.count("\n") + 2]
     spans = {start: (1 << end) - (1 << start) for start, end in pairwise(starts)}
-    waived = _unchecked_by_choice(whole) if re.search(_NO_CHECK, text) else set()
+    waived = project.excluded(whole, _NO_CHECK) if re.search(_NO_CHECK, text) else set()
     hushed = sum(spans.get(each, 0) for each in {*waived, *excluded})
     fields = [each for each in unchecked_fields(tree, checked) if not hushed >> each.start[0] & 1]
     return JudgedFile(path, text, {each: spans[each] for each in statements}, Rules(tree), waived, fields=fields)
 
 
-def analyse(stored: Results, home: str) -> Analysis:
-    """`home` is the working directory, where the project's settings are."""
-    results, files = Results(), []
-    results.merge(stored, path_mapping(stored.paths(), home))
+def _judge_branches(files: list[JudgedFile], records: Collection[Record], project: Project) -> None:
+    def gathered(arcs: Iterable[Arcs]) -> dict[str, set[Branch]]:
+        found: dict[str, set[int]] = {file.path: set() for file in files}
+        for path, some in (each for of_test in arcs for each in of_test.items()):
+            found.get(path, set()).update(some)
+        return {path: set(map(ends_of, some)) for path, some in found.items()}
+
+    taken, checked = gathered(each.taken for each in records), gathered(each.checked_arcs for each in records)
+    exits = project.exits(taken)
+    sliced = exits | project.exits({path: some for path, some in checked.items() if some != taken[path]})
+    for file in (each for each in files if each.path in exits):
+        file.judge_branches(exits[file.path], sliced[file.path].missing)
+
+
+def analyse(stored: Results, project: Project) -> Analysis:
+    results, files, home = Results(), [], project.home
+    results.merge(stored, project.mapping(stored.paths()))
     for path in results.forget_stale(home):
         results.caveats.append(f"{path} has changed since it ran, so the tests that used it are not counted")
     survivors = results.survivors.get(results.suite())
     if survivors is None and any(results.survivors.values()):
         results.caveats.append("the survivors are not shown, as they were not tried against all of these tests")
-    with project_coverage() as coverage:
-        for path in _selected(sorted(results.files), home):
+    with project.coverage() as coverage:
+        for path in project.selected(sorted(results.files), results.has_source):
             try:
                 source = _read(path, home, results.files[path])
-                file = _parse(coverage, path, source, home, results.starts.get(path, ()))
+                file = _parse(project, coverage, path, source, results.starts.get(path, ()))
             except (SyntaxError, ValueError) as error:  # nothing can have imported it
-                results.omit(f"{ClewError.in_source(path, error)}; it is left out")
+                tell = results.caveats.append if project.option("report:ignore_errors") else results.omit
+                tell(f"{ClewError.in_source(path, error)}; it is left out")
                 continue
             file.judge(results.tests)
             file.survivors = survivors and sorted(each for each in survivors if each.path == path)
             files.append(file)
-        if not files:
-            raise ClewError("there is nothing to report: coverage.py's `omit` and `include` leave no measured file")
-        return Analysis(results, files, home, int(str(coverage.get_option("report:precision"))))
+    if not files:
+        raise ClewError("there is nothing to report: coverage.py's `omit` and `include` leave no measured file")
+    if not results.lacks_branches:
+        _judge_branches(files, results.tests.values(), project)
+    elif any(each.taken for each in results.tests.values()):
+        results.caveats.append("branches are not counted, as some of the runs did not measure them")
+    return Analysis(results, files, project, whole_files=files)

@@ -32,9 +32,12 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
         "--checked-report",
         action="append",
         metavar="TYPE[:DEST]",
-        help="term, term-missing, json, html, xml, lcov or markdown; may be repeated (default: term)",
+        help="term, term-missing, json, html, xml, lcov, markdown, markdown-append or github; may be repeated"
+        " (default: term)",
     )
     group.addoption("--checked-fail-under", metavar="N", help="fail if less than N percent is checked")
+    group.addoption("--checked-diff", metavar="REF", help="report and gate on the lines changed since a git commit")
+    group.addoption("--checked-branch", action="store_true", help="measure branches too, as coverage.py's `branch`")
     group.addoption("--checked-append", action="store_true", help="add to the results of earlier runs")
     group.addoption(
         "--checked-confirm", action="store_true", help="run changed code, to find changes that no test notices"
@@ -52,11 +55,16 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
     group.addoption("--why-show-secrets", action="store_true", help="show passwords, tokens and the environment's text")
 
 
+def pytest_configure(config: "pytest.Config") -> None:
+    config.addinivalue_line("markers", "no_check: run this test untraced, and leave it out of checked coverage")
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: "pytest.Config", args: list[str]) -> Generator[None]:
     """A conftest may import the code under test."""
     options = early_config.known_args_namespace
-    is_wanted = options.checked or options.checked_confirm or options.why or options.why_confirm or options.why_report
+    is_measuring = options.checked or options.checked_confirm or options.checked_diff is not None
+    is_wanted = is_measuring or options.why or options.why_confirm or options.why_report
     if is_wanted and not early_config.pluginmanager.has_plugin(SERVING):
         try:
             if int(pytest.__version__.partition(".")[0]) < _OLDEST_PYTEST:

@@ -23,6 +23,11 @@ class Request(NamedTuple):
     confirms_why: bool
     why_report: str | None
     budget: str | None
+    diff: str | None
+    branches: bool
+    covered: list[str]
+    """The sources of pytest-cov."""
+    rcfile: str | None
     paths: list[str]
     """The words after a `--checked` that are pytest's."""
 
@@ -48,9 +53,13 @@ def request_of(config: pytest.Config) -> Request:
     parser.add_argument("--why-confirm", dest="confirms_why", action="store_true")
     parser.add_argument("--why-report")
     parser.add_argument("--confirm-budget", dest="budget")
+    parser.add_argument("--checked-diff", dest="diff")
+    parser.add_argument("--checked-branch", "--cov-branch", dest="branches", action="store_true")
+    parser.add_argument("--cov", dest="covered", action="append", nargs="?", const="", default=[])
+    parser.add_argument("--cov-config", dest="rcfile")
     given = Request(**vars(parser.parse_known_args(words)[0]), paths=paths)
     why = given.why or given.confirms_why or given.why_report is not None
-    return given._replace(sources=given.sources or [""] * given.confirms_checked, why=why)
+    return given._replace(sources=given.sources or [""] * (given.confirms_checked or given.diff is not None), why=why)
 
 
 def give_back_paths(arguments: list[str], request: Request) -> None:

@@ -6,6 +6,7 @@ crash or Ctrl-C loses no finished test.
 
 import os
 from collections.abc import Generator
+from contextlib import suppress
 from typing import Any
 
 import pytest
@@ -15,9 +16,11 @@ from clew.checked.recorder import Recorder
 from clew.checked.results import IMPORTING, Results
 from clew.errors import ClewError
 from clew.pytest_plugin import internals
+from clew.tracing.pausing import untraced
 from clew.tracing.secrets import environment_texts
 
 _RESULTS, _UNMATCHED = "clew_results", "clew_unmatched"
+_UNTRACED = ("no_check", "no_cover")
 
 
 class Collecting:
@@ -45,13 +48,15 @@ class Collecting:
     def pytest_configure(self, config: pytest.Config) -> None:
         self.is_worker = internals.is_worker(config)
 
-    def _record(self, name: str, passed: bool) -> None:
+    def _record(self, name: str, passed: bool, is_last: bool = False) -> None:
         try:
-            self.results.add(self.name_of(name), self.recorder.tracer.unseen(self.recorder.take, passed))
+            self.results.add(self.name_of(name), self.recorder.tracer.unseen(self.recorder.take, name, passed))
+            for test, record in self.recorder.take_late() if is_last else ():
+                self.results.add(self.name_of(test), record)
             self.results.merge(self.recorder.take_findings())
         except ClewError as error:
             self.results.merge(Results(caveats=[f"{error}; some tests count as checking nothing"]))
-        oracles.keep_state() if name == IMPORTING else oracles.end_test()
+        oracles.keep_state() if name == IMPORTING else self.recorder.end_test()
 
     def _drain(self) -> str:
         self.results.files = self.recorder.take_files()
@@ -78,6 +83,21 @@ class Collecting:
         self._running, self._passed = item.nodeid, True
         return (yield)
 
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
+        """As with pytest-cov's `no_cover`, what the fixtures of a test that is left out run still counts."""
+        __tracebackhide__ = True
+        if not any(map(item.get_closest_marker, _UNTRACED)) and "no_cover" not in getattr(item, "fixturenames", ()):
+            return (yield)
+        self._passed = False
+        self._record(item.nodeid, False)
+        try:
+            with untraced():
+                return (yield)
+        finally:
+            with suppress(ClewError):
+                self.recorder.take(item.nodeid, False)
+
     def _note(self, report: pytest.TestReport) -> None:
         if report.nodeid == self._running:
             self._passed &= report.passed or (report.skipped and internals.is_of_subtest(report))
@@ -88,7 +108,7 @@ class Collecting:
         if report.when == "teardown" or os.getpid() != self._process:  # any other is noted as it is logged
             self._note(report)
         if report.when == "teardown" and report.nodeid == self._running:
-            self._record(report.nodeid, self._passed)
+            self._record(report.nodeid, self._passed, is_last=os.getpid() != self._process)
             self._running = None
             if self.is_worker or os.getpid() != self._process:
                 vars(report)[_RESULTS] = self._drain()
@@ -114,7 +134,7 @@ class Collecting:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         if self._running:  # interrupted
             self._record(self._running, False)
-        self._record(IMPORTING, True)
+        self._record(IMPORTING, True, is_last=True)
         self.recorder.scope.resolve()
         self.results.merge(Results(caveats=self.recorder.doubts()))
         if self.is_worker:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pytest
+from _pytest import junitxml
 
 
 def config_of(manager: pytest.PytestPluginManager) -> pytest.Config:
@@ -46,6 +47,18 @@ def add_section(report: pytest.TestReport, title: str, text: str) -> None:
         add(title, text)
     else:
         report.sections.append((title, text))
+
+
+def junit_log(config: pytest.Config) -> Any:
+    return config.stash.get(junitxml.xml_key, None)
+
+
+def junit_text(text: str) -> str:
+    return junitxml.bin_xml_escape(text)
+
+
+def junit_failures(log: Any) -> list[Any]:
+    return [each for case in log.node_reporters_ordered for each in case.to_xml() if each.tag in ("failure", "error")]
 
 
 def is_worker(config: pytest.Config) -> bool:

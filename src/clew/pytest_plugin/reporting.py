@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from clew import files
+from clew.checked.diff import Diff
 from clew.checked.results import IMPORTING, Results, abridged, results_file, stored_path
 from clew.errors import ClewError
 from clew.pytest_plugin.arguments import Request
@@ -23,12 +24,16 @@ _BUDGET = 600
 
 class Reporting:
     def __init__(self, request: Request, collecting: Collecting, trying: "Trying | None") -> None:
+        from clew.checked.project import Project
+
         self._requests = parse_requests(request.reports)
-        self._minimum = parse_minimum(request.minimum)
+        self._minimum = parse_minimum(request.minimum, collecting.recorder.tracer.policy.settings.fail_under)
         self._appends = request.appends
         self._collecting = collecting
         self._trying = trying
         self._home = collecting.recorder.home
+        self._project = Project(self._home, request.rcfile)
+        self._diff = None if request.diff is None else Diff(request.diff, self._home)
         self._path = results_file()
         self._texts: list[str] = []
         self._warnings: list[str] = []
@@ -42,6 +47,8 @@ class Reporting:
         """Return this run's results, unless they would be a misleading 0%."""
         results = self._collecting.results
         results.forget_transient(self._home)
+        wanted = self._collecting.recorder.scope.wanted
+        results.lacks_branches, results.has_source = not wanted.branches, bool(wanted.sources or wanted.packages)
         has_run = any(record.ran for record in results.tests.values())
         if too_early := sorted(stored_path(path, self._home) for path in self._collecting.recorder.too_early):
             names = abridged(too_early)
@@ -56,7 +63,7 @@ class Reporting:
         if not has_run and not self._has_earlier:
             raise ClewError(
                 f"no measured file, such as {min(results.files)}, was ever imported;"
-                " the tests may use an installed copy, or run it only in subprocesses"
+                " the tests may use an installed copy, or another build of Python"
             )
         return results
 
@@ -69,13 +76,15 @@ class Reporting:
         earlier = Results()
         with suppress(ClewError):
             earlier = Results.load(self._path)
-        gaps = Gaps(analyse(results, self._home), earlier)
+        gaps = Gaps(analyse(results, self._project).within(self._diff), earlier)
         known = sum(each.is_settled for each in gaps.targets)
         with trying.lab(session, _BUDGET) as lab:
             search = Search(lab, [name for name, each in results.tests.items() if each.passed and name != IMPORTING])
             search.run(gaps.targets)
         gaps.store(results)
         results.caveats += gaps.caveats(lab.hindrance, search.flaky)
+        if self._diff:
+            results.caveats.append(f"changes were tried only on the lines changed since {self._diff.ref}")
         summary = f"Ran {lab.trials} trials of changes to {len(gaps.targets)} checked lines"
         return summary + (f", of which {known} were known from the last run." if known else ".")
 
@@ -95,7 +104,7 @@ class Reporting:
         else:
             results.save(self._path)
         if self._requests or self._minimum:
-            analysis = analyse(results, self._home)
+            analysis = analyse(results, self._project).within(self._diff)
             results, self._failure = analysis.results, shortfall(analysis, self._minimum)
             yield from write_reports(analysis, self._requests)
         yield from summary

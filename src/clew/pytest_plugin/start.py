@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from clew.checked.recorder import Recorder
-from clew.checked.scope import Scope, TestNames
+from clew.checked.scope import Scope, TestNames, Wanted
 from clew.pytest_plugin import internals
-from clew.pytest_plugin.arguments import give_back_paths, request_of
+from clew.pytest_plugin.arguments import Request, give_back_paths, request_of
 from clew.pytest_plugin.collecting import Collecting
 from clew.pytest_plugin.following import Following
 from clew.pytest_plugin.reporting import Reporting
@@ -20,13 +20,23 @@ _RECORDER = pytest.StashKey[Recorder]()
 _EARLY = "clew.pytest_plugin.early"
 
 
-def _sources(given: list[str]) -> list[str]:
-    sources = [each for each in given if each]
-    if "" in given:
-        from clew.checked.verdicts import configured_sources
+def _wanted(request: Request, home: str) -> Wanted:
+    """As with pytest-cov, a flag takes the place of `source`, and not of `source_pkgs` or `source_dirs`."""
+    if not request.sources:
+        return Wanted()
+    from clew.checked.project import Project
 
-        sources += configured_sources()
-    return sources
+    project, sources = Project(home, request.rcfile), [each for each in request.sources if each]
+    if "" in request.sources:
+        sources += request.covered if request.covered and all(request.covered) else project.sources()
+    for name in project.option("run:plugins"):  # or one among the sources would seem to have been imported too early
+        sys.modules.pop(name, None)
+    return Wanted(
+        [*sources, *project.option("run:source_dirs")],
+        project.option("run:source_pkgs"),
+        project.option("report:include_namespace_packages"),
+        request.branches or project.option("run:branch"),
+    )
 
 
 def _restart_tracing_first(config: pytest.Config) -> None:
@@ -48,7 +58,7 @@ def recorder_of(config: pytest.Config) -> Recorder:
     if _RECORDER not in config.stash:
         request, home = request_of(config), os.getcwd()
         settings, tests = read_settings(home), TestNames(config.getini("python_files"))
-        scope = Scope(_sources(request.sources), [home, str(config.rootpath)], settings.untraced, tests)
+        scope = Scope(_wanted(request, home), [home, str(config.rootpath)], settings.untraced, tests)
         if scope.already_imported():
             _restart_tracing_first(config)
         config.stash[_RECORDER] = Recorder(scope, settings, home, explains=request.why)
@@ -74,8 +84,10 @@ def start(config: pytest.Config, arguments: list[str]) -> None:
         plugins.append(Reporting(request, collecting, trying if request.confirms_checked else None))
     if request.why:
         from clew.pytest_plugin.explaining import Explaining
+        from clew.pytest_plugin.junit import JUnit
 
         plugins.append(Explaining(request, collecting, trying if request.confirms_why else None))
+        plugins.append(JUnit(config))
     isolate()
     for plugin in (*plugins, Following(recorder), collecting):  # the last wraps the others, and so acts after them
         config.pluginmanager.register(plugin)

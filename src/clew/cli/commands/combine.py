@@ -5,8 +5,8 @@ import glob
 import os
 from typing import NamedTuple
 
+from clew.checked.project import Project
 from clew.checked.results import DEFAULT_FILE, LOCK_SUFFIX, Results, results_file
-from clew.checked.verdicts import path_mapping
 from clew.cli.output import Output
 from clew.errors import ClewError
 from clew.report.terminal import harmless
@@ -17,6 +17,7 @@ __all__ = ["Request", "parse", "run"]
 class Request(NamedTuple):
     inputs: list[str]
     output: str
+    rcfile: str | None
 
 
 def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
@@ -30,6 +31,9 @@ def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
         default=results_file(),
         metavar="FILE",
         help=f"(default: $CLEW_CHECKED_FILE, or {DEFAULT_FILE})",
+    )
+    parser.add_argument(
+        "--rcfile", metavar="FILE", help="the settings of coverage.py, if they are not in a usual place"
     )
     return Request(**vars(parser.parse_args(arguments)))
 
@@ -48,9 +52,9 @@ def run(request: Request) -> int:
     paths = [path for given in request.inputs for path in _files(given)] or _matching(
         f"{glob.escape(results_file())}.*"
     )
-    combined = Results()
-    for results in map(Results.load, paths):
-        combined.merge(results, path_mapping(results.paths(), os.getcwd()))
-    combined.save(request.output)
+    project, parts = Project(os.getcwd(), request.rcfile), [Results() for _ in paths]
+    for part, results in zip(parts, map(Results.load, paths), strict=True):
+        part.merge(results, project.mapping(results.paths()))
+    Results.combined(parts).save(request.output)
     Output().write(f"Combined {len(paths)} file{'s' * (len(paths) != 1)} into {harmless(request.output)}\n")
     return 0

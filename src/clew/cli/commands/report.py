@@ -4,6 +4,8 @@ import argparse
 import os
 from typing import NamedTuple
 
+from clew.checked.diff import Diff
+from clew.checked.project import Project
 from clew.checked.results import DEFAULT_FILE, Results, results_file
 from clew.checked.verdicts import analyse
 from clew.cli.output import Output, StandardStream
@@ -15,6 +17,7 @@ from clew.report.checked.requests import (
     shortfall,
     write_reports,
 )
+from clew.tracing.settings import read_settings
 
 __all__ = ["Request", "parse", "run"]
 
@@ -23,6 +26,8 @@ class Request(NamedTuple):
     results: str
     format: list[str] | None
     fail_under: str | None
+    diff: str | None
+    rcfile: str | None
 
 
 def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
@@ -34,13 +39,21 @@ def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
     kinds = f"{', '.join(DESTINATIONS)}; may be repeated (default: term)"
     parser.add_argument("--format", action="append", metavar="TYPE[:DEST]", help=kinds)
     parser.add_argument("--fail-under", metavar="N", help="exit with status 1 if less than N percent is checked")
+    parser.add_argument(
+        "--diff", "--checked-diff", metavar="REF", help="report and gate on the lines changed since a git commit"
+    )
+    parser.add_argument(
+        "--rcfile", metavar="FILE", help="the settings of coverage.py, if they are not in a usual place"
+    )
     return Request(**vars(parser.parse_args(arguments)))
 
 
 def run(request: Request) -> int:
-    requests, minimum = parse_requests(request.format), parse_minimum(request.fail_under)
+    home, requests = os.getcwd(), parse_requests(request.format)
+    minimum = parse_minimum(request.fail_under, read_settings(home).fail_under)
+    diff = None if request.diff is None else Diff(request.diff, home)
     check_destinations(requests, request.results)
-    analysis = analyse(Results.load(request.results), os.getcwd())
+    analysis = analyse(Results.load(request.results), Project(home, request.rcfile)).within(diff)
     for text in write_reports(analysis, requests):
         Output().write(text + "\n")
     failure = shortfall(analysis, minimum)

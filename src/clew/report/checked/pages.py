@@ -3,13 +3,14 @@
 import hashlib
 import os
 import re
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 from clew import files
 from clew.checked.results import IMPORTING, numbers
 from clew.checked.verdicts import Analysis, JudgedFile
-from clew.report.checked.formats import diffs, figures
+from clew.report.checked.tables import diffs, figures, shown_files, telling_branches
 from clew.report.pages import highlighted_lines, render
 from clew.report.terminal import harmless
 from clew.slicing.masking import masked
@@ -34,39 +35,52 @@ def _witnesses(file: JudgedFile) -> dict[str, object]:
     return {"tests": shown, "lists": list(lists), "statements": statements}
 
 
+def _branches(file: JudgedFile) -> dict[int, list[tuple[str, int]]]:
+    """Return the verdict and the end of each branch that is not checked, by its statement."""
+    found = defaultdict(list)
+    for verdict in ("unchecked", "missing"):
+        for start, end in telling_branches(file, verdict):
+            found[start].append((verdict, end))
+    return dict(found)
+
+
 def _source_page(analysis: Analysis, file: JudgedFile) -> str:
     states = {
         line: (statement, state)
         for state in ("checked", "unchecked", "missing")
         for statement in getattr(file, state)
-        for line in numbers(file.spans[statement] & file.rules.own_lines.get(statement, 1 << statement))
+        for line in numbers(file.own_lines(statement))
     }
     return render(
         "checked_file.html",
         file=file,
-        figures=figures(file.counts, analysis.precision),
+        figures=figures(file.counts, analysis),
         lines=highlighted_lines(masked(file.text).removesuffix("\n")),
         states=states,
         diffs=diffs(file),
+        branches=_branches(file),
         witnesses=_witnesses(file),
     )
 
 
 def write_pages(analysis: Analysis, directory: str) -> str:
     """Return the path of the index."""
-    for file in analysis.files:
+    shown = shown_files(analysis, "html")
+    for file in shown:
         files.write(os.path.join(directory, _page_name(file)), _source_page(analysis, file).encode())
-    worst_first = sorted(analysis.files, key=lambda file: (-file.counts.gap, -file.counts.unchecked, file.path))
+    worst_first = sorted(shown, key=lambda file: (file.counts.percent_checked, -sum(file.counts), file.path))
     page = render(
         "checked_index.html",
-        rows=[(file, _page_name(file), figures(file.counts, analysis.precision)) for file in worst_first],
+        rows=[(file, _page_name(file), figures(file.counts, analysis)) for file in worst_first],
+        has_branches=analysis.has_branches,
+        since=analysis.since,
         total=analysis.counts,
-        figures=figures(analysis.counts, analysis.precision),
+        figures=figures(analysis.counts, analysis),
         idle_tests=analysis.idle_tests(),
         caveats=analysis.results.caveats,
     )
     files.write(index := os.path.join(directory, "index.html"), page.encode())
-    _remove_stale_pages(directory, set(map(_page_name, analysis.files)))
+    _remove_stale_pages(directory, set(map(_page_name, shown)))
     return index
 
 

@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from clew import files
 from clew.errors import ClewError
-from clew.report.checked.formats import as_json, as_markdown, as_table, through_coverage
+from clew.report.checked.formats import as_annotations, as_json, through_coverage
+from clew.report.checked.tables import as_markdown, as_table
 from clew.report.terminal import harmless
 
 if TYPE_CHECKING:
@@ -21,6 +23,8 @@ DESTINATIONS = {
     "xml": "checked.xml",
     "lcov": "checked.lcov",
     "markdown": "checked.md",
+    "markdown-append": "checked.md",
+    "github": None,
 }
 _SKIP_COVERED = "skip-covered"  # as pytest-cov spells it
 
@@ -51,10 +55,10 @@ def check_destinations(requests: Iterable[Request], results_path: str) -> None:
             files.check(os.path.join(destination, "index.html") if kind == "html" else destination)
 
 
-def parse_minimum(text: str | None) -> float:
+def parse_minimum(text: str | None, configured: float) -> float:
     if not re.fullmatch(r"\d+\.?\d*", text or "0") or float(text or 0) > 100:
         raise ClewError(f"the least checked coverage must be a number from 0 to 100, not {text!r}")
-    return float(text or 0)
+    return float(text) if text else configured
 
 
 def shortfall(analysis: "Analysis", minimum: float) -> str | None:
@@ -62,26 +66,39 @@ def shortfall(analysis: "Analysis", minimum: float) -> str | None:
         return f"the required {minimum:g}% cannot be shown, as {analysis.results.omissions[0]}"
     found = analysis.counts.percent_checked
     shown = f"{int(found * 100) / 100:g}%"
+    shown += f" on the lines changed since {analysis.since}" if analysis.since else ""
     return f"checked coverage of {shown} is less than the required {minimum:g}%" if found < minimum else None
 
 
-def _contents(analysis: "Analysis", kind: str) -> bytes:
-    if kind in ("xml", "lcov"):
-        return through_coverage(analysis, kind)
-    writer = {"json": as_json, "markdown": as_markdown}.get(kind)
-    return (writer(analysis) if writer else as_table(analysis, kind == "term-missing")).encode(errors="replace")
+def _text(analysis: "Analysis", request: Request) -> str:
+    if request.kind.startswith("term"):
+        return as_table(analysis, request.kind == "term-missing", request.skips_checked)
+    return {"json": as_json, "github": as_annotations}.get(request.kind, as_markdown)(analysis)
+
+
+def _contents(analysis: "Analysis", request: Request) -> bytes:
+    if request.kind in ("xml", "lcov"):
+        return through_coverage(analysis, request.kind)
+    earlier = b""
+    if request.kind == "markdown-append" and os.path.isfile(path := str(request.destination)):
+        try:
+            earlier = Path(path).read_bytes() + b"\n"
+        except OSError as error:
+            raise ClewError(f"cannot read {path}: {error.strerror}") from None
+    return earlier + _text(analysis, request).encode(errors="replace")
 
 
 def write_reports(analysis: "Analysis", requests: Iterable[Request]) -> Iterator[str]:
     """Write the reports that go to files, and yield what the terminal is to show."""
-    for kind, destination, skips_checked in requests:
+    for request in requests:
+        kind, destination, _ = request
         if destination is None:
-            yield as_table(analysis, kind == "term-missing", skips_checked).rstrip("\n")
+            yield _text(analysis, request).rstrip("\n")
             continue
         if kind == "html":
             from clew.report.checked.pages import write_pages
 
             destination = write_pages(analysis, destination)
         else:
-            files.write(destination, _contents(analysis, kind), inputs=analysis.results.files)
+            files.write(destination, _contents(analysis, request), inputs=analysis.results.files)
         yield f"Wrote the {kind} report to {harmless(destination)}"
