@@ -137,7 +137,7 @@ def test_every_format(shop):
         (["--at", "main.py:10", "--when", "count > 1"], "'count', which the line does not use"),
         (["--at", "main.py:11", "--when", "items[0] == 5"], "only numbers and short strings"),
         (["--at", "main.py:10", "--when", "price >"], "not an expression"),
-        (["--at", "main.py:11:items"], "what 'items' held at that moment; run the program again"),
+        (["--at", "main.py:9:items"], "what 'items' held at that moment; run the program again"),
         (["--at", "main.py:10", "--hit", "4"], "ran 3 times"),
         (["--at", "main.py:13"], "never ran"),
         (["--not", "main.py:10"], "did run"),

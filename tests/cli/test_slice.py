@@ -6,6 +6,8 @@ import signal
 
 import pytest
 
+from clew.report.slice.sliced import Sliced
+
 LOOP = """
     import sys
     rate = 2
@@ -190,6 +192,11 @@ def test_what_was_not_followed_is_listed_only_if_it_mattered(project):
     (assumption,) = project.slice("--var", "a", "main.py", env=env)["assumptions"]
     assert assumption.startswith("main.py:2: vendor.twice has no model")
     assert project.slice("--var", "b", "main.py", env=env)["assumptions"] == []
+
+
+def test_an_assumption_is_shown_once():
+    assumptions = ["a is whole", "m.py:2: a is whole", "m.py:3: b: is not", "m.py:9: a is whole"]
+    assert Sliced([], assumptions).caveats() == ["m.py:2: a is whole (and at 1 more line)", "m.py:3: b: is not"]
 
 
 def test_the_report_survives_what_the_program_does_to_its_surroundings(project):

@@ -10,6 +10,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import pytest
 
@@ -203,3 +204,11 @@ def test_progress_is_shown_on_a_terminal(project):
     for end in (reader, writer):
         os.close(end)
     assert b"million steps" in shown
+
+
+def test_a_recording_of_the_first_release_opens_whole():
+    """`clew record shop.py` wrote it on CPython 3.11. The answers are those that the release gave."""
+    folder = Path(__file__).parent / "version_1"
+    for question, expected in json.loads((folder / "answers.json").read_text("utf-8")):
+        assert answer(folder / "shop.clew", *question) == expected
+    assert "what 'prices' held at that moment" in refusal(folder / "shop.clew", "slice", "--at", "shop.py:13")

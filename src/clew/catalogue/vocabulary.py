@@ -73,6 +73,6 @@ SPECIALS = (
     *("NONE", "GET", "LOAD", "SET", "DELETE", "TAKE", "SET_DEFAULT", "ADD", "CONTAINS", "MERGE", "REORDER", "CLEAR"),
     *("APPEND", "APPEND_LEFT", "INSERT", "POP", "POP_LEFT", "EXTEND", "SLICE", "SEARCH", "SIFT", "HEAP"),
     *("GET_ATTRIBUTE", "SET_ATTRIBUTE", "SET_ATTRIBUTE_RAW", "DELETE_ATTRIBUTE", "DELETE_ATTRIBUTE_RAW", "ATTRIBUTES"),
-    *("MEMO", "COPY", "TYPE", "FORMAT", "PARTIAL", "DEREFERENCE", "WATCH_DEATHS"),
+    *("MEMO", "COPY", "TYPE", "FORMAT", "PARTIAL", "DEREFERENCE", "WATCH_DEATHS", "COLUMNS"),
 )
 """The engine's routines for calls that act on only part of an argument. A row names one with `as`."""

@@ -55,6 +55,13 @@ def load(shell: Any) -> None:
         return found and found[1]  # type: ignore[no-any-return]
 
     session = Session(cell_name)
+    run_code = shell.run_code
+
+    def run_traced(code: Any, result: Any = None, *, async_: bool = False) -> Any:
+        """A statement that awaits is run by `eval`, which the tracer does not see."""
+        return run_code(session.prepare(code) if async_ else code, result, async_=async_)
+
+    shell.run_code = run_traced
     for name, (view, meaning) in _VIEWS.items():
         magic = _magic(shell, session, view)
         magic.__doc__ = f"Show {meaning} a variable, or a part of one: %{name} rows[1].cents"
@@ -64,5 +71,6 @@ def load(shell: Any) -> None:
 def unload(shell: Any) -> None:
     if Session.current:
         Session.current.stop()
+    vars(shell).pop("run_code", None)
     for name in _VIEWS:
         shell.magics_manager.magics["line"].pop(name, None)

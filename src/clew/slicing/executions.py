@@ -1,10 +1,12 @@
 """Find the executions of a line, and the values of the names on it, in a run that did not watch that line.
 
-One execution has each of the line's sites at most once, so another begins where a site comes again. In a recursion they
-interleave, and there a node goes with the others that have its control dependence.
+An execution begins as the line's first did, or with the next lap of a `for`, or where a site comes again. In a
+recursion they interleave, and there a node goes with the others that have its control dependence.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from clew.bytecode.versions import Action
@@ -15,6 +17,8 @@ from clew.tracing.recording.outlines import Row
 from clew.tracing.recording.places import Code
 
 Execution = list[Node]
+_Shape = list[tuple[object, Action]]
+"""The position and action of each of a site's instructions on the line."""
 _VARIABLES = LOADS - {Action.LOAD_ATTRIBUTE, Action.LOAD_CELL, Action.LOAD_NAME_OR_CELL}
 """These have no node of their own, and are edges of the node that uses them."""
 
@@ -30,7 +34,7 @@ class Use(NamedTuple):
 class _Group(NamedTuple):
     nodes: Execution
     sites: set[Site]
-    first_shape: object
+    first_shape: _Shape | None
 
 
 def _in_comprehension(rows: Sequence[Row]) -> set[int]:
@@ -56,10 +60,10 @@ class Executions:
         has_outer = any(
             not each.co_qualname.endswith(">") or each.co_qualname == "<module>" for each in outlines.values()
         )
-        self._shapes: dict[Site, object] = {}
+        self._shapes: dict[Site, _Shape] = {}
         """What each site does, which is the same in the compiler's copies of a `while` test or a `finally` body.
 
-        The sites of a comprehension or a lambda may come any number of times, and are not here.
+        The sites of a comprehension, a lambda, a `yield` or an `await` may come again and again, and are not here.
         """
         for identity, outline in outlines.items():
             if has_outer and outline.co_qualname.endswith(">") and outline.co_qualname != "<module>":
@@ -68,7 +72,7 @@ class Executions:
             looping = _in_comprehension(outline.rows)
             for site, place in places.items():
                 own = [rows[half] for half in place.halves if id(place.code) == identity and half in rows]
-                if own and own[-1].offset not in looping:
+                if own and own[-1].offset not in looping and own[-1].action not in (Action.YIELD, Action.SEND):
                     self._shapes[site] = [(row.position, row.action) for row in own]
 
     def _continues(self, node: Node) -> Node:
@@ -76,6 +80,18 @@ class Executions:
         site, control, data = self._tape.at(node)
         is_later_part = data and (not control or data == (node - 1,)) and self._tape.at(data[0]).site == site
         return data[0] if is_later_part else 0
+
+    @cached_property
+    def _first_shape(self) -> _Shape | None:
+        nodes = next(self._tape.executions(self.sites, newest_first=False))
+        return self._shapes.get(self._tape.at(nodes[0]).site)
+
+    def _begins_another(self, site: Site, group: _Group) -> bool:
+        """The group may be only the end of an execution, where a chunk began in the middle of one."""
+        if not (shape := self._shapes.get(site)):
+            return False
+        is_lap = shape[-1][1] is Action.NEXT and group.first_shape != self._first_shape
+        return is_lap or site in group.sites or shape in (group.first_shape, self._first_shape)
 
     def _grouped(self, nodes: Iterable[Node]) -> list[Execution]:
         groups: list[_Group] = []
@@ -87,9 +103,8 @@ class Executions:
             group = group_of.get(self._continues(node))
             if group is None:
                 group = under.get(control) or group_of.get(control) or under.get(0)
-                shape = self._shapes.get(site)
-                if not group or (shape and (site in group.sites or shape == group.first_shape)):
-                    groups.append(group := _Group([], set(), shape))
+                if not group or self._begins_another(site, group):
+                    groups.append(group := _Group([], set(), self._shapes.get(site)))
             group.nodes.append(node)
             group.sites.add(site)
             group_of[node] = under[control] = under[0] = group
@@ -103,11 +118,12 @@ class Executions:
         yield from [rest] * bool(rest)
 
     def latest_first(self) -> Iterator[Execution]:
-        rest: Execution = []
+        """The two at the start of a chunk may be parts of one that began before it."""
+        found: list[Execution] = []
         for nodes in self._tape.executions(self.sites):
-            rest, *done = self._grouped([*nodes, *rest])
-            yield from reversed(done)
-        yield from [rest] * bool(rest)
+            found = self._grouped([*nodes, *sorted(chain(*found[:2]))])
+            yield from reversed(found[2:])
+        yield from reversed(found[:2])
 
     def sites_naming(self, name: str) -> set[Site]:
         """Return those that read a name or, if none does, those that set it."""

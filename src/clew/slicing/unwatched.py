@@ -23,7 +23,8 @@ class Unwatched:
         self._hits, self._error = 0, ""
         self._tape, self._values = recording.tape(file), recording.values(shows_secrets=True)
         self._executions = Executions(recording, watchpoint.is_in, watchpoint.line)
-        self._holdings = Holdings(self._tape, self._values, Sites(recording))
+        self._operations = (sites := Sites(recording)).operations
+        self._holdings = Holdings(self._tape, self._values, sites)
         self._sites: dict[str, set[int]] = {}
 
     def _uses(self, execution: Execution, name: str) -> list[Use]:
@@ -92,22 +93,36 @@ class Unwatched:
             raise self._refusal(self._hits, self._error)
         return execution
 
+    def _contents(self, use: Use, what: str) -> Node:
+        """Return what had written all that an object held. That is known only where the object was sketched."""
+        contents = self._holdings.contents(use.node) if use.edges is None else None
+        (value,) = self._value(use) or (Sketch(""),)
+        if contents is None and isinstance(value, Sketch) and not value.is_immutable:
+            raise self._unrecorded(f"what {what} held at that moment")
+        return contents or 0
+
     def roots(self) -> tuple[Recording, list[Node]]:
-        """The recording may gain nodes. What an object held is known only where it was sketched."""
+        """The recording may gain nodes."""
         execution, name = self._execution(), self._watchpoint.name
-        uses = self._uses(execution, name) if name else [Use(node, None) for node in execution]
+        if not name:
+            handed = self._holdings.handed_on(execution)
+            contents = [self._contents(Use(node, None), self._called(node)) for node in handed]
+            return self._recording, [*execution, *filter(None, contents)]
         roots, added, places = [], list[Dependences](), self._recording.places.copy()
-        for use in uses:
-            (value,) = self._value(use) or (None if not name else Sketch(""),)
-            contents = self._holdings.contents(use.node) if use.edges is None else None
-            if name and contents is None and isinstance(value, Sketch) and not value.is_immutable:
-                raise self._unrecorded(f"what {name!r} held at that moment")
-            roots += [contents or 0, use.node if use.edges is None else self._tape.node_count + len(added)]
-            if name and use.edges is not None:  # the load gets a site and a node of its own, as in a watched line
+        for use in self._uses(execution, name):
+            roots += [
+                self._contents(use, repr(name)),
+                use.node if use.edges is None else self._tape.node_count + len(added),
+            ]
+            if use.edges is not None:  # the load gets a site and a node of its own, as in a watched line
                 (site, control, _), own = self._tape.at(use.node), self._tape.site_count + len(added)
                 places.add(own, *self._executions.loads_of(name, site))
                 added.append(Dependences(own, control, use.edges))
         return (self._recording._replace(graph=self._tape.extended(added), places=places), [*filter(None, roots)])
+
+    def _called(self, node: Node) -> str:
+        operations = self._operations(self._tape.at(node).site)
+        return repr(operations[-1].name) if operations and operations[-1].name else "an object on that line"
 
     def affected(self) -> set[int]:
         _, _, name, hit, _, when = self._watchpoint

@@ -2,14 +2,18 @@
 
 import ast
 import warnings
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from clew.bytecode.versions import Action
-from clew.slicing.sites import CALLS, COPYING, STORES, Operation, Sites
+from clew.slicing.sites import CALLS, COPYING, LOADS, STORES, Operation, Sites
 from clew.tracing import Node
 from clew.tracing.recording import CODE, RAISED, Sketch, Tape, Values
 
 _HANDING_ON = frozenset((Action.RETURN, Action.YIELD))
+_DELIVERING = STORES | _HANDING_ON | {Action.APPEND}
+_GATHERING = CALLS | {Action.FORMAT, Action.BUILD_TUPLE, Action.BUILD_LIST, Action.BUILD_DICT}
+_VARIABLES = LOADS - {Action.LOAD_ATTRIBUTE}
 _TESTS = frozenset((Action.COMPARE, Action.CONTAINS, Action.IS))
 _LONGEST_WAY = 64
 
@@ -41,7 +45,7 @@ class Holdings:
             return next(
                 (each for each in self._inputs(node) if not self._tape.at(each).site and self._values.at(each)), 0
             )
-        if operation.action in STORES | _HANDING_ON | {Action.BRANCH, Action.APPEND, Action.TRUTH}:
+        if operation.action in _DELIVERING | {Action.BRANCH, Action.TRUTH}:
             return next(iter(self._inputs(node)), 0)
         return node
 
@@ -70,6 +74,22 @@ class Holdings:
     def contents(self, node: Node) -> Node | None:
         """Return what had written all that a node's object held, if that was noted."""
         return self._values.contents(self._noted_at(node))
+
+    def handed_on(self, execution: Sequence[Node]) -> Iterator[Node]:
+        """Yield the nodes of the values that a line stored, returned, passed to a call or put in a container."""
+        operations = {node: operation for node in execution if (operation := self._last(node))}
+        calls = {each for each in operations.values() if each.action in CALLS}
+        users: dict[Node, set[Action]] = {node: set() for node in operations}
+        for node, operation in operations.items():
+            for each in users.keys() & self._inputs(node):
+                users[each].add(operation.action)
+        for node, operation in operations.items():
+            is_handed = not users[node] or users[node] & _GATHERING  # a traced call's arguments go straight to it
+            noted = self._noted_at(node) if is_handed or operation.action in _DELIVERING else 0
+            if noted and self._values.at(noted):
+                yield noted
+            elif is_handed and operation.action in _VARIABLES and any(_takes(call, operation) for call in calls):
+                yield node
 
     def is_code(self, node: Node) -> bool:
         return self.of(node) == (CODE,)
@@ -112,6 +132,11 @@ class Holdings:
     def has_raised(self, node: Node) -> bool:
         """Whether this is the join by which an exception left a function."""
         return self._values.at(node) == (RAISED,)
+
+
+def _takes(call: Operation, other: Operation) -> bool:
+    """Whether the other is in a call's arguments. What is called begins where the call does."""
+    return call.holds(other) and other.extents[0].start != call.extents[0].start
 
 
 def _literal(text: str) -> tuple[object] | None:

@@ -4,6 +4,7 @@ import builtins
 import sys
 import types
 from importlib import import_module
+from importlib.util import find_spec
 
 import pytest
 
@@ -73,7 +74,8 @@ def of_other_versions(table):
 @needs("fork")
 def test_every_name_is_one_that_the_engine_would_look_up():
     of_windows = {"[nt]", "[nt.DirEntry]", "[nt.ScandirIterator]"}
-    assert unreal(set(CALL_TABLES) - {"windows"}) == of_other_versions(VERSIONS) | of_windows
+    of_jupyter = set() if find_spec("ipykernel") else {"[ipykernel.displayhook]", "[ipykernel.iostream]"}
+    assert unreal(set(CALL_TABLES) - {"windows"}) == of_other_versions(VERSIONS) | of_windows | of_jupyter
 
 
 @needs("Windows")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from importlib.util import decode_source
@@ -17,6 +18,7 @@ from clew.tracing.sources import below
 _WIDEST_PATH = 40
 _WIDEST_VALUE = 60
 _WIDEST_SKETCH = 100
+_PLACE = re.compile(r"^(.*?:|line )\d+: ")
 
 
 class SlicedFile(NamedTuple):
@@ -37,6 +39,14 @@ class Sliced(NamedTuple):
     files: Sequence[SlicedFile]
     assumptions: Sequence[str]
     is_static: bool = False
+
+    def caveats(self) -> list[str]:
+        """Return each assumption once, after the first place where it was made."""
+        alike: dict[str, list[str]] = {}
+        for assumption in sorted(self.assumptions, key=lambda each: not _PLACE.match(each)):
+            alike.setdefault(_PLACE.sub("", assumption), []).append(assumption)
+        others = [(first, sum(map(bool, map(_PLACE.match, rest)))) for first, *rest in alike.values()]
+        return [first + f" (and at {count} more line{'s' * (count != 1)})" * bool(count) for first, count in others]
 
     def summary(self) -> str:
         count, total = (sum(len(getattr(file, part)) for file in self.files) for part in ("lines", "executed"))
@@ -98,6 +108,11 @@ def _marks(lines: Sequence[str], extents: Iterable[tuple[Extent, bool]]) -> dict
     return marks
 
 
+def _in_order(file: SlicedFile) -> str:
+    """`In[9]` comes before `In[10]`."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), file.path)
+
+
 def from_dynamic(found: DynamicSlice, sources: Mapping[str, bytes], home: str, shows_secrets: bool = False) -> Sliced:
     """`sources` has each file as it was when it was traced."""
     files = []
@@ -109,7 +124,7 @@ def from_dynamic(found: DynamicSlice, sources: Mapping[str, bytes], home: str, s
     assumptions = [
         f"{shown_path(path, home)}:{line}: {text}" if path else text for path, line, text in found._assumptions
     ]
-    return Sliced(sorted(files, key=lambda file: file.path), assumptions)
+    return Sliced(sorted(files, key=_in_order), assumptions)
 
 
 def as_json(sliced: Sliced) -> str:

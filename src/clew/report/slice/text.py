@@ -22,7 +22,7 @@ def _rows(file: SlicedFile) -> Iterator[tuple[str, int | None]]:
 
 
 def _ending(sliced: Sliced) -> list[str]:
-    assumed = ["Assumed:", *(f"  {harmless(each)}" for each in sliced.assumptions), ""] if sliced.assumptions else []
+    assumed = ["Assumed:", *(f"  {harmless(each)}" for each in sliced.caveats()), ""] if sliced.assumptions else []
     return [*assumed, sliced.summary()]
 
 

@@ -41,6 +41,8 @@ class Options(NamedTuple):
     watched: tuple[WatchedLine, ...] = ()
     values: bool = False
     """Whether to capture values, and mark those that are secret."""
+    arguments: bool = False
+    """Whether to capture all that a line hands on too, for a recording that may be asked about any line."""
     untraced: tuple[int, ...] = ()
     """Lines that head a function or class which is to be left as it is."""
     assertions: bool = False
@@ -79,7 +81,7 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
     # A lambda or comprehension on a watched line is part of its execution, not another one.
     within = options._replace(watched=tuple(line for line, watch in watches.items() if not watch.instructions))
     if options.values:
-        observers += [Secrets(), Capture()]
+        observers += [Secrets(), Capture(options.arguments)]
     inner = {
         index: instrument(each, within if each.co_name.startswith("<") else options)
         for index, each in enumerate(code.co_consts)

@@ -8,6 +8,7 @@ from clew.bytecode.flat import FlatCode, Instruction
 from clew.bytecode.versions import Action
 from clew.graph import solve
 from clew.tracing.instrumenter.blocks import Blocks
+from clew.tracing.instrumenter.masks import masked_subscripts
 from clew.tracing.instrumenter.values import Value
 
 _PREFIX = (Action.MAKE_CELL, Action.COPY_FREE_VARIABLES)
@@ -71,6 +72,10 @@ class CodeFacts:
     def line_ends(self) -> set[int]:
         """The offsets of the instructions that the next is not on the same line as."""
         return {each.offset for each, after in self.following.items() if each.position[0] != after.position[0]}
+
+    @cached_property
+    def masked(self) -> set[Instruction]:
+        return masked_subscripts(self.flat, self.actions)
 
     @cached_property
     def bound(self) -> list[int]:

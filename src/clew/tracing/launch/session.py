@@ -18,7 +18,13 @@ from clew.tracing.settings import read_settings
 from clew.tracing.sources import Sources
 from clew.tracing.tracer import Tracer
 
-_MAGIC = frozenset(("get_ipython", "run_line_magic", "run_cell_magic", "system"))
+_OWN_MAGICS = frozenset(("why", "slice", "load_ext", "reload_ext", "unload_ext"))
+
+
+def _changes_no_variable(code: CodeType) -> bool:
+    """Whether it is a `!command` or one of clew's magics. Those see every variable, and would tie them together."""
+    is_own = code.co_names == ("get_ipython", "run_line_magic") and code.co_consts[0] in _OWN_MAGICS
+    return is_own or code.co_names == ("get_ipython", "system")
 
 
 class _Cells(Policy):
@@ -34,9 +40,7 @@ class _Cells(Policy):
     def of_module(self, code: CodeType, namespace: Any) -> Traced | None:
         if not (name := self._cell_name(code.co_filename)):
             return super().of_module(code, namespace)
-        if code.co_names[:1] == ("get_ipython",) and _MAGIC.issuperset(
-            code.co_names
-        ):  # it hands the shell, and so every variable, to a library
+        if _changes_no_variable(code):
             return None
         self.names[code.co_filename] = name
         self.texts[code.co_filename] = "".join(linecache.getlines(code.co_filename)).encode(errors="replace")
@@ -55,6 +59,11 @@ class Session:
         self._renamed: dict[int, Outline] = {}
         self._tracer = Tracer(self._policy, Keeping(None)).__enter__()
         Session.current = self
+
+    def prepare(self, code: CodeType) -> CodeType:
+        """Return a cell's code ready to run, where that is not by `exec`."""
+        traced = self._tracer.unseen(self._policy.of_module, code, None)
+        return self._tracer.prepare(code) if traced else code
 
     def stop(self) -> None:
         Session.current = None

@@ -105,7 +105,8 @@ def record_program(
     settings = read_settings(os.getcwd())
     settings = settings._replace(memory=memory or settings.memory)
     traced = Sources([os.getcwd(), program.directory], (), settings.untraced)
-    tracer = Tracer(Policy(traced, settings, lambda _: Options(values=interest.values)), sink, interest.watchpoints)
+    options = Options(values=interest.values, arguments=interest.values and interest.variables is None)
+    tracer = Tracer(Policy(traced, settings, lambda _: options), sink, interest.watchpoints)
     run = _Run(program, tracer, interest, answer)
     with tracer:
         run.surroundings.swap()

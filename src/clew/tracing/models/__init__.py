@@ -17,7 +17,7 @@ from clew.tracing.summary import FLAGS
 
 __all__ = ["Models"]
 
-_NO_MODEL = "has no model, so it is taken to read and change its arguments alone"
+_NO_MODEL = "has no model, and is taken to touch only its arguments"
 _UNKNOWN = parse_row(f"wrecks, itself=wrecks; feedback; inexact; writes unknown; assumes {_NO_MODEL}")
 
 
@@ -29,10 +29,12 @@ def model_of_row(row: Row, name: str, skipped: int = 0) -> Model:
     accesses = [Access(READS_AFTERWARDS, state(each)) for each in row.reads]
     accesses += [Access(WRITES, state(each)) for each in row.writes]
     plan = PLANS[row.plan] if row.plan else None
-    package = name.partition(".")[0].lstrip("_")
+    package = name.partition(".")[0].lstrip("_").replace("frozen_", "").removesuffix("_external")
     assumption = brief = row.assumption and f"{name} {row.assumption}"
     if row.assumption == _NO_MODEL:  # a library may call dozens for one line of the user's
-        brief = sys.intern(f"{package} has code that is not traced and {_NO_MODEL}")
+        brief = sys.intern(f"{package} has code that is not traced, which is taken to touch only its arguments")
+    elif row.assumption and "another process" in row.assumption:
+        brief = sys.intern(f"{package} {row.assumption}")
     return Model(
         SPECIALS.index((row.special or "none").upper()),
         flags,

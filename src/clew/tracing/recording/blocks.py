@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 from clew.errors import ClewError
 
+_ZSTD_IS_BUILT_IN = sys.version_info >= (3, 14)
+"""PEP 784 added `compression.zstd`. Before that, pyproject.toml asks for its backport."""
 LARGEST_BLOCK = 1 << 28
 _HASTY = -20
 """The level for data that will hardly compress."""
@@ -22,11 +24,7 @@ _OUT_OF_THE_WAY = 210
 
 @cache
 def _zstd() -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
+    return __import__("compression.zstd" if _ZSTD_IS_BUILT_IN else "backports.zstd").zstd
 
 
 def little_endian(words: bytes) -> bytes:

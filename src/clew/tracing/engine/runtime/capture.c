@@ -245,6 +245,9 @@ capture_object(Node node, PyObject *value, bool search, uint32_t *runs)
     if (PyFunction_Check(value) || PyMethod_Check(value) || PyCFunction_Check(value) || PyType_Check(value) ||
         PyModule_Check(value)) {
         note(batch->newest = node, NOTE_CODE, 0);
+        if (PyType_Check(value) && shadow_contents(shadow_find(value))) { /* a class may hold settings */
+            note(node, NOTE_CONTENTS, (uint64_t)shadow_contents(shadow_find(value)) << 32 | index_of(Py_None));
+        }
         return;
     }
     if (is_rationed(runs)) {
@@ -304,6 +307,13 @@ capture_secret(Node node, PyObject *value, PyObject *name)
         *told = hash;
         Py_XDECREF(ask(python->secret_named, (PyObject *[]){name, value}, 2));
     }
+}
+
+/* Notes go in the order of their nodes, and an `__init__` may have made some since its call's. */
+Node
+capture_result(Site site, Node call)
+{
+    return graph->sink.keeps && call && call <= batch->newest ? node_new(site, 0, &call, 1) : call;
 }
 
 Node

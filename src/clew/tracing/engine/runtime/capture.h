@@ -32,6 +32,7 @@ PyObject *batch_take(void);
 
 /* `runs` counts the objects that this operation has noted. */
 void capture_value(Node node, PyObject *value, bool search, uint32_t *runs);
+Node capture_result(Site site, Node call);
 void capture_secret(Node node, PyObject *value, PyObject *name);
 /* Return the node to hand to the caller of a function that has raised. */
 Node capture_raised(Node failure);

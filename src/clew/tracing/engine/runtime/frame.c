@@ -346,6 +346,8 @@ frame_failure(Frame *frame)
     if (frame->step.unfinished) {
         step_finish(&frame->step);
     }
+    shadow_release(frame->step.copy); /* there is no result to give it to */
+    frame->step.copy = NULL;
     frame->tail = NULL;
     return frame->step.bare;
 }

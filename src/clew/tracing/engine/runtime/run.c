@@ -59,7 +59,11 @@ run_global(Frame *frame, const GlobalOp *op)
 HOT const uint32_t *
 run_capture(Frame *frame, CaptureOp *op)
 {
-    capture_value(frame->registers[op->value], operand(frame, op->object), op->search, &op->runs);
+    Node *value = &frame->registers[op->value];
+    if (op->search) {
+        *value = capture_result(frame->step.site, *value);
+    }
+    capture_value(*value, operand(frame, op->object), op->search, &op->runs);
     return AFTER(op);
 }
 

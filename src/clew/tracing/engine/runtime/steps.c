@@ -174,16 +174,6 @@ run_unpack(Frame *frame, const UnpackOp *op, Dependences *deps)
     unpack(&frame->step, deps, operand(frame, op->iterable), items.at, items.count, op->star);
 }
 
-/* The call that it was made for has raised. */
-static void
-forget_copy(Step *step)
-{
-    if (step->copy) {
-        shadow_release(step->copy);
-        step->copy = NULL;
-    }
-}
-
 static Arguments
 arguments_at(Frame *frame, const uint32_t *lists)
 {
@@ -192,7 +182,6 @@ arguments_at(Frame *frame, const uint32_t *lists)
         frame->arguments.nodes[i] = frame->registers[nodes.at[i]];
         frame->arguments.objects[i] = operand(frame, objects.at[i]);
     }
-    forget_copy(&frame->step);
     return (Arguments){frame->arguments.objects, frame->arguments.nodes, nodes.count, nodes.count, NULL};
 }
 
@@ -212,7 +201,6 @@ run_call(Frame *frame, const CallOp *op, Dependences *deps)
 static void
 run_call_star(Frame *frame, const CallStarOp *op, Dependences *deps)
 {
-    forget_copy(&frame->step);
     call_star(&frame->step, deps, operand(frame, op->callee), operand(frame, op->positional),
               operand(frame, op->keywords));
 }

@@ -2,6 +2,7 @@
 #include "semantics/items.h"
 #include "semantics/calls.h"
 #include "semantics/classes.h"
+#include "semantics/models.h"
 #include "semantics/reach.h"
 
 #define LONGEST_EXACT_SLICE 4096
@@ -87,17 +88,14 @@ items_slice(Step *step, Dependences *deps, PyObject *container, PyObject *const 
     }
 }
 
-/* A table's column is a slot. Return false if the key is neither the name of one nor a list of names. */
-static bool
-read_columns(Dependences *deps, PyObject *table, PyObject *key)
+/* What a subscript does to a table is for the model of its method to say. `objects` begins with the table. */
+static OUT_OF_LINE void
+on_table(Step *step, Dependences *deps, PyObject *method, PyObject **objects, Py_ssize_t count)
 {
-    bool is_list = PyList_CheckExact(key), found = is_list || PyUnicode_CheckExact(key);
-    depend(deps, is_list ? shadow_contents(shadow_find(key)) : 0);
-    for (Py_ssize_t i = 0; found && i < (is_list ? Py_SIZE(key) : 1); i++) {
-        PyObject *name = is_list ? PyList_GET_ITEM(key, i) : key;
-        depend(deps, (found = PyUnicode_CheckExact(name)) ? key_read(shadow_find(table), key_of(name)) : 0);
-    }
-    return found;
+    PyObject *function = Py_XNewRef(class_attribute(Py_TYPE(objects[0]), method).value);
+    Arguments arguments = {objects, (Node[3]){0}, count, count, NULL};
+    call_model(step, deps, function ? model_of(function) : NULL, function, &arguments);
+    Py_XDECREF(function);
 }
 
 void
@@ -108,9 +106,6 @@ item_read(Step *step, Dependences *deps, PyObject *container, PyObject *key)
         Py_ssize_t index = locate(deps, container, key);
         Shadow *shadow = shadow_find(container);
         depend(deps, shadow && index >= 0 ? index_read(shadow, index) : 0);
-    }
-    else if (kind == KIND_TABLE && read_columns(deps, container, key)) {
-        return;
     }
     else if (PySlice_Check(key)) {
         PySliceObject *slice = (PySliceObject *)key;
@@ -131,6 +126,10 @@ item_read(Step *step, Dependences *deps, PyObject *container, PyObject *key)
 void
 item_load(Step *step, Dependences *deps, PyObject *container, PyObject *key)
 {
+    if (known_kind(container) == KIND_TABLE) {
+        on_table(step, deps, names->getitem_, (PyObject *[]){container, key}, 2);
+        return;
+    }
     item_read(step, deps, container, key);
     if (known_kind(container) == KIND_DEFAULT_DICT && !key_slot(shadow_find(container), key_of(key))) {
         call_default_factory(step, deps, container);
@@ -174,12 +173,9 @@ item_store(Step *step, Dependences *deps, PyObject *container, PyObject *key, Py
             index_write(sequence_of(container), index, stored);
         }
     }
-    else if (kind == KIND_TABLE && PyUnicode_CheckExact(key)) {
+    else if (kind == KIND_TABLE) {
         depend(deps, node);
-        depend(deps, shadow_of(container)->base); /* the rows that the values are aligned with */
-        reach(step, deps, value, VALUE);
-        Node stored = step_commit(step, deps);
-        name_write(shadow_of(container), identity, stored);
+        on_table(step, deps, names->setitem_, (PyObject *[]){container, key, value}, 3);
     }
     else if (identity && is_keyed(kind)) {
         Node place = step_commit(step, deps);

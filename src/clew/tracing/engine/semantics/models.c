@@ -27,6 +27,7 @@ read_local(Step *step, Dependences *deps, PyObject *name)
 
 /* The fields of an `Access`, which models/plans/accesses.py describes. */
 enum { EFFECT, TARGET, NAME, SOURCE };
+#define RESULT Py_Ellipsis
 
 static PyObject **
 access_at(PyObject *accesses, Py_ssize_t i, Effect *effect)
@@ -50,6 +51,9 @@ begin_accesses(Step *step, Dependences *deps, PyObject *accesses)
         else if (!effect) {
             depend(deps, step_assume(step, access[NAME]));
         }
+        else if (target == RESULT && !(step->flags & GATHERING)) {
+            depend(deps, key_read(shadow_find(access[SOURCE]), key_of(access[NAME])));
+        }
         else if (effect & ALL && target != Py_None) {
             depend(deps, key_read(shadow_find(target), key_of(access[NAME])));
         }
@@ -66,10 +70,16 @@ finish_accesses(Step *step, PyObject *accesses)
     Effect effect;
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(accesses); i++) {
         PyObject **access = access_at(accesses, i, &effect);
+        if (access[TARGET] == RESULT && !(step->flags & GATHERING)) {
+            continue;
+        }
         if (access[NAME] != Py_None && effect & CHANGE) {
             Node copied = key_read(shadow_find(access[SOURCE]), key_of(access[NAME]));
-            shadow_of(access[TARGET])->named = true;
-            key_write(shadow_of(access[TARGET]), key_of(access[NAME]), step_storing(step, copied));
+            Shadow *target = access[TARGET] != RESULT ? shadow_of(access[TARGET])
+                             : step->copy             ? step->copy
+                                                      : (step->copy = shadow_new());
+            target->named = true;
+            key_write(target, key_of(access[NAME]), step_storing(step, copied));
         }
         else if (effect & RESET) {
             shadow_reset(shadow_of(access[TARGET]), step->last);
@@ -154,6 +164,9 @@ model_apply(Step *step, Dependences *deps, const Model *model, PyObject *callabl
         }
         if (added && arguments->positional > 1) { /* `max(a, b, key=f)` does not iterate over `a` */
             effect &= ~(Effect)EACH;
+        }
+        if (plan && model->special == SPECIAL_COLUMNS && kind_of(arguments->objects[i]) == KIND_TABLE) {
+            effect = 0; /* the plan speaks for it */
         }
         depend(deps, arguments->nodes[i]);
         if (!is_scalar(arguments->objects[i])) {

@@ -27,7 +27,7 @@ typedef struct {
     uint32_t flags, clock;
     Site site;
     Site origin;  /* in a library's code, the site of the user's step that led here */
-    Shadow *copy; /* for the dict that it returns */
+    Shadow *copy; /* for the dict or table that it returns */
     Node *result;
     Effect reads;    /* how it reads what its callbacks return */
     Node last, bare; /* its node, under `control` and under `firm` */

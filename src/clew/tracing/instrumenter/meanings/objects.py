@@ -5,11 +5,13 @@ from functools import cache
 
 from clew.bytecode.flat import Instruction
 from clew.bytecode.versions import VERSION, Action, Kind
+from clew.catalogue import guessed
 from clew.tracing.instrumenter.machine import Machine, Operand, Turn, Variable
 from clew.tracing.instrumenter.meanings.registry import loaded, means
 from clew.tracing.instrumenter.values import NULL, Fact, Value, merge
 from clew.tracing.summary import FIRST_LOCAL, FLAGS, NOTHING, SCRATCH
 
+_GIVING_TABLES = guessed("gives_table")
 _ARITHMETIC = {
     "+": "add",
     "-": "sub",
@@ -66,6 +68,8 @@ def _load_attribute(machine: Machine, turn: Turn) -> Sequence[Value]:
     operands = turn.places("class", "owner", "module")
     result = machine.step("LOAD_SUPER" if len(operands) == 2 else "LOAD_ATTRIBUTE", turn.merged(), operands, name)
     result = loaded(machine.flat.operand(turn.instruction), result)
+    if not machine.is_hidden and machine.flat.operand(turn.instruction) in _GIVING_TABLES:
+        result = result._replace(fact=Fact.GATHERER)
     if len(turn.effect.pushes) == 1:
         return [result]
 
@@ -83,7 +87,12 @@ def _store_attribute(machine: Machine, turn: Turn) -> Sequence[Value]:
 
 @means(Action.LOAD_ITEM, Action.DELETE_ITEM)
 def _load_item(machine: Machine, turn: Turn) -> Sequence[Value]:
-    return turn.pushing(machine.step(turn.effect.action.name, turn.merged(), turn.places()))
+    is_guessed = not machine.is_hidden and turn.stack[-1].fact is not Fact.CONSTANT
+    flags = FLAGS["GATHERING"] * (is_guessed and turn.instruction in machine.facts.masked)
+    result = machine.step(turn.effect.action.name, turn.merged(), turn.places(), flags=flags)
+    if flags:
+        turn.after = lambda: machine.look(len(machine.stack) - 1, "GATHERED", *result.registers)
+    return turn.pushing(result)
 
 
 @means(Action.STORE_ITEM, Action.ADD_ENTRY)

@@ -9,6 +9,7 @@ _DELIVERS = STORES | {Action.STORE_ITEM, Action.ADD_ENTRY, Action.APPEND, Action
 _COMPARING = (Action.COMPARE, Action.CONTAINS, Action.IS)
 _FORMATTING = (Action.FORMAT, Action.BUILD_STRING)
 _CALLS = (Action.CALL, Action.CALL_UNPACKED)
+_HANDING_ON = (Action.CALL, Action.FORMAT, Action.BUILD_TUPLE, Action.BUILD_LIST, Action.BUILD_DICT)
 
 
 def _capture(machine: Machine, place: int, register: int, search: bool = False) -> None:
@@ -20,7 +21,8 @@ class Capture(Observer):
 
     is_exact = True
 
-    def __init__(self) -> None:
+    def __init__(self, arguments: bool) -> None:
+        self._arguments = arguments
         self._latest: Value | None = None
         """What the instruction before has left on the stack, and had captured."""
 
@@ -28,6 +30,10 @@ class Capture(Observer):
         action, latest, self._latest = turn.effect.action, self._latest, None
         if action in _COMPARING:
             for place in turn.places():
+                if machine.stack[place].offsets and machine.stack[place].fact is Fact.NONE:
+                    _capture_anew(machine, place, machine.stack[place])
+        if self._arguments and action in _HANDING_ON:
+            for place in turn.places("argument", "item", "value"):
                 if machine.stack[place].offsets and machine.stack[place].fact is Fact.NONE:
                     _capture_anew(machine, place, machine.stack[place])
         places = turn.places("value", "item", "condition") if action in _DELIVERS else []
@@ -67,6 +73,8 @@ def _is_subterm(machine: Machine, turn: Turn) -> bool:
 
 
 def _capture_anew(machine: Machine, place: int, value: Value) -> None:
-    register = machine.node(value, machine.temporary())
-    machine.stack[place] = value._replace(offsets=(), registers=(register,))
+    register, old = machine.node(value, machine.temporary()), machine.stack[place]
+    for each in range(len(machine.stack)):  # a copy, as in `a < b < c`, must not make the site's node again
+        if each == place or (old.offsets and machine.stack[each] is old):
+            machine.stack[each] = value._replace(offsets=(), registers=(register,))
     _capture(machine, place, register)

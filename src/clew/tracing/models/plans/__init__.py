@@ -8,7 +8,18 @@ A plan is given the callable and its arguments just before the call. For a callb
 already bound. It must not run the program's code, import or raise: it leaves bad arguments for the call to complain of.
 """
 
-from clew.tracing.models.plans import arrays, databases, files, imports, logs, namespaces, settings, streams, threads  # noqa: F401
+from clew.tracing.models.plans import (  # noqa: F401
+    arrays,
+    databases,
+    files,
+    imports,
+    logs,
+    namespaces,
+    settings,
+    streams,
+    tables,
+    threads,
+)
 from clew.tracing.models.plans.accesses import PLANS, Access, Arguments, Keywords, plan, state
 from clew.tracing.models.plans.aliases import stands_for
 

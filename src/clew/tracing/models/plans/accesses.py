@@ -17,6 +17,9 @@ REPLACES = WRITES | EFFECTS["RESET"]
 WRECKS = READS_ALL | EFFECTS["WRECK"] | EFFECTS["BOUNDED"] | EFFECTS["KEEPS"]
 CALLS = EFFECTS["CALLS"] | EFFECTS["SHAPE"] | EFFECTS["KEEPS"]
 
+RESULT = ...
+"""As the target of a write to a name: what the call returns. If the engine will not see that, the name is read."""
+
 
 class Access(NamedTuple):
     """An effect on an object or, given a `name`, on that key of a dict; with no object, on that local variable.
@@ -28,7 +31,7 @@ class Access(NamedTuple):
     target: object
     name: str | None = None
     source: object = None
-    """For a write to a name, the dict that it is copied from."""
+    """For a write to a name, the dict or table that it is copied from."""
 
 
 class State:
