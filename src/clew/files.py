@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -31,6 +32,11 @@ class Content(Enum):
     OTHER = "a report"
 
 
+def decoded(data: bytes) -> str:
+    """Like `os.fsdecode`, but it takes any bytes on Windows too."""
+    return bytes.decode(data, sys.getfilesystemencoding(), "surrogateescape")
+
+
 def _content_of(path: str) -> Content:
     head = b""
     with suppress(OSError), FileIO(path) as file:
@@ -41,7 +47,7 @@ def _content_of(path: str) -> Content:
     if head.startswith(RECORDING_HEADER):
         return Content.RECORDING
     is_script = head.startswith(b"#!") and b"python" in head.partition(b"\n")[0]
-    return Content.SOURCE if is_script or path.endswith((".py", ".pyi", ".pyw")) else Content.OTHER
+    return Content.SOURCE if is_script or path.lower().endswith((".py", ".pyi", ".pyw")) else Content.OTHER
 
 
 def _is_same(found: os.stat_result, other: str | int) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from clew.checked.results import Lines
 from clew.errors import ClewError
+from clew.files import decoded
 
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _DIFF = [
@@ -38,8 +39,8 @@ def _git(directory: str, *arguments: str, given: str = "", **variables: str) -> 
     except OSError as error:
         raise ClewError(f"finding what has changed needs the git program: {error.strerror}") from None
     if done.returncode and done.stderr:
-        raise ClewError(f"git cannot tell what has changed: {os.fsdecode(done.stderr).strip()}")
-    return os.fsdecode(done.stdout)
+        raise ClewError(f"git cannot tell what has changed: {decoded(done.stderr).strip()}")
+    return decoded(done.stdout)
 
 
 def repository_root(home: str) -> str:

@@ -28,12 +28,13 @@ class TestNames:
     def __init__(self, patterns: Iterable[str]) -> None:
         self.patterns = list(patterns)
         telling = ["conftest.py", *(each for each in self.patterns if not fnmatch("module.py", each))]
-        self._patterns = [(each.count("/") + 1, re.compile(translate(each)).match) for each in telling]
+        spelled = map(os.path.normcase, telling)
+        self._patterns = [(each.count(os.sep) + 1, re.compile(translate(each)).match) for each in spelled]
         self.is_directory_of_tests = cache(self._search)
 
     def is_test(self, path: str) -> bool:
-        parts = path.split(os.sep)
-        return any(matches("/".join(parts[-count:])) for count, matches in self._patterns)
+        parts = os.path.normcase(path).split(os.sep)
+        return any(matches(os.sep.join(parts[-count:])) for count, matches in self._patterns)
 
     def _search(self, directory: str) -> bool:
         paths = (os.path.join(folder, name) for folder, _, names in os.walk(directory) for name in names)

@@ -43,8 +43,12 @@ class StandardStream:
                 os.register_at_fork(after_in_child=self._release)
 
     def divert(self, other: "StandardStream") -> None:
-        """Send what the program writes here to the other stream, and keep this one for clew."""
-        if self._copy >= 0 and self._stream is self._original:
+        """Send what the program writes here to the other stream, and keep this one for clew.
+
+        On Windows, the `sys.stdout` that Python makes for a console can write to nothing else.
+        """
+        is_console = os.name == "nt" and os.isatty(self._descriptor)
+        if self._copy >= 0 and self._stream is self._original and not is_console:
             with suppress(ClewError):
                 os.dup2(other.descriptor(), self._descriptor)
 

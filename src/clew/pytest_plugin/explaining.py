@@ -14,7 +14,7 @@ from clew.errors import ClewError
 from clew.pytest_plugin import internals
 from clew.pytest_plugin.arguments import Request
 from clew.pytest_plugin.collecting import Collecting
-from clew.report.terminal import harmless
+from clew.report.terminal import harmless, legible
 from clew.report.why.failures import as_json, as_text, chain_of
 from clew.slicing.why.distances import distances
 from clew.slicing.why.suspects import Line
@@ -117,7 +117,7 @@ class Explaining:
                 each.remark = each.remark or f"No change was tried, as {lab.hindrance}."
         most = _SUSPECTS[max(0, min(session.config.option.verbose, len(_SUSPECTS) - 1))]
         for report, finding in zip(self._reports, findings.all, strict=True):
-            internals.add_section(report, "why", as_text(findings, finding, most))
+            internals.add_section(report, "why", legible(as_text(findings, finding, most)))
         try:
             if self._destination:
                 with chdir(self._recorder.home):

@@ -14,7 +14,7 @@ from clew.errors import ClewError
 from clew.pytest_plugin.arguments import Request
 from clew.pytest_plugin.collecting import Collecting
 from clew.report.checked.requests import check_destinations, parse_minimum, parse_requests, shortfall, write_reports
-from clew.report.terminal import harmless
+from clew.report.terminal import harmless, legible
 
 if TYPE_CHECKING:
     from clew.pytest_plugin.trying import Trying
@@ -128,7 +128,7 @@ class Reporting:
         if self._texts or self._warnings or self._failure:
             terminalreporter.section("checked coverage")
         for text in self._texts:
-            terminalreporter.line(text)
+            terminalreporter.line(legible(text))
         for warning in self._warnings:
             terminalreporter.line(f"clew: {harmless(warning)}", yellow=True)
         if self._failure:

@@ -2,6 +2,8 @@
 
 import os
 import shlex
+import signal
+import subprocess
 import sys
 
 import pytest
@@ -18,6 +20,7 @@ from clew.tracing.isolation import isolate
 
 _RECORDER = pytest.StashKey[Recorder]()
 _EARLY = "clew.pytest_plugin.early"
+_PYTEST = ("pytest", "py.test", "-mpytest")
 
 
 def _wanted(request: Request, home: str) -> Wanted:
@@ -39,6 +42,14 @@ def _wanted(request: Request, home: str) -> Wanted:
     )
 
 
+def _become(command: list[str]) -> None:
+    """Windows cannot replace a process, so there this one waits for the new, and leaves Ctrl-C to it."""
+    if os.name != "nt":
+        os.execv(command[0], command)
+    signal.signal(signal.SIGINT, lambda *_: None)
+    os._exit(min(subprocess.call(command), 255))  # the status of a crash does not fit
+
+
 def _restart_tracing_first(config: pytest.Config) -> None:
     """A plugin has imported measured code. If this process is pytest's own, start it again with clew loaded first.
 
@@ -46,17 +57,17 @@ def _restart_tracing_first(config: pytest.Config) -> None:
     """
     arguments = list(map(str, config.invocation_params.args))
     command = sys.orig_argv[: len(sys.orig_argv) - len(arguments)]
-    is_own = command + arguments == sys.orig_argv and os.path.basename(command[-1]) in ("pytest", "py.test", "-mpytest")
-    if is_own and not sys.gettrace() and os.name == "posix" and not any(_EARLY in each for each in arguments):
+    is_own = command + arguments == sys.orig_argv and os.path.basename(command[-1]).removesuffix(".exe") in _PYTEST
+    if is_own and not sys.gettrace() and not any(_EARLY in each for each in arguments):
         end = arguments.index("--") if "--" in arguments else len(arguments)
         arguments[end:end] = ["-o", f"addopts={shlex.join(['-p', _EARLY, *config.getini('addopts')])}"]
-        os.execv(sys.executable, [sys.executable, *command[1:], *arguments])
+        _become([sys.executable, *command[1:], *arguments])
 
 
 def recorder_of(config: pytest.Config) -> Recorder:
     """Start tracing, unless that has been done."""
     if _RECORDER not in config.stash:
-        request, home = request_of(config), os.getcwd()
+        request, home = request_of(config), os.path.realpath(os.curdir)
         settings, tests = read_settings(home), TestNames(config.getini("python_files"))
         scope = Scope(_wanted(request, home), [home, str(config.rootpath)], settings.untraced, tests)
         if scope.already_imported():

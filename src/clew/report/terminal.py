@@ -29,8 +29,12 @@ def harmless(text: str) -> str:
     return text.translate(_CONTROLS)
 
 
-def legible(text: str, encoding: str) -> str:
-    """Fit text to an encoding, such as the code page of a pipe on Windows. What that lacks is shown as an escape."""
+def legible(text: str, encoding: str = "") -> str:
+    """Fit text to an encoding, or else to standard output's. A pipe on Windows has a code page, which lacks much.
+
+    Left to itself, pytest would escape the whole text, with its line breaks.
+    """
+    encoding = encoding or getattr(sys.__stdout__, "encoding", "utf-8")
     if "?" in "└├│←→".encode(encoding, "replace").decode(encoding):
         text = _DRAWING.sub(lambda found: found[0].translate(_IN_ASCII), text)
     return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -45,14 +45,17 @@ def _matching(pattern: str) -> list[str]:
 
 
 def _files(given: str) -> list[str]:
-    return _matching(os.path.join(glob.escape(given), f"{DEFAULT_FILE}*")) if os.path.isdir(given) else [given]
+    """The shells of Windows leave a pattern to the command."""
+    if os.path.isdir(given):
+        return _matching(os.path.join(glob.escape(given), f"{DEFAULT_FILE}*"))
+    return [given] if os.path.exists(given) or given == glob.escape(given) else _matching(given)
 
 
 def run(request: Request) -> int:
     paths = [path for given in request.inputs for path in _files(given)] or _matching(
         f"{glob.escape(results_file())}.*"
     )
-    project, parts = Project(os.getcwd(), request.rcfile), [Results() for _ in paths]
+    project, parts = Project(os.path.realpath(os.curdir), request.rcfile), [Results() for _ in paths]
     for part, results in zip(parts, map(Results.load, paths), strict=True):
         part.merge(results, project.mapping(results.paths()))
     Results.combined(parts).save(request.output)

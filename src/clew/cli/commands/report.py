@@ -49,7 +49,7 @@ def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> Request:
 
 
 def run(request: Request) -> int:
-    home, requests = os.getcwd(), parse_requests(request.format)
+    home, requests = os.path.realpath(os.curdir), parse_requests(request.format)
     minimum = parse_minimum(request.fail_under, read_settings(home).fail_under)
     diff = None if request.diff is None else Diff(request.diff, home)
     check_destinations(requests, request.results)

@@ -90,9 +90,10 @@ def through_coverage(analysis: "Analysis", kind: str) -> bytes:
     with project.coverage(is_relative) as coverage, tempfile.TemporaryDirectory() as directory:
         lines, copies = {}, os.path.join(os.path.realpath(directory), "copies", "")
         for file in analysis.whole_files:
-            path = os.path.join(project.home, file.path)
+            path = os.path.normpath(os.path.join(project.home, file.path))
             if harmless(path) != os.path.realpath(path):  # it would choke on the name, or report a link's target
-                files.write(copy := copies + harmless(file.path).lstrip("/"), Path(path).read_bytes())
+                name = os.path.splitdrive(os.path.normpath(harmless(file.path)))[1].lstrip(os.sep)
+                files.write(copy := copies + name, Path(path).read_bytes())
                 path = copy
             elif is_relative:
                 path = os.path.normpath(file.path)
@@ -102,4 +103,6 @@ def through_coverage(analysis: "Analysis", kind: str) -> bytes:
         report = coverage.xml_report if kind == "xml" else coverage.lcov_report
         report(list(lines), outfile=os.path.join(directory, kind))
         text = Path(directory, kind).read_bytes()
-        return text.replace(os.fsencode(copies), b"").replace(os.fsencode(copies.replace(os.sep, ".")), b"")
+        for separator in (os.sep, "/", "."):
+            text = text.replace(os.fsencode(copies.replace(os.sep, separator)), b"")
+        return text

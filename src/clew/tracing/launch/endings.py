@@ -11,7 +11,7 @@ from typing import ClassVar
 from clew.tracing import engine
 from clew.tracing.recording import Ending
 
-_FATAL = {getattr(_signal, name): name for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(_signal, name)}
+_FATAL = {getattr(_signal, name): name for name in ("SIGTERM", "SIGHUP") if hasattr(_signal, name)}
 
 
 class LastWords(int):

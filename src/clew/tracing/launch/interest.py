@@ -1,12 +1,12 @@
 """What to observe of a run besides its graph, and the observing of it."""
 
-import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+from clew.files import decoded
 from clew.tracing import engine
 from clew.tracing.engine import Mark
 from clew.tracing.launch.children import Children
@@ -61,6 +61,7 @@ class Observation:
         """Text reaches the buffer late, during some other write, so bytes count only where no text will do. Last
         of all comes what no traced line wrote, such as a traceback."""
         self._step, self._writer, self._pieces = Mark(), Mark(), list[str]()
+        self._is_noted = False
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -94,7 +95,8 @@ class Observation:
 
     def _end_step(self) -> None:
         pieces, self._pieces = self._pieces, []
-        self._keep(str, self._writer, "".join(pieces))
+        if not self._is_noted:
+            self._keep(str, self._writer, "".join(pieces))
 
     def _hear(self, is_output: bool, text: str) -> None:
         """One `print` is several writes. A step that was folded has the node of all that are like it."""
@@ -105,12 +107,16 @@ class Observation:
             self._pieces = recent
         self._step, self._writer = step, step | returned
         self._pieces += [text] * (self._interest.printed != ())
+        self._is_noted = self._notes_writes and text.endswith("\n")
+        if self._is_noted:  # now, as the tape may have ended by the next write
+            self._keep(str, self._writer, "".join(self._pieces))
+            del self._pieces[:-8]
         if is_output:
             self._output |= self._writer
 
     def _hear_bytes(self, data: bytes) -> None:
         step, returned = self._tracer.current()
-        self._keep(bytes, step | returned, os.fsdecode(bytes(data)))
+        self._keep(bytes, step | returned, decoded(bytes(data)))
 
     def _variables(self, namespace: dict[str, Any]) -> dict[str, Mark]:
         interest = self._interest

@@ -8,6 +8,7 @@ import marshal
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from io import FileIO
 from types import CodeType
 from typing import Any, NamedTuple
@@ -115,8 +116,9 @@ class Reader:
             known.offset += end
             self._take_in(entry, known)
             if entry.is_last:
-                os.remove(path)
-                del self._progress[path]
+                with suppress(PermissionError):  # on Windows, the writer has yet to close it
+                    os.remove(path)
+                    del self._progress[path]
             ours = known.sites
             slices = {name: {ours[each] for each in sites & ours.keys()} for name, sites in entry.slices.items()}
             yield slices, entry.executed

@@ -30,7 +30,7 @@ def _trace(journal: str) -> None:
 def _is_wanted() -> bool:
     """Clew cannot trace itself."""
     words = getattr(sys, "orig_argv", ["clew"])
-    is_clew = any(os.path.basename(each) == "clew" for each in words[:3])
+    is_clew = any(os.path.basename(each) in ("clew", "clew.exe") for each in words[:3])
     return not (is_clew or sys.flags.inspect or any(each.startswith(_UNTRACED) for each in words))
 
 

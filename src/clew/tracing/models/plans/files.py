@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from io import FileIO
 from typing import Any
 
+from clew.files import decoded
 from clew.tracing.engine import Mark, read
 from clew.tracing.models.names import attribute, inherited, is_a, is_named
 from clew.tracing.models.plans.accesses import (
@@ -51,7 +52,7 @@ def _spelling(value: Any) -> str | None:
     if is_a(value, str):
         return text_of(value)
     if is_a(value, bytes):
-        return os.fsdecode(bytes.__bytes__(value))
+        return decoded(value)
     if is_named(value, "pathlib.PurePath", "pathlib._local.PurePath"):
         parts = listed(attribute(value, "_raw_paths")) or listed(attribute(value, "_parts"))
         return os.path.join(".", *(_spelling(part) or "" for part in parts))
