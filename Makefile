@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ENGINE := $(wildcard src/clew/tracing/engine/*/*.[ch])
 
-.PHONY: demo test lint headers test-all
+.PHONY: demo test lint headers test-all test-windows
 
 demo: .venv/installed
 	$(BIN)/clew slice --printed "Total due" examples/invoice.py
@@ -26,6 +26,10 @@ headers: .venv/installed
 # Every supported Python, the sanitizers, and installing from a wheel, an sdist and git.
 test-all: .venv/installed-lint
 	$(BIN)/nox
+
+# A wheel for Windows, under Wine. ARGS go to tools/windows.py.
+test-windows: .venv/installed-wine
+	$(BIN)/python -m tools.windows $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -5,6 +5,7 @@ import pytest
 from tests.running import Project
 
 os.environ["CLEW_VERIFY"] = "1"  # every summary that a test makes, in this process or another
+os.environ["PYTHONIOENCODING"] = "utf-8"  # what tests read from a pipe, which on Windows has a code page
 
 
 @pytest.fixture(scope="session", autouse=True)

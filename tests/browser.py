@@ -9,7 +9,6 @@ A test that uses this is marked `browser`. An error in a page's script fails the
 """
 
 import base64
-import fcntl
 import json
 import os
 import select
@@ -33,6 +32,8 @@ class Browser:
         self._session, self._count, self._unread, self._events = None, 0, b"", []
 
     def __enter__(self):
+        import fcntl
+
         program = next(filter(None, map(shutil.which, _NAMES)), None)
         assert program, "Chromium is not on the PATH; install it, or leave these tests out with -m 'not browser'"
         self._profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)

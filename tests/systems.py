@@ -5,21 +5,10 @@ import sys
 import pytest
 
 IS_WINDOWS = sys.platform == "win32"
-_LACKED_BY_WINDOWS = (
-    "fork",
-    "file modes",
-    "resource limits",
-    "POSIX signals",
-    "FIFOs",
-    "/dev",
-    "/proc",
-    "a POSIX shell",
-)
+LINKS = "symbolic links that need no privilege"
+on_windows = pytest.mark.skipif(not IS_WINDOWS, reason="only Windows has this")
 
 
 def needs(*features):
-    """Return a mark that skips a test, and says what is lacking."""
-    if features == ("Windows",):
-        return pytest.mark.skipif(not IS_WINDOWS, reason="only Windows has this")
-    assert set(features) <= set(_LACKED_BY_WINDOWS)
+    """Return a mark that skips a test on Windows, and says what that lacks."""
     return pytest.mark.skipif(IS_WINDOWS, reason=f"Windows lacks {' and '.join(features)}")

@@ -11,6 +11,7 @@ import pytest
 from clew import ClewError, files
 from clew.checked.results import Results
 from clew.files import Content
+from tests.systems import LINKS, needs
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +19,7 @@ def _here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@needs("file modes", LINKS)
 def test_a_file_keeps_its_mode_and_a_link_stays_a_link(tmp_path):
     (real := tmp_path / "real.md").write_text("old")
     real.chmod(0o640)
@@ -30,6 +32,7 @@ def test_a_file_keeps_its_mode_and_a_link_stays_a_link(tmp_path):
     assert all(map(os.path.islink, ("link", "dangling")))
 
 
+@needs("FIFOs")
 def test_a_pipe_is_written_through(tmp_path):
     os.mkfifo("pipe")
     writer = threading.Thread(target=files.write, args=("pipe", bytes(200_000)))
@@ -39,12 +42,13 @@ def test_a_pipe_is_written_through(tmp_path):
     assert (tmp_path / "pipe").is_fifo()
 
 
-@pytest.mark.parametrize("name", ["lib.py", "tool", "link", "results", "input.txt"])
+@pytest.mark.parametrize("name", ["lib.py", "tool", pytest.param("link", marks=needs(LINKS)), "results", "input.txt"])
 def test_source_and_results_are_not_replaced(tmp_path, name):
     (tmp_path / "lib.py").write_text("x = 1")
     (tmp_path / "tool").write_text("#!/usr/bin/env python3\n")
     (tmp_path / "input.txt").write_text("x = 1")
-    (tmp_path / "link").symlink_to("lib.py")
+    if name == "link":
+        (tmp_path / "link").symlink_to("lib.py")
     Results().save("results")
     before = (tmp_path / name).read_bytes()
     with pytest.raises(ClewError, match=f"will not write over {name}"):
@@ -77,6 +81,7 @@ def test_no_command_replaces_source(project, command):
     assert [path.read_text() for path in paths] == ["import lib\nresult = lib.x\n", "x = 1\n"]
 
 
+@needs("a limit on the size of files")
 def test_a_write_that_fails_leaves_the_old_file(project):
     project.write("import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))\nresult = 1\n")
     page = project.write("old", "page.html")
@@ -95,6 +100,7 @@ def test_the_answer_does_not_go_where_the_program_sent_its_output(project):
     assert (project.directory / "log").read_text() == "3\n"
 
 
+@needs("/dev/stdout")
 def test_standard_output_by_name_is_appended_to(project):
     project.write("x = 1")
     log = project.write("earlier\n", "log")
@@ -106,6 +112,7 @@ def test_standard_output_by_name_is_appended_to(project):
 @pytest.mark.parametrize(
     ("redirection", "reason"), [(">&-", "it is closed"), (">/dev/full", "No space left on device")]
 )
+@needs("/dev/full", "a shell that can close a descriptor")
 def test_standard_output_that_cannot_be_written_is_one_line(project, command, redirection, reason):
     project.write("x = 1")
     line = f"'{sys.executable}' -m clew {command} main.py {redirection}"
@@ -116,7 +123,7 @@ def test_standard_output_that_cannot_be_written_is_one_line(project, command, re
 @pytest.mark.parametrize("command", ["slice --var x", "why --var x", "cfg", "dis"])
 def test_a_narrow_locale(project, command):
     project.write("x = '出口' + chr(0x5317)")
-    narrow = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    narrow = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "PYTHONIOENCODING": ""}
     assert r"\u51fa\u53e3" in project.clew(*command.split(), "main.py", env=narrow).stdout
 
 

@@ -2,6 +2,7 @@
 
 python -m tools.windows [--python 3.13] [PYTEST_ARGUMENT...]
 
+With no argument for pytest it runs them all, and then those of tests/wine, which compare Windows with this system.
 It needs Debian and micromamba. Python for Windows and Wine's drive are kept in .windows/.
 """
 
@@ -11,12 +12,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
 ROOT = Path(__file__).parent.parent.resolve()
-HOME = ROOT / ".windows"
+HOME = (ROOT / ".windows").resolve()
 COMPILER = "x86_64-w64-mingw32-gcc"
-PACKAGES = {"wine": ["wine", "wine64"], COMPILER: ["gcc-mingw-w64-x86-64-win32"]}
+PACKAGES = {"wine": ["wine", "wine64"], COMPILER: ["gcc-mingw-w64-x86-64-win32"], "clang": ["clang"]}
+VERSION = "CLEW_WINDOWS_PYTHON"
+"""The variable that tells tests/wine which Python to use."""
 
 
 def run(*command: str | Path, cwd: Path = ROOT, **variables: str) -> None:
@@ -39,15 +44,29 @@ class Windows:
 
     def __init__(self, version: str) -> None:
         self.version, self.tag, self.home = version, version.replace(".", ""), HOME / version
+        self.packages = self.home / "Lib" / "site-packages"
         folders = self.home, self.home / "Library" / "bin", self.home / "Scripts"
-        self.environment = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")} | {
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PIP_", "PYTHON"))}
+        self.environment = inherited | {
             "WINEPREFIX": str(HOME / "wine"),
             "WINEDEBUG": "-all",
-            # Microsoft's C runtime, which comes with Python, and no offer to install Mono or Gecko.
-            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,wbemprox,winedbg.exe=",
+            # Microsoft's C runtime, which comes with Python, and no debugger, devices, or offer of Mono or Gecko.
+            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,wbemprox,winedbg.exe,winebus.sys,wineusb.sys=",
             "WINEPATH": ";".join(map(on_drive, folders)),
             "LC_ALL": "C.UTF-8",  # for the names of files; Python's code page is still 1252
         }
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Wine's services would else start for each command, and keep its pipes open."""
+        quietly = {"env": self.environment, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        (HOME / "wine").mkdir(parents=True, exist_ok=True)
+        subprocess.run(["wineserver", "--persistent"], **quietly)
+        try:
+            subprocess.run(["wine", "winecfg", "-v", "win10"], check=True, **quietly)
+            yield
+        finally:
+            subprocess.run(["wineserver", "--kill"], **quietly)
 
     def wine(self, *command: str | Path) -> int:
         """Python under Wine can use a pipe for a standard stream, but not a terminal or a file."""
@@ -66,7 +85,8 @@ class Windows:
         if not (self.home / "python.exe").exists():
             where = "--platform", "win-64", "--prefix", self.home, "--channel", "conda-forge"
             run("micromamba", "create", "--quiet", "--yes", *where, f"python={self.version}", "pip")
-        self.wine("winecfg", "-v", "win10")
+        # Wine 8 aborts at a call of CopyFile2. Without it, `shutil` copies as it does before Python 3.12.
+        (self.packages / "wine.pth").write_text('import _winapi; vars(_winapi).pop("CopyFile2", None)\n')
 
     def build_wheel(self, directory: Path) -> Path:
         """By way of the sdist and setup.py, as for any system. The headers for Windows are found before the host's."""
@@ -83,12 +103,13 @@ class Windows:
 
     def install(self, wheel: Path) -> None:
         """pip is slow under Wine, so it installs only what has a command. It still checks that the rest is there."""
-        packages = self.home / "Lib" / "site-packages"
+        packages = self.packages
         system = "--python-platform=windows", f"--python-version={self.version}", "--only-binary=:all:"
         run(sys.executable, "-m", "uv", "pip", "install", "--quiet", *system, "--target", packages, f"{wheel}[test]")
         run(sys.executable, "-m", "uv", "pip", "uninstall", "--quiet", "--target", packages, "clew", "pytest")
         run(sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", wheel.parent, "pytest")
-        self.python("-m", "pip", "install", "--quiet", "--no-index", *map(on_drive, wheel.parent.glob("*.whl")))
+        wheels = map(on_drive, wheel.parent.glob("*.whl"))
+        self.python("-m", "pip", "install", "--quiet", "--no-index", "--no-compile", *wheels)
 
 
 def main() -> None:
@@ -98,9 +119,12 @@ def main() -> None:
     install_programs()
     windows = Windows(options.python)
     windows.create()
-    with tempfile.TemporaryDirectory() as directory:
+    with windows.running(), tempfile.TemporaryDirectory() as directory:
         windows.install(windows.build_wheel(Path(directory)))
-    windows.python("-m", "pytest", "-q", "-rs", *arguments)
+        selection = arguments or ["-n", "auto"]
+        windows.python("-m", "pytest", "-q", "-rsfE", "-m", "not browser and not graphviz", *selection)
+        if not arguments:
+            run(sys.executable, "-m", "pytest", "-q", "tests/wine", **{VERSION: options.python})
 
 
 if __name__ == "__main__":

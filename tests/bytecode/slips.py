@@ -6,7 +6,6 @@ import importlib.util
 import io
 import os
 import random
-import resource
 import signal
 import sys
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from clew.bytecode import Bytecode, Instr
 from tests.bytecode.corpus import nested
 
 _TESTS = Path(__file__).resolve().parent.parent
-_CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGILL, signal.SIGFPE)
+_CRASHES = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE")
 _RUNS = 10
 
 # Modules of the standard library that only compute, and a line that puts each to work.
@@ -123,9 +122,11 @@ def slips(count: int, seed: int) -> Iterator[Slip]:
 
 def crashes(program: CodeType) -> bool:
     """Run a program in a child process. An exception or an endless loop is not a crash."""
+    import resource
+
     if pid := os.fork():
         status = os.waitpid(pid, 0)[1]
-        return os.WIFSIGNALED(status) and os.WTERMSIG(status) in _CRASHES
+        return os.WIFSIGNALED(status) and signal.Signals(os.WTERMSIG(status)).name in _CRASHES
     try:
         faulthandler.disable()
         for stream in (1, 2):

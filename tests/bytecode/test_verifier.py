@@ -28,6 +28,7 @@ from clew.bytecode.versions import OPS, VERSION, Operand
 from tests.bytecode.corpus import library_code
 from tests.bytecode.edits import ONE, POP, before_body, edited, read, skipping
 from tests.bytecode.slips import crashes, slips
+from tests.systems import needs
 
 
 def flagged(source, flags):
@@ -243,7 +244,8 @@ def test_random_code_gets_an_answer():
     assert rules >= {"operand", "jump", "kind", "stack-underflow", "falls-off-end"}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits the child's memory")
+@needs("fork")
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS lacks a limit on address space")
 @pytest.mark.filterwarnings("ignore")
 def test_no_slip_that_assembles_crashes():
     assembled, crashed_unverified = 0, False

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,9 @@ import pytest
 
 from clew.cli import main
 from tests.checked.project import PRICES, TEST_PRICES, Project
+from tests.systems import IS_WINDOWS
+
+pytestmark = pytest.mark.skipif(IS_WINDOWS and not shutil.which("git"), reason="this Windows lacks git")
 
 GATE = ("--checked=shop", "--checked-diff=main", "--checked-fail-under=100")
 

@@ -1,7 +1,6 @@
 """Values that other processes make. Each line of the subject carries its verdict."""
 
 import multiprocessing
-import os
 import re
 import subprocess
 import sys
@@ -9,6 +8,7 @@ import sys
 import pytest
 
 from tests.checked.project import Project
+from tests.systems import needs
 
 TOOL = """\
 import sys
@@ -123,7 +123,7 @@ COMPARES = """
 """
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Python needs some of its environment there")
+@needs("a Python that starts with an empty environment")
 def test_a_process_cannot_tell_that_it_is_traced(tmp_path):
     project = Project(tmp_path, {"shows.py": SHOWS, "test_shows.py": COMPARES, "own/sitecustomize.py": ""})
     assert project.pytest().returncode == 0
@@ -191,7 +191,7 @@ print("ended by", result)
 """
 
 
-@pytest.mark.skipif(os.name == "nt", reason="a process is ended without a signal there")
+@needs("fork")
 def test_a_process_that_is_busy_in_c_can_still_be_terminated(tmp_path):
     run = Project(tmp_path, {"busy.py": BUSY}).python("-m", "clew", "slice", "--var", "result", "busy.py")
     assert "ended by -15" in run.stdout + run.stderr

@@ -1,10 +1,11 @@
 import os
-import pty
 import re
 import subprocess
 import sys
 
 import pytest
+
+from tests.systems import needs
 
 SHOP = """
     RATE = 3
@@ -122,13 +123,14 @@ def test_values_are_noted_without_running_the_programs_code(project):
 
 
 @pytest.mark.parametrize("on_terminal", [True, False])
+@needs("openpty", "select on pipes")
 def test_long_work_shows_progress_on_a_terminal_alone(on_terminal):
     """The work lasts until the spinner has been seen, or for ten times as long as that should take."""
     script = (
         "import select, sys; from clew.report import progress; progress._PATIENCE = 0.02\n"
         f"with progress.working('a [task]'): select.select([0], [], [], {60 if on_terminal else 0.2})"
     )
-    reader, writer = pty.openpty() if on_terminal else os.pipe()
+    reader, writer = os.openpty() if on_terminal else os.pipe()
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": writer}
     with subprocess.Popen([sys.executable, "-c", script], env={**os.environ, "TERM": "xterm"}, **streams) as child:
         os.close(writer)

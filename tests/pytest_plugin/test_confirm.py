@@ -12,6 +12,7 @@ import pytest
 from clew.mutation.changes import Change
 from tests.checked.project import Project
 from tests.mutation.test_operators import on_disk
+from tests.systems import needs
 
 SHOP = """\
 def price(count):
@@ -267,7 +268,8 @@ def eventually(condition):
         time.sleep(0.02)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a process can leave its group for good")
+@needs("/proc", "SIGKILL")
+@pytest.mark.skipif(sys.platform == "darwin", reason="there a process can leave its group for good")
 @pytest.mark.parametrize(
     ("ending", "forks"), [("SIGINT", True), ("SIGKILL", True), (None, True), ("SIGINT", False), ("SIGKILL", False)]
 )

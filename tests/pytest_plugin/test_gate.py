@@ -8,6 +8,7 @@ import pytest
 
 from clew.checked.results import Record, Results
 from tests.checked.project import PRICES, TEST_PRICES, VERDICTS, Project
+from tests.systems import LINKS, needs
 
 
 def clew(project, *arguments, **variables):
@@ -147,6 +148,7 @@ def test_code_that_was_imported_before_pytest_stays_in_the_total(tmp_path):
     assert project.report()["files"] == {"kit.py": {"checked": [4], "unchecked": [], "missing": [1, 2, 3]}}
 
 
+@needs(LINKS)
 def test_modules_that_are_linked_run_by_path_or_deleted(tmp_path):
     tests = """
         import importlib, pathlib, runpy
@@ -169,6 +171,7 @@ def test_modules_that_are_linked_run_by_path_or_deleted(tmp_path):
     assert report["caveats"] == ["app/made.py was deleted during the run, so it is left out"]
 
 
+@needs("fork")
 def test_a_test_that_runs_in_a_forked_process(tmp_path):
     conftest = """
         import os, pathlib, pickle

@@ -2,9 +2,7 @@
 
 import json
 import os
-import pty
 import random
-import resource
 import stat
 import struct
 import subprocess
@@ -17,6 +15,7 @@ import pytest
 from clew.tracing.recording.blocks import compress, expand
 from tests.questions import answer, ask, recorded, refusal
 from tests.running import Project
+from tests.systems import IS_WINDOWS, needs
 
 TRAILER = struct.Struct("<QIII4s")
 SECRET, SETTING = "k7Qz-made-up-9Xw2", "from-the-environment"
@@ -85,7 +84,7 @@ def test_it_is_private_and_holds_no_secret(path):
     secrets = [SECRET, SECRET[::-1], SETTING, "held-in-a-file", "given-as-an-option"]
     assert [each for each in secrets if each.lower() in everything] == []
     assert "plain 12.5" in everything
-    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert IS_WINDOWS or stat.S_IMODE(path.stat().st_mode) == 0o600
     assert "held = <hidden: from the environment" in answer(path, "why", "--var", "held", "--show-secrets")
     assert "along with a secret" in refusal(path, "why", "--printed", "header")
 
@@ -160,7 +159,7 @@ NOISE = """
 
 def test_a_size_limit_ends_the_recording_and_keeps_its_beginning(project):
     project.write(NOISE)
-    ended = project.clew("record", "--max-size", "1", "main.py")
+    ended = project.clew("record", "--max-size", "1", "main.py", env={"PYTHONUNBUFFERED": ""})
     assert (ended.returncode, ended.stdout) == (2, "begun 3\ndone\n")
     assert "only the beginning of the run, as it reached its limit of 1 MB" in ended.stderr
     _, shown, said = ask(project.directory / "run.clew", "why", "--printed", "begun")
@@ -168,7 +167,10 @@ def test_a_size_limit_ends_the_recording_and_keeps_its_beginning(project):
     assert "ended early" in refusal(project.directory / "run.clew", "why", "--var", "result")
 
 
+@needs("a limit on the size of files")
 def test_a_full_disk_ends_the_recording_and_loses_no_file(project):
+    import resource
+
     project.write(NOISE)
     older = project.write("an older file", "run.clew")
     limit = (resource.RLIMIT_FSIZE, (100_000, 100_000))
@@ -178,6 +180,7 @@ def test_a_full_disk_ends_the_recording_and_loses_no_file(project):
     assert (older.read_text(), sorted(os.listdir(project.directory))) == ("an older file", ["main.py", "run.clew"])
 
 
+@needs("fork")
 def test_a_forked_child_leaves_the_recording_alone(project):
     project.write("""
         import os, random
@@ -193,10 +196,11 @@ def test_a_forked_child_leaves_the_recording_alone(project):
     assert "before = 50000" in answer(recorded(project, "--memory", "1", "main.py"), "why", "--var", "result")
 
 
+@needs("openpty")
 def test_progress_is_shown_on_a_terminal(project):
     project.write("for lap in range(30_000):\n    result = lap * 2\n")
     script = "import sys; from clew.report import progress; progress._PATIENCE = 0; from clew.cli import main; main()"
-    reader, writer = pty.openpty()
+    reader, writer = os.openpty()
     subprocess.run(
         [sys.executable, "-c", script, "record", "main.py"], cwd=project.directory, stderr=writer, check=True
     )

@@ -8,6 +8,7 @@ import pytest
 
 from clew.tracing import Keeping, cache
 from tests.running import Project
+from tests.systems import IS_WINDOWS, needs
 from tests.tracing.recorded import lines_of, record
 
 
@@ -55,6 +56,7 @@ def test_a_run_whose_paths_vary_has_the_same_slice_in_little_memory(project):
 
 
 @pytest.mark.address_limit
+@needs("a limit on address space")
 def test_running_out_of_memory_is_an_error_and_the_program_goes_on(project):
     project.write("""
         import resource
@@ -111,7 +113,7 @@ def test_an_entry_is_used_only_for_the_same_code_and_only_its_owner_reads_it(pro
     env = {"CLEW_CACHE_DIR": str(folder)}
     assert "^" not in project.clew("slice", "main.py", env=env | {"PYTHONNODEBUGRANGES": "1"}).stderr
     assert project.clew("slice", "main.py", env=env).stderr == project.python("main.py").stderr
-    assert [entry.stat().st_mode & 0o777 for entry in folder.iterdir()] == [0o600]
+    assert IS_WINDOWS or [entry.stat().st_mode & 0o777 for entry in folder.iterdir()] == [0o600]
 
 
 def test_code_that_an_import_hook_has_changed(project):

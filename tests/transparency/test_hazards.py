@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.systems import needs
+
 PROGRAMS = {
     "types that take the names of built-in ones": """
         import collections, functools, itertools
@@ -31,10 +33,11 @@ PROGRAMS = {
         result = 1
     """,
     "a thread that watches the collector": """
-        import gc, threading
+        import gc, sys, threading
+        sys.setswitchinterval(0.0001)  # the reader waits this long after each call of the system
         seen = set()
         def reader():
-            for _ in range(3000):
+            for _ in range(300):
                 open(__file__).close()
         thread = threading.Thread(target=reader)
         thread.start()
@@ -108,14 +111,16 @@ PROGRAMS = {
     """,
     "a look at signals": """
         import signal
-        result = signal.getsignal(signal.SIGTERM) is signal.SIG_DFL, signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        result = signal.getsignal(signal.SIGTERM) is signal.SIG_DFL, signal.signal(signal.SIGTERM, signal.SIG_IGN)
     """,
     "a worker that is terminated": """
         import multiprocessing, time
-        worker = multiprocessing.get_context("fork").Process(target=time.sleep, args=(30,))
-        worker.start()
-        worker.terminate()
-        worker.join()
+        context = multiprocessing.get_context(min(multiprocessing.get_all_start_methods()))  # fork, or else spawn
+        worker = context.Process(target=time.sleep, args=(30,))
+        if __name__ == "__main__":
+            worker.start()
+            worker.terminate()
+            worker.join()
         result = worker.exitcode
     """,
 }
@@ -142,6 +147,7 @@ def test_the_program_is_unchanged(project, name):
     assert "result" in (project.directory / "slice.html").read_text()
 
 
+@needs("a way to send SIGTERM and SIGHUP")
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_program_that_is_ended_by_a_signal_gets_its_slice_and_runs_no_clean_up(project, name):
     project.write(f"""

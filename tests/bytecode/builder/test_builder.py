@@ -11,6 +11,7 @@ import pytest
 from clew.bytecode import Builder, BytecodeError
 from clew.bytecode.builder import Fragment
 from clew.bytecode.flat import decode, encode
+from tests.systems import needs
 
 
 def call(b, name, *constants):
@@ -158,7 +159,7 @@ def test_closing_a_generator_runs_its_finally():
     assert log == ["closed"]
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an interval timer")
+@needs("interval timers")
 def test_a_signal_in_an_empty_loop_reaches_the_loop_s_handler():
     b = Builder("spin")
     with b.try_():

@@ -16,11 +16,12 @@ def late():
 
 
 if __name__ == "__main__":
-    if os.fork() == 0:
-        print("a child that runs to the end")
-        sys.exit(3)
-    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
-    for method in ("fork", "spawn"):
+    if hasattr(os, "fork"):
+        if os.fork() == 0:
+            print("a child that runs to the end")
+            sys.exit(3)
+        print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+    for method in sorted({"fork", "spawn"}.intersection(multiprocessing.get_all_start_methods())):
         with multiprocessing.get_context(method).Pool(1) as pool:
             print(pool.map(square, [2, 3]), flush=True)
     atexit.register(print, "at exit")

@@ -12,7 +12,7 @@ from clew.catalogue import CALL_TABLES, UNKNOWN, parse_row
 from clew.catalogue import entries as entries_of
 from clew.tracing.models import Models, model_of_row
 from clew.tracing.models.names import names_of
-from tests.systems import needs
+from tests.systems import needs, on_windows
 from tests.tracing.models.catalogue import callables_in, real_names, unwrapped
 
 ENTRIES = [entry for table in CALL_TABLES for entry in entries_of(table)]
@@ -71,14 +71,14 @@ def of_other_versions(table):
     return {name for minors, names in table.items() if sys.version_info.minor not in minors for name in names.split()}
 
 
-@needs("fork")
+@needs("the posix module")
 def test_every_name_is_one_that_the_engine_would_look_up():
     of_windows = {"[nt]", "[nt.DirEntry]", "[nt.ScandirIterator]"}
     of_jupyter = set() if find_spec("ipykernel") else {"[ipykernel.displayhook]", "[ipykernel.iostream]"}
     assert unreal(set(CALL_TABLES) - {"windows"}) == of_other_versions(VERSIONS) | of_windows | of_jupyter
 
 
-@needs("Windows")
+@on_windows
 def test_so_is_every_name_for_windows():
     assert unreal(["windows"]) == of_other_versions(WINDOWS_VERSIONS)
     assert not any(each.startswith(("[nt", "nt")) for each in unreal(["system"]))

@@ -25,3 +25,5 @@
 #undef __clang__
 #undef __MINGW32__
 #undef __forceinline
+#pragma GCC poison __attribute__ __int128 __uint128_t __typeof__ __asm__
+#pragma GCC poison __builtin_expect __builtin_unreachable __builtin_prefetch __builtin_ctzll __builtin_clzll
