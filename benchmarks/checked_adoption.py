@@ -49,11 +49,13 @@ def _row(name: str, checkout: Checkout, sample: int) -> list[object]:
         print(f"{test}: {expected.get(test)} without clew, {found.get(test)} with it")
     for path in sorted({*ours["files"], *theirs["files"]}):
         lines = ours["files"].get(path, {}).get("missing"), theirs["files"].get(path, {}).get("missing_lines")
-        if lines[0] != lines[1]:
+        if lines[0] != lines[1] and not (lines[0] is None and path.startswith("tests/")):
             print(f"{path}: missing {lines[0]} for clew, {lines[1]} for coverage.py")
     print(*ours["caveats"], *(f"{test}: checks nothing" for test in ours["tests_checking_nothing"]), sep="\n")
     unchecked, counts = removals(checkout, sample)
-    shares = [*(each["totals"]["percent_covered"] for each in (own, theirs, ours)), ours["totals"]["percent_checked"]]
+    shares = [each["totals"]["percent_covered"] for each in (own, theirs)]
+    shares.append(ours.get("percent_covered_with_tests", ours["totals"]["percent_covered"]))
+    shares.append(ours["totals"]["percent_checked"])
     return [
         *(name, len(expected), len(different), *(f"{each:.2f}%" for each in shares)),
         *(unchecked, counts.total(), counts["oracle"], len(ours["tests_checking_nothing"])),

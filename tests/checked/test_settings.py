@@ -214,3 +214,19 @@ def test_our_gate_and_the_markers(tmp_path):
     )
     assert "less than the required 90%" in project.python("-m", "clew", "report").stderr
     assert project.python("-m", "clew", "report", "--fail-under=0").returncode == 0
+
+
+def test_test_code_among_the_sources_is_counted_apart(tmp_path):
+    tests = """
+        import prices
+        def test_it():
+            for count in (1, 2):
+                if count > 5:
+                    return
+                assert count == 1 or prices.price(count) == 4
+    """
+    files = {"prices.py": PRICES, "test_prices.py": tests, "tests/__init__.py": "", "tests/test_left.py": "x = 1"}
+    project = Project(tmp_path, files | {".coveragerc": "[run]\nsource = .\nbranch = true"})
+    ours, theirs = both(project, "test_prices.py")
+    assert ours["percent_covered_with_tests"] == pytest.approx(theirs["totals"]["percent_covered"])
+    assert list(ours["files"]) == ["prices.py"] and ours["files"]["prices.py"]["unchecked"] == [2]

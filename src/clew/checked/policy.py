@@ -27,7 +27,7 @@ class CheckingPolicy(Policy):
         """Another process may have another working directory and path, so it is told where the sources were found."""
         scope = self._scope
         scope.resolve()
-        wanted = Wanted([*scope.roots, *scope.unmatched], (), False, scope.wanted.branches)
+        wanted = scope.wanted._replace(sources=[*scope.roots, *scope.unmatched], packages=())
         places = scope.directories, scope.added, scope.tests.patterns
         return __name__, "CheckingPolicy", self._own_settings.plain(), tuple(wanted), *places
 
@@ -49,7 +49,7 @@ class CheckingPolicy(Policy):
         if filename.startswith(EXAMPLE):  # it is about to run
             self.before_example()
         is_measured, named = bool(self.measured_as(filename)), tuple(self._oracles_in(os.path.realpath(filename)))
-        branches = is_measured and self._scope.wanted.branches
+        branches = self._scope.wanted.branches and (is_measured or bool(self._scope.counted_as(filename)))
         return self._common._replace(assertions=not is_measured, oracles=named, branches=branches)
 
     def _oracles_in(self, path: str) -> Iterator[str]:

@@ -20,6 +20,7 @@ from clew.errors import ClewError
 
 Branch = tuple[int, int]
 """From one statement to another. A negative end leaves the function that begins on that line."""
+_SOURCES = ("run:source", "run:source_pkgs", "run:source_dirs")
 _SETTINGS_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
 
 
@@ -86,6 +87,9 @@ class Project:
         patterns = self._list("run:source")
         return [each for pattern in patterns for each in sorted(glob.glob(pattern, recursive=True)) or [pattern]]
 
+    def chooses_files(self) -> bool:
+        return bool(self._list(*_SOURCES, "run:include", "run:omit", "report:include", "report:omit"))
+
     def mapping(self, paths: Iterable[str]) -> Callable[[str], str]:
         """Return what `[paths]` makes of each stored path. coverage.py tells only by combining, so each file goes
         through that with its index for its one line."""
@@ -106,7 +110,7 @@ class Project:
 
     def selected(self, paths: list[str], has_source: bool) -> list[str]:
         """Apply `include` and `omit`. A source takes the place of the `include` of `[run]`."""
-        has_source = has_source or bool(self._list("run:source", "run:source_pkgs", "run:source_dirs"))
+        has_source = has_source or bool(self._list(*_SOURCES))
         paths = self._matching(paths, [] if has_source else self._list("run:include"), [])
         return self._matching(paths, self._list("report:include"), self._list("run:omit", "report:omit"))
 

@@ -11,6 +11,7 @@ from types import CodeType
 from clew.checked import oracles
 from clew.checked.policy import CheckingPolicy
 from clew.checked.results import (
+    Counted,
     Lines,
     Point,
     Record,
@@ -44,6 +45,7 @@ class Recorder:
         self._children = Children(self.tracer)
         self._oracles = settings.oracles
         self._name = cache(self._find_name)
+        self._counted_name = cache(self._find_counted_name)
         self._version = cache(self._find_version)
         self._texts: Mapping[str, bytes] = {}
         self._listed_texts = 0
@@ -102,11 +104,14 @@ class Recorder:
         unmeasured = (each for each in recording.executed if each in self._texts and not self._name(each))
         record.support = frozenset(map(self._version, unmeasured))
         for filename, flagged in recording.executed.items():
+            arcs = [each for each in flagged if each < 0] if self.scope.wanted.branches else []
             if name := self._name(filename):
-                arcs = [each for each in flagged if each < 0] if self.scope.wanted.branches else []
-                record.ran[name] = record.ran.get(name, 0) | bits_of(flagged - set(arcs) if arcs else flagged)
+                record.ran[name] = record.ran.get(name, 0) | bits_of(flagged.difference(arcs))
                 if arcs:
                     record.taken[name] = (*record.taken.get(name, ()), *arcs)
+            elif (name := self._counted_name(filename)) and filename in self._texts:
+                lines = bits_of(flagged.difference(arcs))
+                self._findings.count(name, Counted(self._version(filename)[1], lines, frozenset(arcs)))
         return record
 
     def take_late(self) -> Iterator[tuple[str, Record]]:
@@ -164,6 +169,10 @@ class Recorder:
         path = self._policy.measured_as(filename)
         return stored_path(path, self.home) if path else ""
 
+    def _find_counted_name(self, filename: str) -> str:
+        path = self.scope.counted_as(filename)
+        return stored_path(path, self.home) if path else ""
+
     def _find_version(self, filename: str) -> Version:
         return stored_path(os.path.realpath(filename), self.home), fingerprint(self._texts[filename])
 
@@ -201,14 +210,16 @@ class Recorder:
         name, bits = self._by_index[self._site_lines.get(site, 0)]
         return [(name, line) for line in numbers(bits)]
 
-    def take_files(self) -> dict[str, str]:
-        """Return the fingerprints of the measured files that are new since the last call, as they were imported."""
+    def take_files(self) -> Results:
+        """Return the files of the sources that are new since the last call, as they were imported."""
         texts = dict(islice(self._texts.items(), self._listed_texts, None))
         self._listed_texts += len(texts)
-        found = {name: fingerprint(text) for filename, text in texts.items() if (name := self._name(filename))}
+        found = Results({name: fingerprint(text) for path, text in texts.items() if (name := self._name(path))})
         for path in (*self.scope.take_files(), *self.too_early):
-            if (name := stored_path(path, self.home)) not in found:
-                found[name] = fingerprint_of(path) or ""
+            if (name := self._name(path)) and name not in found.files:
+                found.files[name] = fingerprint_of(path) or ""
+            elif name := self._counted_name(path):
+                found.count(name, Counted(fingerprint_of(path) or ""))
         return found
 
     def doubts(self) -> list[str]:

@@ -98,6 +98,14 @@ class Record:
     """What ran in the processes whose output or status it checked. An exception there would have failed it."""
 
 
+class Counted(NamedTuple):
+    """What has run of a file of test code that is among the sources. It is not judged, but coverage.py counts it."""
+
+    fingerprint: str
+    ran: int = 0
+    taken: frozenset[int] = frozenset()
+
+
 class Progress(NamedTuple):
     """Of the changes to one line: how many have been ruled out, and whether the line's tests miss the next."""
 
@@ -123,6 +131,7 @@ class Results:
     """Whether any of the runs did not measure them."""
     has_source: bool = False
     """Whether any of the runs was told what to measure."""
+    counted: dict[str, Counted] = field(default_factory=dict)
 
     def suite(self) -> str:
         """Identify the tests and the code, wherever they are."""
@@ -130,7 +139,7 @@ class Results:
         return digest([sorted(self.tests), sorted(support), sorted(self.files.values())])
 
     def paths(self) -> set[str]:
-        return {*self.files, *(path for record in self.tests.values() for path, _ in record.support)}
+        return {*self.files, *self.counted, *(path for record in self.tests.values() for path, _ in record.support)}
 
     def add(self, name: str, record: Record, rename: Callable[[str], str] = str) -> None:
         own = self.tests.setdefault(name, Record())
@@ -142,6 +151,11 @@ class Results:
         _unite_arcs(own.taken, record.taken, rename)
         _unite_arcs(own.checked_arcs, record.checked_arcs, rename)
         own.support |= {(rename(path), version) for path, version in record.support}
+
+    def count(self, path: str, new: Counted) -> None:
+        if (old := self.counted.get(path)) and old.fingerprint == new.fingerprint:
+            new = Counted(new.fingerprint, old.ran | new.ran, old.taken | new.taken)
+        self.counted[path] = new
 
     def omit(self, reason: str) -> None:
         self.merge(Results(caveats=[reason], omissions=[reason]))
@@ -155,6 +169,8 @@ class Results:
         for suite, changes in other.survivors.items():  # on another machine, the same tests may notice more
             renamed = [each._replace(path=rename(each.path)) for each in changes]
             self.survivors[suite] = sorted(set(renamed).intersection(self.survivors.get(suite, renamed)))
+        for path, counted in other.counted.items():
+            self.count(rename(path), counted)
         self.tried |= other.tried
         self.lacks_branches |= other.lacks_branches
         self.has_source |= other.has_source
@@ -306,6 +322,7 @@ class Results:
             "starts": {path: sorted(points) for path, points in self.starts.items()},
             "lacks_branches": self.lacks_branches,
             "has_source": self.has_source,
+            "counted": {path: [version, f"{ran:x}", [*taken]] for path, (version, ran, taken) in self.counted.items()},
         }
         return json.dumps(whole, separators=(",", ":"))
 
@@ -358,7 +375,11 @@ class Results:
         starts = {path: {(int(line), int(column)) for line, column in each} for path, each in whole["starts"].items()}
         caveats, omissions = list(whole["caveats"]), list(whole["omissions"])
         flags = bool(whole["lacks_branches"]), bool(whole["has_source"])
-        return cls(dict(whole["files"]), records, caveats, omissions, survivors, tried, starts, *flags)
+        counted = {
+            path: Counted(str(version), int(ran, 16), frozenset(map(int, taken)))
+            for path, (version, ran, taken) in whole.get("counted", {}).items()
+        }
+        return cls(dict(whole["files"]), records, caveats, omissions, survivors, tried, starts, *flags, counted)
 
     def save(self, path: str) -> None:
         files.write(path, gzip.compress(self.to_json().encode(), compresslevel=1, mtime=0), Content.RESULTS, self.files)

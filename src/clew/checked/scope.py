@@ -61,6 +61,8 @@ class Wanted(NamedTuple):
     namespaces: bool = False
     """Whether a directory with no `__init__.py` is searched for files that never ran."""
     branches: bool = False
+    counts_tests: bool = False
+    """Whether to note what runs of the test code among the sources, which coverage.py counts."""
 
 
 def _locate_package(name: str) -> list[str]:
@@ -101,24 +103,33 @@ class Scope(Sources):
             self.add([os.path.dirname(os.path.realpath(path))])
         return path.startswith(EXAMPLE) or super().__contains__(path)
 
-    def measured_as(self, filename: str) -> str | None:
-        """Return a file's path among the sources, if it is under test. Tests that live inside the package are not."""
+    def _find(self, filename: str) -> tuple[str, bool]:
+        """Return a file's path among the sources, if it has one, and whether it is test code."""
         for path in [] if filename.endswith(">") else spellings(filename):
             for root in self.roots:
                 if path == root:
-                    return path
+                    return path, False
                 if parts := below(path, root):
                     between = (os.path.join(root, *parts[1:count]) for count in range(2, len(parts)))
                     is_test = self.tests.is_test(path) or any(map(self.tests.is_directory_of_tests, between))
-                    return path if not is_test and path in self else None
-        return None
+                    return path, is_test
+        return "", False
+
+    def measured_as(self, filename: str) -> str | None:
+        """Return a file's path among the sources, if it is under test. Tests that live inside the package are not."""
+        path, is_test = self._find(filename)
+        return path if path and not is_test and (path in self.roots or path in self) else None
+
+    def counted_as(self, filename: str) -> str | None:
+        """Return the path of test code that is among the sources, if that is wanted."""
+        path, is_test = self._find(filename) if self.wanted.counts_tests else ("", False)
+        return path if is_test and super().__contains__(path) else None
 
     def take_files(self) -> Iterator[str]:
         """Yield the files, imported or not, of the sources that have been found since the last call."""
         roots, self._listed = self.roots[self._listed :], len(self.roots)
         for root in roots * self._is_explicit:
-            paths = [root] if os.path.isfile(root) else _modules(root, self.wanted.namespaces)
-            yield from filter(None, map(self.measured_as, paths))
+            yield from [root] if os.path.isfile(root) else _modules(root, self.wanted.namespaces)
 
     def already_imported(self) -> set[str]:
         """Return the measured files that have been imported."""

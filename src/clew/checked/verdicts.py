@@ -4,6 +4,7 @@ import ast
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
 from functools import reduce
@@ -13,12 +14,13 @@ from operator import or_
 from typing import NamedTuple
 
 from coverage import Coverage
+from coverage.exceptions import NotPython
 
 from clew.checked.diff import Diff
 from clew.checked.fields import Field, unchecked_fields
 from clew.checked.needs import needed_lines
 from clew.checked.project import Branch, Exits, Project
-from clew.checked.results import IMPORTING, Arcs, Point, Record, Results, bits_of, fingerprint
+from clew.checked.results import IMPORTING, Arcs, Point, Record, Results, bits_of, fingerprint, fingerprint_of
 from clew.checked.rules import Rules
 from clew.errors import ClewError
 from clew.mutation.changes import Change
@@ -181,10 +183,18 @@ class Analysis(NamedTuple):
     since: str = ""
     """Given a commit, `files` have only what has changed since."""
     whole_files: Sequence[JudgedFile] = ()
+    of_tests: Counts | None = None
+    """Of the test code among the sources, if there is any. Whatever ran of it counts as unchecked."""
 
     @property
     def counts(self) -> Counts:
         return Counts(*map(sum, zip(Counts(0, 0, 0), *(file.counts for file in self.files), strict=True)))
+
+    @property
+    def percent_covered_with_tests(self) -> float | None:
+        if not self.of_tests or self.since:
+            return None
+        return Counts(*map(sum, zip(self.counts, self.of_tests, strict=True))).percent_covered
 
     @property
     def precision(self) -> int:
@@ -227,16 +237,22 @@ def _read(path: str, home: str, expected: str) -> bytes:
     return source
 
 
+def _spans(coverage: Coverage, path: str, last: int) -> tuple[dict[int, int], dict[int, int]]:
+    """Return the statements, and the excluded ones. Each has the lines up to the next, or to the `last`."""
+    _, statements, excluded, _, _ = coverage.analysis2(path)
+    starts = sorted({*statements, *excluded})
+    spans = {start: (1 << end) - (1 << start) for start, end in pairwise([*starts, max([last, *starts]) + 1])}
+    return {each: spans[each] for each in statements}, {each: spans[each] for each in excluded}
+
+
 def _parse(project: Project, coverage: Coverage, path: str, source: bytes, checked: Collection[Point]) -> JudgedFile:
     text, whole = decode_source(source), os.path.join(project.home, path)
     tree = ast.parse(text)
-    _, statements, excluded, _, _ = coverage.analysis2(whole)
-    starts = [*sorted({*statements, *excluded}), text.count("\n") + 2]
-    spans = {start: (1 << end) - (1 << start) for start, end in pairwise(starts)}
+    spans, excluded = _spans(coverage, whole, text.count("\n") + 1)
     waived = project.excluded(whole, _NO_CHECK) if re.search(_NO_CHECK, text) else set()
-    hushed = sum(spans.get(each, 0) for each in {*waived, *excluded})
+    hushed = sum(spans.get(each, 0) for each in waived) | sum(excluded.values())
     fields = [each for each in unchecked_fields(tree, checked) if not hushed >> each.start[0] & 1]
-    return JudgedFile(path, text, {each: spans[each] for each in statements}, Rules(tree), waived, fields=fields)
+    return JudgedFile(path, text, spans, Rules(tree), waived, fields=fields)
 
 
 def _judge_branches(files: list[JudgedFile], records: Collection[Record], project: Project) -> None:
@@ -251,6 +267,24 @@ def _judge_branches(files: list[JudgedFile], records: Collection[Record], projec
     sliced = exits | project.exits({path: some for path, some in checked.items() if some != taken[path]})
     for file in (each for each in files if each.path in exits):
         file.judge_branches(exits[file.path], sliced[file.path].missing)
+
+
+def _count_tests(results: Results, project: Project) -> Counts | None:
+    """A file that has changed since, or is no Python, is left out."""
+    ran = missing = 0
+    arcs: dict[str, Iterable[Branch]] = {}
+    with project.coverage() as coverage:
+        for path in project.selected(sorted(results.counted), results.has_source):
+            whole, counted = os.path.join(project.home, path), results.counted[path]
+            with suppress(NotPython, SyntaxError, ValueError):
+                if fingerprint_of(whole) == counted.fingerprint:
+                    spans, _ = _spans(coverage, whole, counted.ran.bit_length())
+                    ran += (count := sum(bool(span & counted.ran) for span in spans.values()))
+                    missing += len(spans) - count
+                    arcs[path] = map(ends_of, counted.taken)
+    exits = () if results.lacks_branches else project.exits(arcs).values()
+    untaken = sum(len(each.missing) for each in exits)
+    return Counts(0, ran, missing, 0, sum(each.total for each in exits) - untaken, untaken) if arcs else None
 
 
 def analyse(stored: Results, project: Project) -> Analysis:
@@ -279,4 +313,6 @@ def analyse(stored: Results, project: Project) -> Analysis:
         _judge_branches(files, results.tests.values(), project)
     elif any(each.taken for each in results.tests.values()):
         results.caveats.append("branches are not counted, as some of the runs did not measure them")
-    return Analysis(results, files, project, whole_files=files)
+    return Analysis(
+        results, files, project, whole_files=files, of_tests=_count_tests(results, project) if results.counted else None
+    )

@@ -58,11 +58,18 @@ class Collecting:
             self.results.merge(Results(caveats=[f"{error}; some tests count as checking nothing"]))
         oracles.keep_state() if name == IMPORTING else self.recorder.end_test()
 
+    def _list_files(self) -> None:
+        found = self.recorder.take_files()
+        self.results.files |= found.files
+        self.results.merge(found)
+
     def _drain(self) -> str:
-        self.results.files = self.recorder.take_files()
+        self.results.files.clear()
+        self._list_files()
         text = self.results.to_json()
         self.results.tests.clear()
         self.results.starts.clear()
+        self.results.counted.clear()
         return text
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -73,7 +80,7 @@ class Collecting:
     def pytest_collection_finish(self) -> None:
         self._record(IMPORTING, True)
         if not self.is_worker:  # now, or each forked test would list them
-            self.results.files.update(self.recorder.take_files())
+            self._list_files()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
@@ -141,5 +148,5 @@ class Collecting:
             output = internals.worker_output(session.config)
             output[_RESULTS], output[_UNMATCHED] = self._drain(), self.recorder.scope.unmatched
         else:
-            self.results.files.update(self.recorder.take_files())
+            self._list_files()
         return (yield)

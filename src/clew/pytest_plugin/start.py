@@ -39,6 +39,7 @@ def _wanted(request: Request, home: str) -> Wanted:
         project.option("run:source_pkgs"),
         project.option("report:include_namespace_packages"),
         request.branches or project.option("run:branch"),
+        bool(request.covered) or ("" in request.sources and project.chooses_files()),
     )
 
 

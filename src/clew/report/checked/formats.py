@@ -47,6 +47,8 @@ def as_json(analysis: "Analysis") -> str:
         "tests_checking_nothing": analysis.idle_tests(),
         "caveats": analysis.results.caveats,
     }
+    if (share := analysis.percent_covered_with_tests) is not None:
+        whole["percent_covered_with_tests"] = share
     return json.dumps(whole) + "\n"
 
 

@@ -126,6 +126,10 @@ def as_table(analysis: "Analysis", with_lines: bool, skips_checked: bool = False
         lines.append("  ".join([name.ljust(widths[0]), *numbers, listed]).rstrip())
     rule = "-" * len(lines[0])
     table = [lines[0], rule, *lines[1:-1], rule, lines[-1]] if analysis.files else []
+    if (share := analysis.percent_covered_with_tests) is not None:
+        table.append(
+            f"With the test files, which coverage.py counts, {percentage(share, analysis.precision)} is covered."
+        )
     if skipped := len(analysis.files) + 2 - len(rows):
         table.append(
             f"{skipped} file{'s' * (skipped > 1)} with nothing to check {'are' if skipped > 1 else 'is'} not shown."
