@@ -44,3 +44,23 @@ def test_a_library_that_would_raise_an_assertion_error_checks_for_a_test_alone(t
     report = project.measure("--checked=subject", "-o", "pythonpath=site-packages")
     assert report["files"]["subject.py"]["unchecked"] == [11, 13, 14]
     assert report["tests_checking_nothing"] == ["test_it.py::test_4", "test_it.py::test_careful"]
+
+
+def test_a_value_for_which_a_library_leaves_an_attribute_alone_is_checked(tmp_path):
+    library = """
+        class Refusal:
+            status = 401
+        def refuse(challenge):
+            refusal = Refusal()
+            if not challenge:
+                refusal.status = 403
+            return refusal
+    """
+    tests = "import web, subject\ndef test():\n    assert web.refuse(subject.challenge()).status == 401\n"
+    files = {
+        "site-packages/web.py": library,
+        "subject.py": "def challenge():\n    return 'Bearer'",
+        "test_it.py": tests,
+    }
+    report = Project(tmp_path, files).measure("--checked=subject", "-o", "pythonpath=site-packages")
+    assert report["files"]["subject.py"]["checked"] == [1, 2]

@@ -28,7 +28,7 @@ from clew.tracing.instrumenter.observers.base import Observer
 from clew.tracing.instrumenter.observers.branches import Branches
 from clew.tracing.instrumenter.observers.capture import Capture
 from clew.tracing.instrumenter.observers.secrets import Secrets
-from clew.tracing.instrumenter.observers.untaken import Untaken
+from clew.tracing.instrumenter.observers.untaken import Untaken, may_skip_attributes
 from clew.tracing.instrumenter.observers.watch import Watch, WatchedLine
 from clew.tracing.instrumenter.translator import Translator
 
@@ -97,8 +97,11 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
         known = (flat, translator.blocks, BlockEffects(flat, translator.blocks))
         observers += [Assertions(*known)] if options.assertions else [Messages(known[2]), SelfChecks(flat)]
         observers += [Untaken(*known)] if options.untaken else []
-    if options.failing is not None and not is_plain and (options.failing or can_fail(flat)):
-        effects = BlockEffects(flat, translator.blocks)
-        observers.append(LibraryAssertions(flat, translator.blocks, effects, options.failing))
+    if options.failing is not None and not is_plain:
+        may_fail, may_skip = options.failing or can_fail(flat), may_skip_attributes(translator.blocks)
+        if may_fail or may_skip:
+            known = (flat, translator.blocks, BlockEffects(flat, translator.blocks))
+            observers += [LibraryAssertions(*known, options.failing)] if may_fail else []
+            observers += [Untaken(*known, is_library=True)] if may_skip else []
     instrumented, summary = translator.translate()
     return instrumented, tuple(summary), inner

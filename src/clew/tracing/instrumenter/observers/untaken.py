@@ -80,11 +80,23 @@ def _consequences(event: Event) -> Iterator[_Skipped]:
                     yield from _change_within(argument, argument.attributes)
 
 
-class Untaken(Observer):
-    """Adds the dependences where each side of a branch begins."""
+def may_skip_attributes(blocks: Blocks) -> bool:
+    """Whether some attribute is set only by way of a branch."""
+    regions = {region for block in filter(is_fork, blocks.all) for region in block.decides}
+    inside = (each for block in blocks.all if block.region in regions for each in block.instructions)
+    return any(each.op.action is Action.STORE_ATTRIBUTE for each in inside)
 
-    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects) -> None:
+
+def _sets_attribute(skipped: _Skipped) -> bool:
+    return isinstance(skipped, _Change) and skipped.rebinds and bool(skipped.attribute)
+
+
+class Untaken(Observer):
+    """Adds the dependences where each side of a branch begins. In a library, only those of attributes that are set."""
+
+    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects, is_library: bool = False) -> None:
         self._flat, self._blocks, self._effects = flat, blocks, effects
+        self._counts = _sets_attribute if is_library else None
         self._skipped: dict[Block, list[_Choice]] = {}
         # What a side does on its way to raising, the code after the branch depends on already.
         self._lasting = returning(blocks)
@@ -92,17 +104,17 @@ class Untaken(Observer):
             sides = successors(fork)
             for side, other in (sides, sides[::-1]):
                 self._note(fork, side, self._arm(fork, other, side))
-        for block in (each for each in blocks.all if each.catches):
+        for block in (each for each in blocks.all if each.catches and not is_library):
             for clause, body in self._clauses(block):
                 ahead = (each for start in successors(block) for each in self._arm(block, start, body))
                 self._note(clause, body, [block, *ahead])
-        self._is_generator = flat.flags & (CompilerFlags.GENERATOR | CompilerFlags.ASYNC_GENERATOR)
+        self._is_generator = not is_library and flat.flags & (CompilerFlags.GENERATOR | CompilerFlags.ASYNC_GENERATOR)
         self._withheld = 0
         """The register that gathers the branches that passed over a `yield`. With the next, it can be a region."""
 
     def _note(self, fork: Block, side: Block, passed_over: Iterable[Block]) -> None:
         done = (event for block in passed_over for event in self._effects.of[block])
-        skipped = list(dict.fromkeys(each for event in done for each in _consequences(event)))
+        skipped = list(filter(self._counts, dict.fromkeys(each for event in done for each in _consequences(event))))
         if skipped and fork.decides and side in self._lasting:
             is_own = side.region in fork.decides
             region = side.region if is_own else fork.decides[0]
