@@ -18,7 +18,7 @@ from benchmarks.checked_projects import ADOPTERS, Checkout
 
 _HEADINGS = (
     *("Project", "Tests", "Differ", "coverage.py", "With subprocesses", "Covered", "Checked"),
-    *("Unchecked", "Removed", "An oracle fails", "Check nothing"),
+    *("Unchecked", "Removed", "An oracle fails", "For the text alone", "Check nothing"),
 )
 _WITH_SUBPROCESSES = ("autoflake", "vulture")
 """Their settings say nothing else of what is measured."""
@@ -58,7 +58,7 @@ def _row(name: str, checkout: Checkout, sample: int) -> list[object]:
     shares.append(ours["totals"]["percent_checked"])
     return [
         *(name, len(expected), len(different), *(f"{each:.2f}%" for each in shares)),
-        *(unchecked, counts.total(), counts["oracle"], len(ours["tests_checking_nothing"])),
+        *(unchecked, counts.total(), counts["oracle"], counts["text"], len(ours["tests_checking_nothing"])),
     ]
 
 

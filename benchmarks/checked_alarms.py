@@ -3,7 +3,9 @@
 python -m benchmarks.checked_alarms [--sample N] [--seed N] [PROJECT...]
 
 A compound statement goes with its body. Only the tests that ran the statement and passed are run again. If any of them
-fails on an assertion, it is a false alarm; if they fail only by another exception, or hang, it is a crash.
+fails on an assertion, it is a false alarm; if they fail only by another exception, or hang, it is a crash. A test
+that reads the source as text may fail because the text has gone. So an alarm is tried again with the statement left in
+place and never run, and is put down to the text if no oracle fails then.
 """
 
 import argparse
@@ -23,10 +25,11 @@ from clew.checked.rules import Rules
 
 _ORACLE = re.compile(r"assert |AssertionError|Failed: |\d{3} |EXAMPLE LOCATION")
 _PROJECTS = ["click", "tabulate", "cachetools", "toolz", "schema"]
+_NEVER = ast.parse("len(())", mode="eval").body
 _CPU_SECONDS, _BYTES = 30, 2 << 30
 
 
-def _without(source: str, line: int) -> tuple[str, int]:
+def _without(source: str, line: int, keeps_text: bool) -> tuple[str, int]:
     """Return the source less the statement that starts on a line, and that statement's lines as bits."""
     tree = ast.parse(source)
     for parent in ast.walk(tree):
@@ -36,9 +39,9 @@ def _without(source: str, line: int) -> tuple[str, int]:
                 if getattr(node, "pattern", node).lineno == line:
                     last = max(getattr(each, "end_lineno", 0) for each in ast.walk(node))
                     if isinstance(node, ast.ExceptHandler | ast.match_case):
-                        node.body = [ast.Pass()]
+                        node.body = [ast.If(_NEVER, node.body, []) if keeps_text else ast.Pass()]
                     else:
-                        clauses[index] = ast.Pass()
+                        clauses[index] = ast.If(_NEVER, [node], []) if keeps_text else ast.Pass()
                     return ast.unparse(tree), (2 << last) - (1 << line)
     raise LookupError(f"no statement starts on line {line}")
 
@@ -48,10 +51,10 @@ def _limit() -> None:
     resource.setrlimit(resource.RLIMIT_AS, (_BYTES, _BYTES))
 
 
-def _verdict(checkout: Checkout, results: Results, path: str, line: int) -> tuple[str, str]:
+def _verdict(checkout: Checkout, results: Results, path: str, line: int, keeps_text: bool = False) -> tuple[str, str]:
     file = checkout.root / path
     original = file.read_text(encoding="utf-8")
-    changed, lines = _without(original, line)
+    changed, lines = _without(original, line, keeps_text)
     covering = [name for name, record in results.tests.items() if record.ran.get(path, 0) & lines]
     candidates = results.tests if IMPORTING in covering else covering
     tests = [name for name in candidates if name != IMPORTING and results.tests[name].passed]
@@ -92,6 +95,8 @@ def removals(checkout: Checkout, most: int, seed: int = 0, checked: bool = False
     counts: Counter[str] = Counter()
     for path, line in sorted(random.Random(seed).sample(pool, min(most, len(pool)))):
         verdict, detail = _verdict(checkout, results, path, line)
+        if verdict == "oracle" and _verdict(checkout, results, path, line, keeps_text=True)[0] == "unnoticed":
+            verdict = "text"
         counts[verdict] += 1
         print(f"{path}:{line}: {verdict} {detail}", flush=True)
     return len(pool), counts
@@ -110,8 +115,10 @@ def main() -> None:
             checkout = Checkout(name, directory)
             measure(checkout.command(*checkout.checked, "--checked-report=json"), **checkout.options)
             pool, counts = removals(checkout, options.sample, options.seed, options.checked)
-        rows.append([name, pool, counts.total(), counts["unnoticed"], counts["crash"], counts["oracle"]])
-    print("\n| Project | Statements | Sampled | Unnoticed | Crashes | An oracle fails |\n|:--" + "|--:" * 5 + "|")
+        rows.append([name, pool, counts.total(), *map(counts.__getitem__, ("unnoticed", "crash", "text", "oracle"))])
+    print(
+        "\n| Project | Statements | Sampled | Unnoticed | Crashes | Text | An oracle fails |\n|:--" + "|--:" * 6 + "|"
+    )
     print(*(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n")
 
 
