@@ -46,12 +46,21 @@ def serve():
     for line in sys.stdin:
         reply = line.strip() * 2  # checked
         print(reply, flush=True)  # checked
+def share(number):
+    number.value = 7  # checked
+def sent():
+    return b"sent"  # checked
+def replaced():
+    print("replaced")  # checked
+def append(path):
+    with open(path, "a") as file:
+        file.write("more")  # checked
 if __name__ == "__main__":
     greet(sys.argv[1])  # checked
 """
 TESTS = """
     import multiprocessing, os, subprocess, sys
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
     from subprocess import PIPE
     import pytest, tool
     def python(text):
@@ -80,6 +89,11 @@ TESTS = """
         process.start()
         assert queue.get() == [1, 2]
         process.join()
+    def test_shared_memory():
+        process = multiprocessing.Process(target=tool.share, args=[number := multiprocessing.Value("i")])
+        process.start()
+        process.join()
+        assert number.value == 7
     def test_grandchild(capfd):
         subprocess.run(python(f"import subprocess; subprocess.run({python('tool.deeper()')})"))
         assert capfd.readouterr().out.strip() == "deep"
@@ -92,6 +106,24 @@ TESTS = """
     def test_server(server):
         print("ab", file=server.stdin, flush=True)
         assert server.stdout.readline() == "abab\\n"
+    def test_fork_and_exec():
+        if not hasattr(os, "fork"):
+            assert tool.sent() and subprocess.check_output(python("tool.replaced()"))
+            return
+        ours, theirs = os.pipe()
+        if not (child := os.fork()):
+            os.dup2(theirs, 1)
+            os.write(1, tool.sent())
+            os.execve(sys.executable, python("tool.replaced()"), dict(os.environ))
+        os.waitpid(child, 0)
+        assert os.read(ours, 99) == b"sentreplaced\\n"
+    def test_from_a_thread():
+        with ThreadPoolExecutor() as executor:
+            command = python("tool.append(sys.argv[1])")
+            with open("log", "w+") as file:
+                executor.submit(subprocess.call, [*command, "log"], close_fds=False).result()
+                assert file.read() == "more"
+        assert os.path.isdir("/dev/fd") or os.path.getsize("log")  # there, open files cannot be listed
     def test_nothing():
         pass
 """
@@ -138,6 +170,8 @@ def test_a_process_that_is_not_traced_is_a_caveat(tmp_path):
         import prices, subprocess, sys
         def test_it():
             assert subprocess.call([sys.executable, "-I", "-c", ""]) == 0
+            if sys.platform != "win32":
+                assert subprocess.check_output(["/usr/bin/env"], env={"PATH": "."}) == b"PATH=.\\n"
     """
     project = Project(tmp_path)
     project.write({"test_prices.py": tests})

@@ -6,7 +6,7 @@ import atexit
 import marshal
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from io import FileIO
@@ -20,7 +20,7 @@ from clew.tracing.isolation import isolate
 from clew.tracing.launch.endings import LastWords, report_uncaught
 from clew.tracing.launch.journal import Writer
 from clew.tracing.launch.program import Program
-from clew.tracing.launch.starts import Starts
+from clew.tracing.launch.starts import Starts, with_journal
 from clew.tracing.models.names import attribute, bases, type_name
 from clew.tracing.models.plans import files, state
 from clew.tracing.models.plans.accesses import imported, listed
@@ -70,6 +70,7 @@ class Child(Starts):
         if not isinstance(Starts.current, Child):
             atexit.register(_end)
             self.replace(sys.modules["os"], "_exit", _exiting)
+            self.replace(sys.modules["os"], "execve", _executing)
         last_words = LastWords(_signal.SIG_DFL)
         last_words.conclude = _end
         last_words.stand_in(_PATIENCE)
@@ -133,6 +134,15 @@ def _exiting(plain: Callable[[int], None]) -> Callable[[int], None]:
         plain(status)
 
     return _exit
+
+
+def _executing(plain: Callable[..., Any]) -> Callable[..., Any]:
+    def execve(path: Any, argv: Any, env: Any) -> Any:
+        if isinstance(child := Starts.current, Child) and isinstance(env, Mapping):
+            env = engine.unseen(lambda: with_journal(env, child.command_started(), path))
+        return plain(path, argv, env)
+
+    return execve
 
 
 def _pickling(plain: Callable[..., Any]) -> Callable[..., Any]:

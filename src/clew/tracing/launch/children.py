@@ -9,6 +9,7 @@ journal: the call that starts it depends on its arguments, its input, the enviro
 import _thread
 import marshal
 import os
+import stat
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -22,7 +23,7 @@ from clew.tracing.launch.child import LATEST, NESTED, RECIPE, Child
 from clew.tracing.launch.journal import CHANNELS, Reader
 from clew.tracing.launch.starts import Starts
 from clew.tracing.models.names import attribute
-from clew.tracing.models.plans import files, state
+from clew.tracing.models.plans import files, stands_for, state
 from clew.tracing.recording import Recording
 from clew.tracing.recording.graph import FoldedGraph, Site, unpacked
 from clew.tracing.tracer import Tracer
@@ -55,6 +56,16 @@ def _add(mark: Mark, *holders: object) -> None:
 def _pipe(stream: object) -> object:
     raw = attribute(attribute(stream, "buffer") or stream, "raw") or attribute(stream, "buffer") or stream
     return files.inode(raw.fileno()) if type(raw) is FileIO else None
+
+
+def _open_files(is_fork: bool) -> Iterator[object]:
+    """Yield those that a new process may write to. A fork has all the descriptors, and a command has the paths."""
+    with suppress(OSError):
+        for number in map(int, os.listdir("/dev/fd")):
+            with suppress(OSError):
+                status = os.fstat(number)
+                if number > 2 and (is_fork or (stat.S_ISREG(status.st_mode) and status.st_nlink)):
+                    yield files.inode(number)
 
 
 class Children(Starts):
@@ -97,9 +108,12 @@ class Children(Starts):
             file.write(data)
         os.replace(draft, os.path.join(self._directory, name))
 
-    def _launch(self) -> _Launch | None:
-        """Only what traced code starts is followed, and so not the workers of a test runner."""
-        if not engine.origin():
+    def _is_for_program(self) -> bool:
+        """A test runner starts its workers from the main thread, and from no traced code."""
+        return bool(engine.origin()) or _thread.get_ident() != self._thread
+
+    def _launch(self, is_fork: bool = False) -> _Launch | None:
+        if not self._is_for_program():
             return None
         try:
             self._leave(
@@ -111,7 +125,7 @@ class Children(Starts):
         launch = self._launches[name] = _Launch(os.path.join(self._directory, name))
         self._promised |= dict.fromkeys(launch.promises, launch)
         engine.feed(launch.marks["status"])
-        _add(launch.marks["files"], state("files"), state("sockets"), state("databases"))
+        _add(launch.marks["files"], state("files"), state("sockets"), state("databases"), *_open_files(is_fork))
         return launch
 
     def command_started(self, popen: object = None, outputs: tuple[object, ...] = (-1,), is_seen: bool = False) -> str:
@@ -123,7 +137,9 @@ class Children(Starts):
             _add(output, state("output"))
         for each in (each for each, stream in zip(outputs, streams, strict=False) if each != -1 and not stream):
             _add(output, files.inode(each) if type(each) is int else state("files"))
-        if popen and not is_seen:
+        if not engine.origin():  # an executor's thread runs it
+            _add(output | launch.marks["status"], stands_for(state("results")))
+        elif popen and not is_seen:
             engine.feed(output | launch.marks["files"])
         launch.stdin, launch.is_command = _pipe(attribute(popen, "stdin")), True
         self._latest[_thread.get_ident()] = output
@@ -149,9 +165,9 @@ class Children(Starts):
         return self._workers.journal
 
     def fork_started(self, is_worker: bool) -> str:
-        if is_worker and self._workers and (engine.origin() or _thread.get_ident() != self._thread):
+        if is_worker and self._workers and self._is_for_program():
             return self._workers.journal
-        if not (launch := self._launch()):
+        if not (launch := self._launch(is_fork=not is_worker)):
             return ""
         _add(launch.marks["output"], state("output"))
         _add(launch.marks["messages"], state("results"))

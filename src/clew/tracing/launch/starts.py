@@ -1,14 +1,17 @@
 """Notice each start of a process, and have the new one traced.
 
 A forked process is traced already. Any other Python finds `startup/sitecustomize.py` on its path, and a variable that
-says where to report. The program sees neither in `os.environ`.
+says where to report. No traced program sees either in `os.environ`.
 """
 
 import _thread
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import update_wrapper
+from io import FileIO
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -20,7 +23,8 @@ from clew.tracing.models.plans.accesses import READS, WRITES, Accesses, argument
 _VARIABLE = "CLEW_JOURNAL"
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 _KEEP_OUTPUT_APART = ("run", "call", "check_call")
-_ENVIRONMENT, _STDOUT, _STDERR = 5, 12, 14
+_LONGEST_SHEBANG = 256
+_CLOSE_FDS, _ENVIRONMENT, _STDOUT, _STDERR = 2, 5, 12, 14
 """Among the arguments of `Popen._execute_child` that follow the command."""
 
 
@@ -38,11 +42,22 @@ def _export(journal: str) -> None:
         os.unsetenv(name) if value is None else os.putenv(name, value)
 
 
-def _with_journal(environment: Mapping[Any, Any], journal: str, command: object) -> Mapping[Any, Any]:
-    """An environment that is made from nothing is left alone, unless this Python is to have it and will put it back."""
+def _is_python(command: object) -> bool:
+    """Whether it names a Python, or a script of one."""
+    words = command if isinstance(command, list | tuple) else [command]
+    with suppress(OSError, LookupError, TypeError, ValueError):
+        if os.path.basename(path := os.fsdecode(words[0])).startswith("python") or path == sys.executable:
+            return True
+        with FileIO(path if os.path.isfile(path) else "") as file:
+            return re.match(rb"#!.*python", file.read(_LONGEST_SHEBANG)) is not None
+    return False
+
+
+def with_journal(environment: Mapping[Any, Any], journal: str, command: object) -> Mapping[Any, Any]:
+    """An environment that is made from nothing is left alone, unless a Python is to have it and will put it back."""
     given = {os.fsdecode(name): value for name, value in environment.items()}
-    is_python = isinstance(command, list | tuple) and sys.executable in command[:1]
-    return given | _additions(journal, given.get("PYTHONPATH")) if is_python or "PATH" in given else environment
+    is_copy = 2 * len(given.keys() & os.environ.keys()) > len(os.environ)
+    return given | _additions(journal, given.get("PYTHONPATH")) if is_copy or _is_python(command) else environment
 
 
 class Starts:
@@ -110,8 +125,10 @@ def _starting(plain: Callable[..., Any]) -> Callable[..., Any]:
         is_seen = engine.original_of(caller.f_code) is not caller.f_code
         journal = Starts.current and Starts.current.command_started(popen, (rest[_STDOUT], rest[_STDERR]), is_seen)
         _export(journal or "")
+        if journal and rest[_ENVIRONMENT] is None and not rest[_CLOSE_FDS]:  # `posix_spawn` would be given this
+            rest[_ENVIRONMENT] = os.environ
         if journal and isinstance(rest[_ENVIRONMENT], Mapping):
-            rest[_ENVIRONMENT] = _with_journal(rest[_ENVIRONMENT], journal, command)
+            rest[_ENVIRONMENT] = with_journal(rest[_ENVIRONMENT], journal, command)
 
     def _execute_child(popen: object, command: object, *rest: Any) -> Any:
         __tracebackhide__ = True
@@ -182,7 +199,8 @@ def communicates(callee: Any, arguments: Arguments, keywords: Keywords) -> Acces
 def starts_worker(callee: Any, arguments: Arguments, keywords: Keywords) -> Accesses:
     if Starts.current:
         _export(Starts.current.worker_started())
-    return files.runs_process(callee, (), {})
+    yield from files.runs_process(callee, (), {})
+    yield Access(READS, state("results"))  # only now does that hold what the worker will send
 
 
 @plan
