@@ -106,11 +106,11 @@ class Recorder:
         for filename, flagged in recording.executed.items():
             arcs = [each for each in flagged if each < 0] if self.scope.wanted.branches else []
             if name := self._name(filename):
-                record.ran[name] = record.ran.get(name, 0) | bits_of(flagged.difference(arcs))
+                record.ran[name] = record.ran.get(name, 0) | bits_of(flagged - set(arcs))
                 if arcs:
                     record.taken[name] = (*record.taken.get(name, ()), *arcs)
             elif (name := self._counted_name(filename)) and filename in self._texts:
-                lines = bits_of(flagged.difference(arcs))
+                lines = bits_of(flagged - set(arcs))
                 self._findings.count(name, Counted(self._version(filename)[1], lines, frozenset(arcs)))
         return record
 

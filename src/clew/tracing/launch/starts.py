@@ -44,7 +44,7 @@ def _export(journal: str) -> None:
 
 def _is_python(command: object) -> bool:
     """Whether it names a Python, or a script of one."""
-    words = command if isinstance(command, list | tuple) else [command]
+    words: Any = command if isinstance(command, list | tuple) else [command]
     with suppress(OSError, LookupError, TypeError, ValueError):
         if os.path.basename(path := os.fsdecode(words[0])).startswith("python") or path == sys.executable:
             return True
