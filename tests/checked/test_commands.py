@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from clew.checked.results import IMPORTING, Record, Results, fingerprint
+from clew.checked.results import ASSUMING, IMPORTING, Record, Results, fingerprint
 from clew.cli import main
 from clew.report.checked.tables import percentage
 from tests.browser import Browser
@@ -54,6 +54,13 @@ def test_the_table(capsys):
         "TOTAL          5     1          1      80%      60%  20%",
     ]
     assert main(["report", "--fail-under", "60.1"]) == 1
+
+
+def test_like_assumptions_are_told_once(capsys):
+    (results := small()).caveats = [f"{ASSUMING}{each} has no model" for each in ("b.f", "a.g")] + ["x has gone"]
+    results.save(".checked")
+    assert main(["report"]) == 0
+    assert capsys.readouterr().err == f"clew: {ASSUMING}each of a.g, b.f has no model\nclew: x has gone\n"
 
 
 def test_only_all_and_none_are_round():

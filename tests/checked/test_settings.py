@@ -8,9 +8,10 @@ from xml.etree import ElementTree
 import pytest
 from coverage import Coverage
 
+from clew.checked.analysis import analyse
+from clew.checked.combining import combined
 from clew.checked.project import Project as Settings
 from clew.checked.results import Results
-from clew.checked.verdicts import analyse
 from clew.cli import main
 from tests.checked.project import PRICES, Project
 
@@ -182,9 +183,7 @@ def test_branches(tmp_path):
 def test_runs_with_and_without_branches_count_statements_alone(measured, monkeypatch):
     monkeypatch.chdir(measured)
     Path(".coveragerc").write_text("")
-    analysis = analyse(
-        Results.combined([Results.load(".checked"), Results(lacks_branches=True)]), Settings(str(measured))
-    )
+    analysis = analyse(combined([Results.load(".checked"), Results(lacks_branches=True)]), Settings(str(measured)))
     assert analysis.counts.branches == 0
     assert analysis.results.caveats == ["branches are not counted, as some of the runs did not measure them"]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from clew.checked.combining import combined
 from clew.checked.results import Record, Results, bits_of
 from clew.cli import main
 from clew.mutation.changes import Change
@@ -58,5 +59,5 @@ def shard(name, checks, *replacements):
     ids=["the same survivor", "it stopped at another", "it only ran the line"],
 )
 def test_a_survivor_that_another_shard_has_not_tried_is_told(other, kept, is_untried):
-    whole = Results.combined([shard("a", [1], "0"), other])
+    whole = combined([shard("a", [1], "0"), other])
     assert (len(whole.survivors[whole.suite()]), "lib.py:1" in "".join(whole.caveats)) == (kept, is_untried)

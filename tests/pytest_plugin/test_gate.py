@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from clew.checked.combining import append
 from clew.checked.results import Record, Results
 from tests.checked.project import PRICES, TEST_PRICES, VERDICTS, Project
 from tests.systems import LINKS, needs
@@ -44,11 +45,11 @@ def test_a_test_that_ran_a_file_which_has_changed_checks_no_other(tmp_path):
 def test_appends_at_the_same_time_lose_nothing(tmp_path):
     path = str(tmp_path / "results")
 
-    def append(number):
-        Results(tests={f"test_{number}": Record(True)}).append_to(path, str(tmp_path))
+    def add(number):
+        append(Results(tests={f"test_{number}": Record(True)}), path, str(tmp_path))
 
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(append, range(24)))
+        list(pool.map(add, range(24)))
     assert len(Results.load(path).tests) == 24
 
 

@@ -8,5 +8,5 @@ The measure is that of Schuler and Zeller, "Assessing Oracle Quality with Checke
 public: use `pytest --checked`.
 
 While tests run, `recorder` fills `results` with lines; `scope` says which files count, and `oracles` what verifies.
-Afterwards `verdicts` turns lines into statements, by coverage.py and by `rules`.
+Afterwards `analysis` turns lines into `verdicts` on statements, by the `project`'s coverage.py and by `rules`.
 """

@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from clew.checked.analysis import Analysis
 from clew.checked.results import IMPORTING, Progress, Results, abridged, digest, numbers
-from clew.checked.verdicts import Analysis, JudgedFile
+from clew.checked.verdicts import JudgedFile
 from clew.mutation.changes import Change
 from clew.mutation.operators import Source
 from clew.mutation.survivors import Target

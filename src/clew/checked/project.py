@@ -1,19 +1,25 @@
-"""The project's settings for coverage.py. Each question is put to coverage.py, by its public interface."""
+"""The project's settings for coverage.py. Each question is put to coverage.py.
+
+It is asked by its public interface, except that `PythonFileReporter` is made by name. No public call gives a file's
+`FileReporter`, and without that each question about the file would have it parsed again.
+"""
 
 import glob
-import json
+import io
 import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from coverage import Coverage, CoverageData, CoverageException
+from coverage import Coverage, CoverageData, CoverageException, FileReporter
 from coverage.exceptions import ConfigError, NoDataError, NoSource, NotPython
+from coverage.python import PythonFileReporter
 
 from clew.checked.results import stored_path
 from clew.errors import ClewError
@@ -31,6 +37,31 @@ class Exits(NamedTuple):
     taken: set[Branch]
     missing: set[Branch]
     """Under `pragma: no branch`, a branch is in neither set."""
+
+
+class Parsed:
+    """One file, as coverage.py sees it."""
+
+    def __init__(self, reporter: FileReporter) -> None:
+        self._reporter = reporter
+
+    def spans(self, last: int) -> tuple[dict[int, int], dict[int, int]]:
+        """Return the statements, and the excluded ones. Each has the lines up to the next, or to the `last`."""
+        with _told():
+            statements, excluded = self._reporter.lines(), self._reporter.excluded_lines()
+        starts = sorted(statements | excluded)
+        spans = {start: (1 << end) - (1 << start) for start, end in pairwise([*starts, max([last, *starts]) + 1])}
+        return {each: spans[each] for each in sorted(statements)}, {each: spans[each] for each in excluded}
+
+    def exits(self, moves: Iterable[Branch]) -> Exits:
+        """Return the branches, given the moves from line to line that a trace function would see."""
+        reporter = self._reporter
+        forks = {line: count for line, count in reporter.exit_counts().items() if count > 1}
+        possible = {each for each in reporter.arcs() if each[0] in forks}
+        taken = possible & reporter.translate_arcs(reporter.translate_arcs(moves))
+        waived, excluded = reporter.no_branch_lines(), reporter.excluded_lines()
+        missing = {(start, end) for start, end in possible - taken if start not in waived and end not in excluded}
+        return Exits(sum(forks.values()), taken, missing)
 
 
 class Project:
@@ -64,10 +95,13 @@ class Project:
         return "its settings file"
 
     @cached_property
-    def option(self) -> Callable[[str], Any]:
-        """Return a setting by its section and name, such as `run:branch`."""
+    def _settings(self) -> Coverage:
         with _told():
-            return self._configured().get_option
+            return self._configured()
+
+    def option(self, name: str) -> Any:
+        """Return a setting by its section and name, such as `run:branch`."""
+        return self._settings.get_option(name)
 
     def _list(self, *names: str) -> list[str]:
         return [each for name in names for each in self.option(name) or ()]
@@ -111,51 +145,23 @@ class Project:
     def selected(self, paths: list[str], has_source: bool) -> list[str]:
         """Apply `include` and `omit`. A source takes the place of the `include` of `[run]`."""
         has_source = has_source or bool(self._list(*_SOURCES))
-        paths = self._matching(paths, [] if has_source else self._list("run:include"), [])
-        return self._matching(paths, self._list("report:include"), self._list("run:omit", "report:omit"))
-
-    def _matching(self, paths: list[str], include: list[str], omit: list[str]) -> list[str]:
-        """coverage.py matches patterns only in a report, so it is asked for one."""
-        if not include and not omit:
+        includes = [self._list("run:include")] * (not has_source) + [self._list("report:include")]
+        omit = self._list("run:omit", "report:omit")
+        if not any(includes) and not omit:
             return paths
-        whole = {path: os.path.join(self.home, path) for path in paths}
         with self.coverage() as coverage:
+            wanted = partial(_is_wanted, coverage, [*filter(None, includes)], omit)
+            return [path for path in paths if wanted(os.path.join(self.home, path))]
 
-            def reported(some: list[str], ignore_errors: bool) -> Iterable[str]:
-                try:
-                    return _report(coverage, some, ignore_errors, include, omit)
-                except NoDataError:
-                    return ()
-                except (NoSource, NotPython, SyntaxError, ValueError):  # it was selected, and cannot be read
-                    return some
-
-            kept = set(reported([*whole.values()], ignore_errors=True))
-            return [path for path in paths if os.path.realpath(whole[path]) in kept or reported([whole[path]], False)]
-
-    def exits(self, arcs: Mapping[str, Iterable[Branch]]) -> dict[str, Exits]:
-        """Return the branches of some files, given the moves from line to line that a trace function would see."""
-        real = {path: os.path.realpath(os.path.join(self.home, path)) for path in arcs if path.isprintable()}
-        if not real:
-            return {}
-        with self.coverage() as coverage:
-            coverage.set_option("paths", {})
-            coverage.get_data().add_arcs({real[path]: list(arcs[path]) for path in real})
-            found = _report(coverage, [*real.values()], False, [], [])
-        return {
-            path: Exits(
-                file["summary"]["num_branches"],
-                set(map(tuple, file["executed_branches"])),
-                set(map(tuple, file["missing_branches"])),
-            )
-            for path, file in zip(real, map(found.__getitem__, real.values()), strict=True)
-        }
+    def parsed(self, path: str) -> Parsed:
+        return Parsed(PythonFileReporter(os.path.join(self.home, path), self._settings))
 
     def excluded(self, path: str, pattern: str) -> set[int]:
         """Return the statements that a pattern would exclude, as `pragma: no cover` does."""
         with self.coverage() as coverage:
             coverage.clear_exclude()
             coverage.exclude(pattern)
-            return set(coverage.analysis2(path)[2])
+            return set(coverage.analysis2(os.path.join(self.home, path))[2])
 
 
 @contextmanager
@@ -166,8 +172,16 @@ def _told() -> Iterator[None]:
         raise ClewError(f"coverage.py: {error}") from None
 
 
-def _report(coverage: Coverage, paths: list[str], lenient: bool, include: list[str], omit: list[str]) -> dict[str, Any]:
-    """Return what the JSON report has for each file, by its real path."""
-    with tempfile.TemporaryDirectory() as directory:
-        coverage.json_report(paths, report := os.path.join(directory, "report"), lenient, omit, include)
-        return {os.path.realpath(path): file for path, file in json.loads(Path(report).read_bytes())["files"].items()}
+def _is_wanted(coverage: Coverage, includes: list[list[str]], omit: list[str], path: str) -> bool:
+    """coverage.py matches patterns only in a report. Each is asked for so that a wanted file is not in it, nor read."""
+
+    def is_reported(include: list[str], omit: list[str]) -> bool:
+        try:
+            coverage.report([path], False, False, io.StringIO(), omit, include, False, sort="name")
+        except NoDataError:
+            return False
+        except (NoSource, NotPython, SyntaxError, ValueError):  # it was selected, and cannot be read
+            pass
+        return True
+
+    return not any(is_reported([], each) for each in includes) and not (omit and is_reported(omit, []))

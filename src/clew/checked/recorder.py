@@ -11,6 +11,7 @@ from types import CodeType
 from clew.checked import oracles
 from clew.checked.policy import CheckingPolicy
 from clew.checked.results import (
+    ASSUMING,
     Counted,
     Lines,
     Point,
@@ -30,7 +31,6 @@ from clew.tracing.launch.children import UNFOLLOWED, Children
 from clew.tracing.recording.places import Place, Places
 
 _OF_PYTEST = ("_pytest.", "pytest ")
-_ASSUMING = "some verdicts rest on an assumption: "
 
 
 class Recorder:
@@ -120,7 +120,7 @@ class Recorder:
         promised, self._promised = self._promised, {}
         for test, (promises, news) in promised.items():
             if not self._children.have_reported(promises):
-                self._findings.caveats.append(f"{_ASSUMING}a test runs {UNFOLLOWED}")
+                self._findings.caveats.append(f"{ASSUMING}a test runs {UNFOLLOWED}")
             if self._children.has_news(promises, news):
                 yield test, self._record(recording, self._children.kept(promises))
 
@@ -146,7 +146,7 @@ class Recorder:
         for site in sites:
             if assumption := recording.assumptions.get(site):
                 if not assumption.text.startswith(_OF_PYTEST) and not assumption.text.endswith(UNFOLLOWED):
-                    self._findings.caveats.append(_ASSUMING + assumption.text)
+                    self._findings.caveats.append(ASSUMING + assumption.text)
             elif (place := recording.places.of(site)) and (name := self._name(place.code.co_filename)):
                 self._findings.starts.setdefault(name, set()).update(self._starts_of(place))
                 if self.scope.wanted.branches and (arcs := self._arcs_of(place)):

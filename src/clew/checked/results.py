@@ -19,6 +19,7 @@ DEFAULT_FILE = ".checked"
 LOCK_SUFFIX = "-lock"
 IMPORTING = ""
 """Stands for a test, and has what happens between tests."""
+ASSUMING = "some verdicts rest on an assumption: "
 _VERSION = 3
 
 Lines = dict[str, int]
@@ -59,6 +60,19 @@ def abridged(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
+def condensed(caveats: Iterable[str]) -> list[str]:
+    """Tell once each assumption that is made of several things."""
+    subjects: dict[str, list[str]] = {}
+    for caveat in caveats:
+        subject, has, rest = caveat.removeprefix(ASSUMING).partition(" has ")
+        is_alike = caveat.startswith(ASSUMING) and has and " " not in subject
+        subjects.setdefault(rest if is_alike else caveat, []).extend([subject] * bool(is_alike))
+    return [
+        f"{ASSUMING}{'each of ' * (len(names) > 1)}{', '.join(sorted(names))} has {text}" if names else text
+        for text, names in subjects.items()
+    ]
+
+
 def fingerprint_of(path: str) -> str | None:
     with suppress(OSError), open(path, "rb") as file:
         return fingerprint(file.read())
@@ -70,7 +84,7 @@ def stored_path(path: str, home: str) -> str:
     return os.path.relpath(path, home).replace(os.sep, "/") if path.startswith(os.path.join(home, "")) else path
 
 
-def _unite(lines: Lines, more: Lines, rename: Callable[[str], str] = str) -> None:
+def unite(lines: Lines, more: Lines, rename: Callable[[str], str] = str) -> None:
     for path, bits in more.items():
         lines[rename(path)] = lines.get(rename(path), 0) | bits
 
@@ -144,10 +158,10 @@ class Results:
     def add(self, name: str, record: Record, rename: Callable[[str], str] = str) -> None:
         own = self.tests.setdefault(name, Record())
         own.passed |= record.passed
-        _unite(own.ran, record.ran, rename)
-        _unite(own.checked, record.checked, rename)
-        _unite(own.glanced, record.glanced, rename)
-        _unite(own.exposed, record.exposed, rename)
+        unite(own.ran, record.ran, rename)
+        unite(own.checked, record.checked, rename)
+        unite(own.glanced, record.glanced, rename)
+        unite(own.exposed, record.exposed, rename)
         _unite_arcs(own.taken, record.taken, rename)
         _unite_arcs(own.checked_arcs, record.checked_arcs, rename)
         own.support |= {(rename(path), version) for path, version in record.support}
@@ -178,50 +192,6 @@ class Results:
             self.starts.setdefault(rename(path), set()).update(points)
         self.caveats = list(dict.fromkeys(self.caveats + other.caveats))
         self.omissions += [each for each in other.omissions if each not in self.omissions]
-
-    def _reaches(self) -> Lines:
-        """Return the lines on which any of these tests may depend."""
-        lines: Lines = {}
-        for record in self.tests.values():
-            _unite(lines, record.ran)
-            _unite(lines, record.checked)
-        return lines
-
-    @classmethod
-    def combined(cls, parts: Sequence["Results"]) -> "Results":
-        """Merge runs of different tests. A change survives them all if it survives each run that reaches its line."""
-        whole = cls()
-        for part in parts:
-            whole.merge(part)
-        found = [part.survivors.get(part.suite()) for part in parts]
-        if whole.suite() in whole.survivors or all(each is None for each in found):
-            return whole
-        reaches, survived = [part._reaches() for part in parts], [set(each or ()) for each in found]
-        # A run tries the lines that it checks, and stops at each line's first survivor.
-        cleared = [{} if each is None else part._cleared(each) for part, each in zip(parts, found, strict=True)]
-        kept, untried = [], set()
-        for change in sorted(set().union(*survived)):
-            path, span = change.path, bits_of(range(change.start[0], change.end[0] + 1))
-            if all(
-                change in some or not lines.get(path, 0) & span for lines, some in zip(reaches, survived, strict=True)
-            ):
-                kept.append(change)
-            elif not any(lines.get(path, 0) >> change.line & 1 for lines in cleared):
-                untried.add(f"{path}:{change.line}")
-        whole.survivors = {whole.suite(): kept}
-        if untried:
-            places = abridged(sorted(untried))
-            whole.caveats.append(f"some survivors are not shown, as another run's tests did not try them: {places}")
-        return whole
-
-    def _cleared(self, survivors: Iterable[Change]) -> Lines:
-        """Return the checked lines that have none of these."""
-        lines: Lines = {}
-        for record in self.tests.values():
-            _unite(lines, record.checked)
-        for change in survivors:
-            lines[change.path] = lines.get(change.path, 0) & ~(1 << change.line)
-        return lines
 
     def _forget_file(self, path: str) -> None:
         del self.files[path]
@@ -265,31 +235,6 @@ class Results:
         for path in changed_files:
             self._forget_file(path)
         return sorted({*changed_files, *(path for path, _ in changed)})
-
-    def append_to(self, path: str, home: str) -> tuple["Results", list[str]]:
-        """Add to the stored results. Return them, and the files whose change has made some of them stale."""
-        from filelock import FileLock
-
-        try:
-            with FileLock(os.path.realpath(path) + LOCK_SUFFIX):
-                stored = Results.load(path) if os.path.exists(path) else Results()
-                now = {each: self.files.get(each) or fingerprint_of(os.path.join(home, each)) for each in stored.files}
-                edited = [
-                    each
-                    for each, then in stored.files.items()
-                    if now[each] != then and (now[each] or not os.path.isabs(each))
-                ]
-                changed = stored.forget_stale(home, edited)
-                for test in self.tests.keys() & stored.tests.keys() - {IMPORTING}:
-                    if not stored.tests[test].support:  # it cannot be shown to be of the same test
-                        del stored.tests[test]
-                if self.survivors and self.tests.keys() >= stored.tests.keys():
-                    stored.survivors, stored.tried = {}, {}
-                stored = Results.combined([stored, self])
-                stored.save(path)
-        except OSError as error:
-            raise ClewError(f"cannot lock {path}: {error.strerror}") from None
-        return stored, changed
 
     def to_json(self) -> str:
         def encoded(lines: Lines) -> dict[str, str]:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import pytest
 
 from clew import files
+from clew.checked.combining import append
 from clew.checked.diff import Diff
-from clew.checked.results import IMPORTING, Results, abridged, results_file, stored_path
+from clew.checked.results import IMPORTING, Results, abridged, condensed, results_file, stored_path
 from clew.errors import ClewError
 from clew.pytest_plugin.arguments import Request
 from clew.pytest_plugin.collecting import Collecting
@@ -69,8 +70,8 @@ class Reporting:
 
     def _confirm(self, results: Results, trying: "Trying", session: pytest.Session) -> str:
         """Add the survivors to the results, and say how much was tried."""
+        from clew.checked.analysis import analyse
         from clew.checked.gaps import Gaps
-        from clew.checked.verdicts import analyse
         from clew.mutation.survivors import Search
 
         earlier = Results()
@@ -89,7 +90,7 @@ class Reporting:
         return summary + (f", of which {known} were known from the last run." if known else ".")
 
     def _report(self, session: pytest.Session, interrupted: bool) -> Iterator[str]:
-        from clew.checked.verdicts import analyse
+        from clew.checked.analysis import analyse
 
         results, summary = self._validated(), []
         if interrupted:
@@ -97,7 +98,7 @@ class Reporting:
         elif self._trying:
             summary.append(self._confirm(results, self._trying, session))
         if self._appends:
-            results, changed = results.append_to(self._path, self._home)
+            results, changed = append(results, self._path, self._home)
             self._warnings += [
                 f"{path} has changed since the earlier runs, so they no longer count for it" for path in changed
             ]
@@ -108,7 +109,7 @@ class Reporting:
             results, self._failure = analysis.results, shortfall(analysis, self._minimum)
             yield from write_reports(analysis, self._requests)
         yield from summary
-        self._warnings += results.caveats
+        self._warnings += condensed(results.caveats)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:

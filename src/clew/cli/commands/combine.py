@@ -5,6 +5,7 @@ import glob
 import os
 from typing import NamedTuple
 
+from clew.checked.combining import combined
 from clew.checked.project import Project
 from clew.checked.results import DEFAULT_FILE, LOCK_SUFFIX, Results, results_file
 from clew.cli.output import Output
@@ -58,6 +59,6 @@ def run(request: Request) -> int:
     project, parts = Project(os.path.realpath(os.curdir), request.rcfile), [Results() for _ in paths]
     for part, results in zip(parts, map(Results.load, paths), strict=True):
         part.merge(results, project.mapping(results.paths()))
-    Results.combined(parts).save(request.output)
+    combined(parts).save(request.output)
     Output().write(f"Combined {len(paths)} file{'s' * (len(paths) != 1)} into {harmless(request.output)}\n")
     return 0

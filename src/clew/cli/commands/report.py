@@ -4,10 +4,10 @@ import argparse
 import os
 from typing import NamedTuple
 
+from clew.checked.analysis import analyse
 from clew.checked.diff import Diff
 from clew.checked.project import Project
-from clew.checked.results import DEFAULT_FILE, Results, results_file
-from clew.checked.verdicts import analyse
+from clew.checked.results import DEFAULT_FILE, Results, condensed, results_file
 from clew.cli.output import Output, StandardStream
 from clew.report.checked.requests import (
     DESTINATIONS,
@@ -57,6 +57,6 @@ def run(request: Request) -> int:
     for text in write_reports(analysis, requests):
         Output().write(text + "\n")
     failure = shortfall(analysis, minimum)
-    for message in filter(None, (*analysis.results.caveats, failure)):
+    for message in filter(None, (*condensed(analysis.results.caveats), failure)):
         StandardStream("stderr", "standard error").tell(message)
     return 1 if failure else 0

@@ -16,7 +16,8 @@ from clew.report.checked.tables import diffs, runs, telling_branches
 from clew.report.terminal import harmless
 
 if TYPE_CHECKING:
-    from clew.checked.verdicts import Analysis, Counts, JudgedFile
+    from clew.checked.analysis import Analysis
+    from clew.checked.verdicts import Counts, JudgedFile
 
 _BRANCHES = ("checked_branches", "unchecked_branches", "missing_branches")
 _IN_MESSAGE = {ord(each): f"%{ord(each):02X}" for each in "%\r\n"}

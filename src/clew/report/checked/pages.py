@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from clew import files
-from clew.checked.results import IMPORTING, numbers
-from clew.checked.verdicts import Analysis, JudgedFile
+from clew.checked.analysis import Analysis
+from clew.checked.results import IMPORTING, condensed, numbers
+from clew.checked.verdicts import JudgedFile
 from clew.report.checked.tables import diffs, figures, shown_files, telling_branches
 from clew.report.pages import highlighted_lines, render
 from clew.report.terminal import harmless
@@ -77,7 +78,7 @@ def write_pages(analysis: Analysis, directory: str) -> str:
         total=analysis.counts,
         figures=figures(analysis.counts, analysis),
         idle_tests=analysis.idle_tests(),
-        caveats=analysis.results.caveats,
+        caveats=condensed(analysis.results.caveats),
     )
     files.write(index := os.path.join(directory, "index.html"), page.encode())
     _remove_stale_pages(directory, set(map(_page_name, shown)))

@@ -13,7 +13,7 @@ from clew.report.checked.tables import as_markdown, as_table
 from clew.report.terminal import harmless
 
 if TYPE_CHECKING:
-    from clew.checked.verdicts import Analysis
+    from clew.checked.analysis import Analysis
 
 DESTINATIONS = {
     "term": None,

@@ -10,8 +10,9 @@ from clew.mutation.changes import Text
 from clew.report.terminal import harmless
 
 if TYPE_CHECKING:
+    from clew.checked.analysis import Analysis
     from clew.checked.project import Branch
-    from clew.checked.verdicts import Analysis, Counts, JudgedFile
+    from clew.checked.verdicts import Counts, JudgedFile
 
 _LINE_HEADINGS = ("Unchecked lines", "Missing lines")
 # What coverage.py's `sort` may be.
