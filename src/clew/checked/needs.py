@@ -73,6 +73,8 @@ def needed_lines(tree: ast.Module, has_run: Callable[[int], bool]) -> set[int]:
     demanded, lines = set(_demanded_calls(whole)), {*_first_bindings(whole, ast.Name)}
     lines.update(_first_bindings(whole, ast.Attribute), _item_stores(whole))
     demanded.update(_returns_demanded(whole))
+    for definition in (each for each in whole if isinstance(each, ast.ClassDef)):
+        lines.update(_first_bindings(ran_in(definition), ast.Attribute))
     for function in (each for each in whole if isinstance(each, _FUNCTIONS)):
         nodes = ran_in(function)
         lines.update(_first_bindings(nodes, ast.Name))

@@ -7,7 +7,6 @@ import os
 import sys
 
 _HERE = os.path.dirname(__file__)
-_UNTRACED = ("from multiprocessing.resource_tracker", "--checked", "--why")
 
 
 def _trace(journal: str) -> None:
@@ -30,8 +29,10 @@ def _trace(journal: str) -> None:
 def _is_wanted() -> bool:
     """Clew cannot trace itself."""
     words = getattr(sys, "orig_argv", ["clew"])
-    is_clew = any(os.path.basename(each) in ("clew", "clew.exe") for each in words[:3])
-    return not (is_clew or sys.flags.inspect or any(each.startswith(_UNTRACED) for each in words))
+    program = words[: len(words) - len(sys.argv) + 1]
+    names = {os.path.basename(each).replace(".exe", "") for each in program}
+    is_clew = "clew" in names or ("pytest" in names and any(each.startswith(("--checked", "--why")) for each in words))
+    return not (is_clew or sys.flags.inspect or "from multiprocessing.resource_tracker" in program[-1])
 
 
 sys.path[:] = [each for each in sys.path if each != _HERE]
