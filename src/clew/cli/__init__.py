@@ -8,9 +8,10 @@ import argparse
 import importlib
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from clew.cli.output import StandardStream
+from clew.collector import collector_paused
 from clew.errors import ClewError
 
 __all__ = ["main"]
@@ -28,20 +29,35 @@ _COMMANDS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    """It adds arguments by way of groups. The parser itself would make a formatter for each, which imports much."""
+
+    def __init__(self, prog: str, **options: Any) -> None:
+        super().__init__(prog, add_help=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+        self._own_groups = [self.add_argument_group(title) for title in ("positional arguments", "options")]
+        self.add_argument("-h", "--help", action="help", help="show this help message and exit")
+
+    def add_argument(self, *names: str, **options: Any) -> argparse.Action:
+        return self._own_groups[names[0].startswith("-")].add_argument(*names, **options)
+
     def error(self, message: str) -> NoReturn:
         raise ClewError(f"{message} (see {self.prog} --help)")
 
 
+def _command_in(arguments: list[str]) -> str:
+    if not arguments or arguments[0] not in _COMMANDS:  # this ends in help or an error
+        parser = _Parser("clew", description="Follow a value back through a Python program.")
+        commands = parser.add_subparsers(required=True, metavar="COMMAND")
+        for name, summary in _COMMANDS.items():
+            commands.add_parser(name, help=summary)
+        parser.parse_args(arguments[:1])
+    return arguments[0]
+
+
 def _run(arguments: list[str]) -> int:
-    parser = _Parser(prog="clew", description="Follow a value back through a Python program.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
-    parsers = {
-        name: commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
-        for name, summary in _COMMANDS.items()
-    }
-    name = parser.parse_args(arguments[:1]).command
-    command = importlib.import_module(f"clew.cli.commands.{name}")
-    return int(command.run(command.parse(parsers[name], arguments[1:])))
+    name = _command_in(arguments)
+    with collector_paused():
+        command = importlib.import_module(f"clew.cli.commands.{name}")
+    return int(command.run(command.parse(_Parser(f"clew {name}"), arguments[1:])))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,15 +9,11 @@
 docs/slicing.md says what a slice holds, and docs/limits.md what it cannot.
 """
 
-from clew.slicing.api import RecordedRun, open_recording, slice_function_at_return, slice_module_at_return
-from clew.slicing.instructions import SlicedInstruction
-from clew.slicing.result import DynamicSlice
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "DynamicSlice",
-    "RecordedRun",
-    "SlicedInstruction",
-    "open_recording",
-    "slice_function_at_return",
-    "slice_module_at_return",
-]
+from clew.exports import exported_from
+
+if TYPE_CHECKING:
+    from clew.slicing._public import *  # noqa: F403
+else:
+    __getattr__, __dir__ = exported_from("clew.slicing._public", globals())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-from clew.bytecode import CompilerFlags
+from clew.bytecode.flags import CompilerFlags
 from clew.errors import ClewError
 from clew.slicing.criteria import Criterion, Variable, criteria_of, focus_on, interest_in
 from clew.slicing.result import DynamicSlice, slice_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from clew.bytecode import InstrLocation
+from clew.bytecode.instr import InstrLocation
 from clew.bytecode.versions import Action
 from clew.tracing.recording.outlines import outline_of
 from clew.tracing.recording.places import Code

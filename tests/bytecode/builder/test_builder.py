@@ -9,8 +9,8 @@ from contextlib import nullcontext
 import pytest
 
 from clew.bytecode import Builder, BytecodeError
-from clew.bytecode.builder import Fragment
 from clew.bytecode.flat import decode, encode
+from clew.bytecode.fragment import Fragment
 from tests.systems import needs
 
 

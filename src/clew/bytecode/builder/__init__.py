@@ -12,19 +12,12 @@
 
 `Builder` is the last of a chain of classes, one a file: `Operations`, `Blocks`, `Control`, `Variables` and `Calls`.
 Finishing resolves the names (`_scopes`), tidies the jumps (`_jumps`), chooses the instructions for locals (`_locals`),
-applies peephole rules (`_peephole`) and verifies the result. `Fragment`, for the rest of clew, is `Operations` alone:
-
-    fragment = Fragment(flat)
-    fragment.copy(2)
-    fragment.unary("-")
-    fragment.pop()
-    flat.instructions[5:5] = fragment.take(position, handler)
+applies peephole rules (`_peephole`) and verifies the result.
 
 Class bodies, `match` and `except*` are not modelled.
 """
 
 from clew.bytecode.builder._blocks import Label
 from clew.bytecode.builder._builder import Builder
-from clew.bytecode.builder._fragment import Fragment
 
-__all__ = ["Builder", "Fragment", "Label"]
+__all__ = ["Builder", "Label"]

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from clew.bytecode.builder._fragment import Operations, misuse
 from clew.bytecode.builder._jumps import BRANCHES, KEEPING_BRANCHES, MARK
 from clew.bytecode.flat import FlatCode, Handler, Instruction
+from clew.bytecode.fragment import Operations, misuse
 from clew.bytecode.versions import Operand
 
 

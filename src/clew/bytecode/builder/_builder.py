@@ -11,10 +11,10 @@ from clew.bytecode._linetable import NO_POSITION
 from clew.bytecode.builder import _jumps, _locals, _peephole
 from clew.bytecode.builder._calls import Calls
 from clew.bytecode.builder._control import new_handler
-from clew.bytecode.builder._fragment import checked_name, misuse
 from clew.bytecode.builder._signature import Signature
 from clew.bytecode.flags import CompilerFlags
 from clew.bytecode.flat import FlatCode, Handler, encode, pack
+from clew.bytecode.fragment import checked_name, misuse
 from clew.bytecode.versions import VERSION
 
 _DEFAULTS, _KEYWORD_DEFAULTS, _CLOSURE = 1, 2, 8

@@ -4,9 +4,9 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 
 from clew.bytecode.builder._blocks import Block, Exit
-from clew.bytecode.builder._fragment import checked_name, choose, misuse
 from clew.bytecode.builder._variables import Variables
 from clew.bytecode.flags import CompilerFlags
+from clew.bytecode.fragment import checked_name, choose, misuse
 from clew.bytecode.versions import VERSION
 
 _CONVERSIONS = {"": 0, "s": 1, "r": 2, "a": 3}

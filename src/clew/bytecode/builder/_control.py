@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from clew.bytecode.builder._blocks import Block, Blocks, Exit, Label
-from clew.bytecode.builder._fragment import misuse
 from clew.bytecode.builder._jumps import MARK
 from clew.bytecode.flat import FlatCode, Handler, Instruction
+from clew.bytecode.fragment import misuse
 from clew.bytecode.versions import OPS, VERSION
 
 ITERATOR_SLOTS = len(OPS["FOR_ITER"].effect().peeks)

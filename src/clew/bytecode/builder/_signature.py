@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from clew.bytecode.builder._fragment import checked_name, misuse
 from clew.bytecode.flags import CompilerFlags
 from clew.bytecode.flat import FlatCode
+from clew.bytecode.fragment import checked_name, misuse
 
 
 class Signature:

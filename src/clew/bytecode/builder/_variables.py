@@ -8,9 +8,9 @@ from types import CellType
 
 from clew.bytecode.builder._blocks import Block
 from clew.bytecode.builder._control import Control
-from clew.bytecode.builder._fragment import checked_name, misuse
 from clew.bytecode.builder._scopes import Frame, Scope, Variable
 from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.fragment import checked_name, misuse
 
 
 class Variables(Control):

@@ -9,6 +9,8 @@ __all__ = ["Action", "Effect", "Kind", "Slot"]
 class Action(Enum):
     """What an instruction means. A comment gives its `Effect.detail`, if it has one."""
 
+    __hash__ = object.__hash__  # Enum's own is written in Python
+
     NOTHING = auto()
     RESUME = auto()  # "start", "yield" or "delegate": what the frame resumes after
     POP = auto()

@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from importlib.util import decode_source
-from pathlib import PurePath
 from typing import NamedTuple
 
-from clew.slicing import DynamicSlice
 from clew.slicing.instructions import Extent
 from clew.slicing.masking import masked
+from clew.slicing.result import DynamicSlice
 from clew.tracing.recording import Hidden, Sketch
 from clew.tracing.sources import below
 
@@ -62,9 +61,9 @@ def shown_path(path: str, home: str) -> str:
 
 def short_path(path: str, home: str) -> str:
     """The path of an installed package can fill a screen."""
-    shown = PurePath(shown_path(path, home))
-    is_long = len(str(shown)) > _WIDEST_PATH and (shown.is_absolute() or "site-packages" in shown.parts)
-    return str(PurePath("…", *shown.parts[-2:]) if is_long else shown)
+    parts = (shown := shown_path(path, home)).split(os.sep)
+    is_long = len(shown) > _WIDEST_PATH and (os.path.isabs(shown) or "site-packages" in parts)
+    return os.path.join("…", *parts[-2:]) if is_long else shown
 
 
 def cut_to(text: str, width: int) -> str:

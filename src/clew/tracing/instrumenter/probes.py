@@ -5,8 +5,8 @@ operator rather than a call, so it uses no recursion depth and no profiler sees 
 from where the interpreter has got to, and finds the operands in the interpreter's frame.
 """
 
-from clew.bytecode.builder import Fragment
 from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.fragment import Fragment
 from clew.bytecode.versions import OPS, VERSION
 
 ROOM = 4

@@ -4,7 +4,6 @@ import _imp
 import builtins
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -45,6 +44,12 @@ def _script_of(command: str) -> str | None:
     return None
 
 
+def _on_path(command: str) -> str | None:
+    import shutil  # it loads every compressor
+
+    return shutil.which(command)
+
+
 class Program(NamedTuple):
     """A script's path or a module's name, and its arguments."""
 
@@ -57,7 +62,7 @@ class Program(NamedTuple):
     @classmethod
     def named(cls, word: str, arguments: tuple[str, ...] = ()) -> "Program":
         """A word that names no file here may be a command, such as an installed package's console script."""
-        path = None if os.path.exists(word) or os.path.dirname(word) else shutil.which(word)
+        path = None if os.path.exists(word) or os.path.dirname(word) else _on_path(word)
         if not path:
             return cls(word, False, arguments)
         if not (script := _script_of(path)):

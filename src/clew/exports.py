@@ -1,0 +1,20 @@
+"""Let a package load its public names when they are first used, so that to import one of its modules loads no more."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+
+def exported_from(home: str, package: dict[str, object]) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+    """Return the `__getattr__` and `__dir__` of a package whose names are the `__all__` of another module."""
+
+    def names() -> list[str]:
+        module = import_module(home)
+        package.update({name: getattr(module, name) for name in ("__all__", *module.__all__)})
+        return [*package]
+
+    def attribute(name: str) -> object:
+        if name not in names():
+            raise AttributeError(f"module {package['__name__']!r} has no attribute {name!r}")
+        return package[name]
+
+    return attribute, names
