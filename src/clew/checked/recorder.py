@@ -2,10 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
-from functools import cache
-from itertools import islice
+from functools import cache, lru_cache
+from itertools import chain, islice
 from types import CodeType
 
 from clew.checked import oracles
@@ -14,7 +14,6 @@ from clew.checked.results import (
     ASSUMING,
     Counted,
     Lines,
-    Point,
     Record,
     Results,
     Version,
@@ -25,12 +24,21 @@ from clew.checked.results import (
     stored_path,
 )
 from clew.checked.scope import Scope
-from clew.tracing import Folding, Keeping, Mark, Node, Recording, Settings, Tracer
+from clew.checked.sites import RUNS_KEPT, SiteLines, runs_of
+from clew.tracing import Folding, Keeping, Mark, Node, Recording, Settings, Tracer, linking
 from clew.tracing.instrumenter.observers.branches import Arc, arcs_by_site
 from clew.tracing.launch.children import UNFOLLOWED, Children
-from clew.tracing.recording.places import Place, Places
+from clew.tracing.recording import Assumption
+from clew.tracing.recording.graph import FoldedGraph, unpacked
+from clew.tracing.recording.places import Place
 
 _OF_PYTEST = ("_pytest.", "pytest ")
+
+
+def _slice_of(recording: Recording, node: Node) -> Collection[int]:
+    """A folded graph has it ready, and to make a set of it would cost more than all else."""
+    graph = recording.graph
+    return graph.slices[node] if node and isinstance(graph, FoldedGraph) else recording.slice([node])
 
 
 class Recorder:
@@ -49,16 +57,14 @@ class Recorder:
         self._version = cache(self._find_version)
         self._texts: Mapping[str, bytes] = {}
         self._listed_texts = 0
-        self._site_lines: dict[int, int] = {}
-        """The index of each site's lines in `_line_sets`. Many sites share one, and numbers are quick to hash."""
-        self._line_sets = {("", 0): 0}
-        self._by_index = [("", 0)]
-        self._positions: dict[int, list[Point]] = {}
+        self._lines = SiteLines(self._name)
         self._site_arcs: dict[int, tuple[str, list[Arc]]] = {}
         self._code_arcs: dict[int, dict[tuple[int, ...], list[Arc]]] = {}
         self._promised: dict[str, tuple[set[int], int]] = {}
         """What each test has checked of other processes, and how much those had told by its end."""
         self._checked_sites: set[int] = set()
+        self._assumptions: Mapping[int, Assumption] = {}
+        self._noted = lru_cache(RUNS_KEPT)(self._note_run)
         self._findings = Results()
         self._assumed = Mark()
         self._ran_examples = False
@@ -96,7 +102,7 @@ class Recorder:
         checked, glanced = (each if passed else Mark() for each in (self.take_checked(), oracles.take_glanced()))
         recording = self._children.join(self.tracer.recording(glanced, checked=checked, whole=False))
         self._texts = recording.texts
-        sites = recording.slice([recording.checked])
+        sites = _slice_of(recording, recording.checked)
         if promises := self._children.promises_in(sites):
             self._promised[test] = promises, self._children.news
         record = self._record(recording, sites)
@@ -128,29 +134,38 @@ class Recorder:
         oracles.end_test()
         self._children.end_test()
 
-    def _record(self, recording: Recording, sites: set[int]) -> Record:
+    def _record(self, recording: Recording, sites: Collection[int]) -> Record:
         """Return a record that has only what is checked."""
-        self._note_checked(recording, sites - self._checked_sites)
+        runs, self._assumptions = [*runs_of(sites)], recording.assumptions
         arcs: dict[str, set[Arc]] = defaultdict(set)
-        for name, some in map(self._site_arcs.__getitem__, self._site_arcs.keys() & sites):
-            arcs[name].update(some)
+        for name, some in chain.from_iterable(map(self._noted, runs)):
+            arcs[name] |= some
         checked_arcs = {name: tuple(some) for name, some in arcs.items()}
-        record = Record(checked=self._lines_of_sites(sites, recording.places), checked_arcs=checked_arcs)
+        record = Record(checked=self._lines.of_runs(runs), checked_arcs=checked_arcs)
         for filename, lines in (each for ran in self._children.commands_behind(sites) for each in ran.items()):
             if name := self._name(filename):
                 record.exposed[name] = record.exposed.get(name, 0) | bits_of(each for each in lines if each > 0)
         return record
 
-    def _note_checked(self, recording: Recording, sites: set[int]) -> None:
-        self._checked_sites |= sites
-        for site in sites:
-            if assumption := recording.assumptions.get(site):
-                if not assumption.text.startswith(_OF_PYTEST) and not assumption.text.endswith(UNFOLLOWED):
-                    self._findings.caveats.append(ASSUMING + assumption.text)
-            elif (place := recording.places.of(site)) and (name := self._name(place.code.co_filename)):
-                self._findings.starts.setdefault(name, set()).update(self._starts_of(place))
-                if self.scope.wanted.branches and (arcs := self._arcs_of(place)):
-                    self._site_arcs[site] = name, arcs
+    def _note_run(self, run: bytes) -> list[tuple[str, set[Arc]]]:
+        """Note what is checked for the first time, and return the branches of some checked sites."""
+        sites = set(unpacked(run))
+        for site in sites - self._checked_sites:
+            self._note_checked(site)
+        arcs: dict[str, set[Arc]] = defaultdict(set)
+        for name, some in map(self._site_arcs.__getitem__, self._site_arcs.keys() & sites):
+            arcs[name].update(some)
+        return [*arcs.items()]
+
+    def _note_checked(self, site: int) -> None:
+        self._checked_sites.add(site)
+        if assumption := self._assumptions.get(site):
+            if not assumption.text.startswith(_OF_PYTEST) and not assumption.text.endswith(UNFOLLOWED):
+                self._findings.caveats.append(ASSUMING + assumption.text)
+        elif (place := linking.places.of(site)) and (name := self._name(place.code.co_filename)):
+            self._findings.starts.setdefault(name, set()).update(self._lines.starts_of(place))
+            if self.scope.wanted.branches and (arcs := self._arcs_of(place)):
+                self._site_arcs[site] = name, arcs
 
     def _arcs_of(self, place: Place) -> list[Arc]:
         if not isinstance(place.code, CodeType) or not all(half % 2 for half in place.halves):
@@ -176,38 +191,12 @@ class Recorder:
     def _find_version(self, filename: str) -> Version:
         return stored_path(os.path.realpath(filename), self.home), fingerprint(self._texts[filename])
 
-    def _starts_of(self, place: Place) -> Iterator[Point]:
-        if id(place.code) not in self._positions:
-            positions = place.code.co_positions()
-            self._positions[id(place.code)] = [(line or 0, column or 0) for line, _, column, _ in positions]
-        starts = self._positions[id(place.code)]
-        return (starts[offset // 2] for offset in place.offsets if starts[offset // 2][0])
-
-    def _index_of_lines(self, site: int, places: Places) -> int:
-        place = places.of(site)
-        if not place or not (name := self._name(place.code.co_filename)):
-            return 0
-        found = name, bits_of(line for line, _ in self._starts_of(place))
-        if found not in self._line_sets:
-            self._line_sets[found] = len(self._by_index)
-            self._by_index.append(found)
-        return self._line_sets[found]
-
     def lines_of(self, recording: Recording, node: Node) -> Lines:
         """Return the measured lines of a node's slice."""
-        return self._lines_of_sites(recording.slice([node]), recording.places)
-
-    def _lines_of_sites(self, sites: set[int], places: Places) -> Lines:
-        known = self._site_lines
-        known.update({site: self._index_of_lines(site, places) for site in sites.difference(known)})
-        lines: Lines = defaultdict(int)
-        for name, bits in map(self._by_index.__getitem__, set(map(known.__getitem__, sites)) - {0}):
-            lines[name] |= bits
-        return dict(lines)
+        return self._lines.of_runs(runs_of(_slice_of(recording, node)))
 
     def lines_at(self, site: int) -> list[tuple[str, int]]:
-        """Return the measured lines of a site in a slice that `lines_of` has seen."""
-        name, bits = self._by_index[self._site_lines.get(site, 0)]
+        name, bits = self._lines.of_site(site) or ("", 0)
         return [(name, line) for line in numbers(bits)]
 
     def take_files(self) -> Results:

@@ -12,7 +12,7 @@ import os
 import stat
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 from types import MappingProxyType
@@ -192,10 +192,10 @@ class Children(Starts):
                     for each in CHANNELS if NESTED in name else [channel]:
                         launch.slices[each] |= sites
 
-    def promises_in(self, sites: set[Site]) -> set[Site]:
-        return self._promised.keys() & sites
+    def promises_in(self, sites: Collection[Site]) -> set[Site]:
+        return self._promised.keys() & sites if self._promised else set()
 
-    def commands_behind(self, sites: set[Site]) -> Iterator[dict[str, set[int]]]:
+    def commands_behind(self, sites: Collection[Site]) -> Iterator[dict[str, set[int]]]:
         """Yield the lines that ran in each command of which a slice holds anything."""
         launches = {self._promised[each] for each in self.promises_in(sites)}
         return (each.executed for each in launches if each.is_command)
