@@ -1,5 +1,6 @@
 """What the instrumenter emits passes the verifier. `python -m benchmarks.instrument` checks the whole library."""
 
+import ast
 import sysconfig
 from contextlib import nullcontext
 from itertools import product
@@ -7,6 +8,7 @@ from pathlib import Path
 from textwrap import indent
 
 import pytest
+from _pytest.assertion.rewrite import rewrite_asserts
 
 import clew
 from clew.slicing import DynamicSlice
@@ -48,6 +50,41 @@ async def everything(a, *b, c=1):
     for line in range(1, source.count("\n") + 1):
         for watched in (WatchedLine(0, line), WatchedLine(0, line, "c"), WatchedLine(0, line, forward=True)):
             assert check(code, Options((watched, WatchedLine(1, 5)))) >= 3
+
+
+ASSERTIONS = """\
+def plain(x):
+    assert x.real + 1 == len([x, x]) < 2
+def alternatives(x):
+    for each in range(2):
+        assert x > 5 or each == 0 and not [y for y in "a" if x < 0]
+def named(x):
+    assert (y := x - 1)
+def with_message(x):
+    assert x is None, f"{[each for each in range(x)]}" if x else "no"
+def caught(x):
+    try:
+        with open(__file__):
+            assert {"k": x} == {"k": 2}
+    finally:
+        x = 0
+"""
+
+
+@pytest.mark.parametrize("name", ["plain", "alternatives", "named", "with_message", "caught"])
+def test_pytest_explains_an_assertion_as_it_does_untraced(name):
+    def failure(code):
+        exec(code, namespace := {"__file__": __file__})
+        with pytest.raises(AssertionError) as raised:
+            namespace[name](1)
+        return str(raised.value), raised.traceback[-1].lineno
+
+    rewrite_asserts(tree := ast.parse(ASSERTIONS), ASSERTIONS.encode())
+    code, options = compile(tree, "test_it.py", "exec"), Options(untaken=True, assertions=True)
+    assert check(code, options) >= 6
+    with tracer_of(options=options) as tracer:
+        traced = failure(tracer.prepare(code, ASSERTIONS.encode()))
+    assert traced == failure(code)
 
 
 def test_a_function_past_every_one_byte_limit(project):

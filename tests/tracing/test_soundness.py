@@ -8,7 +8,7 @@ import sys
 
 from hypothesis import HealthCheck, given, settings
 
-from clew.tracing import Folding, Keeping
+from clew.tracing import Folding, Keeping, Options
 from clew.tracing.recording.graph import FoldedGraph
 from tests.tracing.generated import programs
 from tests.tracing.recorded import lines_of, record
@@ -59,6 +59,11 @@ def test_a_constant_that_matters_is_in_the_slice(template):
     assert traced == result
     # With no memory, the graph is folded at every probe.
     assert sliced(source, memory=0) == (result, lines, True), source
+    # After a long loop, nodes are folded as they are made, and a call gets none for its end.
+    warm, _ = record(f"for _ in range(30_000): _ = -_\n{source}", memory=1)
+    assert [line - 1 for line in lines_of(warm)] == lines, source
+    # To capture values, each step makes a node of its own.
+    assert lines_of(record(source, Keeping(), Options(values=True))[0]) == lines, source
     constants = [number for number, line in enumerate(template.split("\n"), 1) for _ in range(line.count("#"))]
     for index, line in enumerate(constants):
         if line not in lines:

@@ -27,6 +27,7 @@ from clew.tracing.instrumenter.observers.assertions import (
 from clew.tracing.instrumenter.observers.base import Observer
 from clew.tracing.instrumenter.observers.branches import Branches
 from clew.tracing.instrumenter.observers.capture import Capture
+from clew.tracing.instrumenter.observers.explanations import Explanations, has_explanations
 from clew.tracing.instrumenter.observers.secrets import Secrets
 from clew.tracing.instrumenter.observers.untaken import Untaken, may_skip_attributes
 from clew.tracing.instrumenter.observers.watch import Watch, WatchedLine
@@ -80,6 +81,8 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
     observers: list[Observer] = [watch for watch in watches.values() if watch.instructions]
     # A lambda or comprehension on a watched line is part of its execution, not another one.
     within = options._replace(watched=tuple(line for line, watch in watches.items() if not watch.instructions))
+    if options.assertions and has_explanations(flat) and not observers:
+        observers.append(Explanations(flat))
     if options.values:
         observers += [Secrets(), Capture(options.arguments)]
     inner = {
@@ -94,13 +97,13 @@ def instrument(code: CodeType, options: Options) -> Instrumented:
         observers.append(Arguments())
     is_plain = len(translator.blocks.all) == 1 and flat.instructions[-1].op.action is not Action.RAISE
     if (options.assertions or options.untaken) and not is_plain:
-        known = (flat, translator.blocks, BlockEffects(flat, translator.blocks))
+        known = (flat, translator.blocks, BlockEffects(translator.facts))
         observers += [Assertions(*known)] if options.assertions else [Messages(known[2]), SelfChecks(flat)]
         observers += [Untaken(*known)] if options.untaken else []
     if options.failing is not None and not is_plain:
         may_fail, may_skip = options.failing or can_fail(flat), may_skip_attributes(translator.blocks)
         if may_fail or may_skip:
-            known = (flat, translator.blocks, BlockEffects(flat, translator.blocks))
+            known = (flat, translator.blocks, BlockEffects(translator.facts))
             observers += [LibraryAssertions(*known, options.failing)] if may_fail else []
             observers += [Untaken(*known, is_library=True)] if may_skip else []
     instrumented, summary = translator.translate()

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.flat import Instruction
 from clew.bytecode.versions import Action, Effect
 from clew.graph import predecessors, reachable
 from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.stack import Move, Worklist
 
 
@@ -44,74 +45,76 @@ _VARIABLES = {
 _BUILDS = (Action.BUILD_LIST, Action.BUILD_SET, Action.BUILD_DICT)
 _CALLS = (Action.CALL, Action.CALL_UNPACKED)
 _FILLS = (Action.STORE_ITEM, Action.DELETE_ITEM, Action.STORE_SLICE, Action.APPEND, Action.ADD_ENTRY)
-_IDLE = frozenset(each for each in Action if each.name.startswith("LOAD"))
+_BINDS = frozenset(each for each in _VARIABLES if not each.name.startswith("LOAD"))
+_STORES_ATTRIBUTE = (Action.STORE_ATTRIBUTE, Action.DELETE_ATTRIBUTE)
+_LOADS_ATTRIBUTE = (Action.LOAD_ATTRIBUTE, Action.LOAD_METHOD)
+_BY_NAME = (Action.LOAD_GLOBAL, Action.LOAD_NAME)
+_EVENTFUL = _BINDS | {*_STORES_ATTRIBUTE, *_FILLS, *_CALLS, Action.RAISE, Action.YIELD}
 _CALLEES = ("method", "callable_or_self", "callable")
 
 
 class BlockEffects:
     """The events of each block, and the paths on the stack where it starts."""
 
-    def __init__(self, flat: FlatCode, blocks: Blocks) -> None:
-        self._flat = flat
+    def __init__(self, facts: CodeFacts) -> None:
+        self._flat, blocks = facts.flat, facts.blocks
         self.of: dict[Block, list[Event]] = {block: [] for block in blocks.all}
         work: Worklist[Path | None] = Worklist(blocks.all[0])
         self.stacks = work.entries
         for block, stack in work:
-            effects = list(map(_effect, block.instructions))
+            effects = [*map(facts.effects.__getitem__, block.instructions)]
             for instruction, effect, following in zip_longest(block.instructions, effects, effects[1:]):
                 if (handler := instruction.handler) and blocks.starting_at[handler.target] not in self.stacks:
                     work.reach(blocks.starting_at[handler.target], [None] * (handler.depth + handler.lasti + 1))
                 if following is None and block.taken:
                     work.reach(block.taken, self._run(Move(instruction, _effect(instruction, True), stack[:], None)))
                 move = Move(instruction, effect, stack, following and following.action)
-                if effect.action not in _IDLE:
-                    self.of[block] += self._events(move)
+                if effect.action in _EVENTFUL:
+                    self.of[block].append(self._event(move))
                 self._run(move)
             work.reach(block.following, stack)
 
     def _variable(self, instruction: Instruction, action: Action) -> Path:
         load = _VARIABLES[action]
-        is_named = load in (Action.LOAD_GLOBAL, Action.LOAD_NAME)
-        return Path(load, self._flat.operand(instruction) if is_named else instruction.arg)
+        return Path(load, self._flat.operand(instruction) if load in _BY_NAME else instruction.arg)
 
     def _attribute(self, instruction: Instruction, owner: Path | None) -> Path | None:
-        return owner and owner._replace(attributes=(*owner.attributes, self._flat.operand(instruction)))
+        return owner and Path(
+            owner.load, owner.root, (*owner.attributes, self._flat.operand(instruction)), owner.called
+        )
 
     def _result(self, move: _Move) -> Path | None:
         instruction, action = move.instruction, move.effect.action
         if action in _VARIABLES:
             return self._variable(instruction, action)
-        if action in (Action.LOAD_ATTRIBUTE, Action.LOAD_METHOD):
+        if action in _LOADS_ATTRIBUTE:
             return self._attribute(instruction, move.stack[-1])
         if action is Action.LOAD_ITEM:
             return next(_inputs(move, "container"), None)
         if action in _CALLS:
             callee = next(_inputs(move, *_CALLEES), None)
-            return callee and callee._replace(called=True)
+            return callee and Path(*callee[:3], called=True)
         if action in _BUILDS:
             return Path(Action.BUILD_LIST, instruction.offset)
         return Path(action, "AssertionError") if move.effect.detail is AssertionError else None
 
     def _run(self, move: _Move) -> list[Path | None]:
-        result = self._result(move)
+        result = self._result(move) if move.effect.pushes else None
         move.finish(move.results(result, None, result))
         return move.stack
 
-    def _events(self, move: _Move) -> Iterator[Event]:
-        instruction, action, discarded = move.instruction, move.effect.action, move.following is Action.POP
-        if action in _VARIABLES:
-            yield Event(Action.STORE_LOCAL, self._variable(instruction, action))
-        elif action in (Action.STORE_ATTRIBUTE, Action.DELETE_ATTRIBUTE):
-            yield Event(Action.STORE_ATTRIBUTE, self._attribute(instruction, move.stack[-1]))
-        elif action in _FILLS:
-            yield Event(Action.STORE_ITEM, next(_inputs(move, "container"), None))
-        elif action in _CALLS:
-            callee = next(_inputs(move, *_CALLEES), None)
-            yield Event(Action.POP if discarded else Action.CALL, callee, tuple(_inputs(move, "argument")))
-        elif action is Action.RAISE:
-            yield Event(action, next(_inputs(move, "exception"), None))
-        elif action is Action.YIELD:
-            yield Event(action, None)
+    def _event(self, move: _Move) -> Event:
+        instruction, action = move.instruction, move.effect.action
+        if action in _BINDS:
+            return Event(Action.STORE_LOCAL, self._variable(instruction, action))
+        if action in _CALLS:
+            callee, arguments = next(_inputs(move, *_CALLEES), None), tuple(_inputs(move, "argument"))
+            return Event(Action.POP if move.following is Action.POP else Action.CALL, callee, arguments)
+        if action in _STORES_ATTRIBUTE:
+            return Event(Action.STORE_ATTRIBUTE, self._attribute(instruction, move.stack[-1]))
+        if action in _FILLS:
+            return Event(Action.STORE_ITEM, next(_inputs(move, "container"), None))
+        return Event(action, next(_inputs(move, "exception"), None))
 
 
 def _effect(instruction: Instruction, jump: bool = False) -> Effect:

@@ -1,10 +1,11 @@
 """What is known of a whole code object before any of it is translated."""
 
+from collections import defaultdict
 from functools import cached_property
 from itertools import pairwise
 
 from clew.bytecode.flags import CompilerFlags
-from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.flat import FlatCode, Instruction, Position
 from clew.bytecode.versions import Action
 from clew.graph import solve
 from clew.tracing.instrumenter.blocks import Blocks
@@ -19,23 +20,28 @@ _UNWINDING = frozenset(
 )
 _LEAVING = (Action.NOTHING, Action.POP, Action.LEAVE_HANDLER)
 _DELETES = frozenset((Action.DELETE_LOCAL, Action.DELETE_CELL, Action.DELETE_GLOBAL, Action.DELETE_NAME))
+_NO_STATEMENT = _UNWINDING | _DELETES
 
 
 class CodeFacts:
     def __init__(self, flat: FlatCode) -> None:
         instructions = flat.instructions
         self.flat = flat
-        self.actions = {each: each.op.effect(each.arg).action for each in instructions}
+        self.effects = {each: each.op.effect(each.arg) for each in instructions}
+        self.actions = {each: effect.action for each, effect in self.effects.items()}
+        self._by_action: dict[Action, list[Instruction]] = defaultdict(list)
+        for each, action in self.actions.items():
+            self._by_action[action].append(each)
         self.blocks = Blocks(flat, self.actions)
         self.following = dict(pairwise(instructions))
         self.awaits = bool(flat.flags & (CompilerFlags.COROUTINE | CompilerFlags.ASYNC_GENERATOR))
-        self.sends = {after: each for each, after in self.following.items() if self.actions[each] is Action.SEND}
+        self.sends = {self.following[each]: each for each in self._by_action[Action.SEND]}
         """The SEND before each yield that is part of an `await` or a `yield from`."""
         self.loads_of_none = {
             after: each
-            for each, after in self.following.items()
-            if self.actions[after] is Action.RETURN and after not in self.blocks.starting_at
-            if self.actions[each] is Action.LOAD_CONSTANT and flat.operand(each) is None
+            for each in self._by_action[Action.LOAD_CONSTANT]
+            if self.actions[after := self.following.get(each, each)] is Action.RETURN
+            if after not in self.blocks.starting_at and flat.operand(each) is None
         }
         """What loads the value of each `return None`."""
         self.parameter_count = flat.argcount + flat.kwonlyargcount
@@ -52,14 +58,7 @@ class CodeFacts:
         # A comprehension may use a cell's slot for a plain variable of the same name.
         self.cells = set(self.cell_origins) - self._arguments_of(Action.SAVE_LOCAL)
 
-        self._has_handlers = Action.ENTER_HANDLER in self.actions.values()
-        self._positions = {each.offset: each.position for each in instructions}
-        self._statements = {
-            each.position
-            for each, after in self.following.items()
-            # The end of `except ... as name` stores to the name and then deletes it.
-            if self.actions[each] not in _UNWINDING and not {self.actions[each], self.actions[after]} & _DELETES
-        }
+        self._has_handlers = bool(self._by_action[Action.ENTER_HANDLER])
         self.departures = {
             each
             for each in (instructions if self._has_handlers else ())
@@ -67,6 +66,17 @@ class CodeFacts:
             if each.position[0] and each.position[0] == each.position[1]
         }
         """What may be all that is left of a return."""
+
+    @cached_property
+    def _positions(self) -> dict[int, Position]:
+        return {each.offset: each.position for each in self.actions}
+
+    @cached_property
+    def _statements(self) -> set[Position]:
+        # The end of `except ... as name` stores to the name and then deletes it.
+        actions, pairs = self.actions, self.following.items()
+        own = (each for each, after in pairs if actions[each] not in _NO_STATEMENT and actions[after] not in _DELETES)
+        return {each.position for each in own}
 
     @cached_property
     def line_ends(self) -> set[int]:
@@ -101,7 +111,7 @@ class CodeFacts:
         return [each & lasting for each in bound]
 
     def _arguments_of(self, *actions: Action) -> set[int]:
-        return {each.arg for each, its_action in self.actions.items() if its_action in actions}
+        return {each.arg for action in actions for each in self._by_action[action]}
 
     def returned(self, instruction: Instruction, value: Value, is_constant: bool, departed: int) -> Value:
         """Leave out of a return the instructions that are not where they say they are.
@@ -110,10 +120,12 @@ class CodeFacts:
         or a `finally`, and if that returns a constant then only one of `departures` is left at its own. Those that
         have run are in the register `departed`.
         """
-        if instruction.position not in self._statements or not (is_constant or self._has_handlers):
+        if not (is_constant or self._has_handlers) or instruction.position not in self._statements:
             return value
+        if not is_constant:
+            return value._replace(offsets=tuple(each for each in value.offsets if each != instruction.offset))
         own = tuple(offset for offset in value.offsets if self._positions[offset] != instruction.position)
-        return value._replace(offsets=own, registers=(departed,) if is_constant else value.registers)
+        return value._replace(offsets=own, registers=(departed,))
 
     def discards_result(self, send: Instruction) -> bool:
         """Whether an `await` is a statement of its own."""

@@ -11,7 +11,7 @@ from clew.tracing.instrumenter.probes import Probes, probe
 from clew.tracing.instrumenter.stack import Move
 from clew.tracing.instrumenter.values import LASTING, NOT_OBJECTS, NULL, UNSAFE, Fact, Value, merge
 from clew.tracing.summary import FIRST_LOCAL, FLAGS, INPUT_COUNT, NOTHING, Writer
-from clew.tracing.summary.schema import OPERATIONS, Field
+from clew.tracing.summary.schema import DEFERRABLE, OPERATIONS, PASSING_ON, Field
 from clew.tracing.summary.writer import Words
 
 _FIXED_OPERANDS = {name: [*each.fields.values()].count(Field.OPERAND) for name, each in OPERATIONS.items()}
@@ -48,7 +48,7 @@ class Turn(Move[Value]):
 
     def merged(self, *roles: str, fact: Fact = Fact.NONE) -> Value:
         """Return the instruction itself, depending on those inputs."""
-        return merge([self.stack[place] for place in self.places(*roles)], self.offset, fact=fact)
+        return merge(map(self.stack.__getitem__, self.places(*roles)), self.offset, fact=fact)
 
     def pushing(self, result: Value) -> list[Value]:
         return self.results(result, NULL, UNSAFE)
@@ -88,6 +88,8 @@ class Machine:
         """The words of the open segment that are operands. A probe must come before any of those is gone."""
         self.begun: dict[Instruction, Value] = {}
         """The result of each operator whose step is that of an earlier one."""
+        self.may_defer = False
+        """Whether this instruction's step may leave its node to whatever uses its result."""
         self.keyword_names: tuple[str, ...] = ()
         self.condition: Value | None = None
         """What the block's branch tests."""
@@ -96,7 +98,7 @@ class Machine:
         self.block, self.stack, self.code, self.last_probe = block, stack, [], 0
         self.condition, self.anchor = None, block.instructions[0]
         self.bound = self.facts.bound[block.index] if VERSION.load_local_checks_binding else 0
-        self._temporary = self._first_temporary
+        self._temporary = max(self._first_temporary, max(stack[-1].registers if stack else (), default=0) + 1)
 
     def upcoming(self, instruction: Instruction) -> Iterator[Instruction]:
         """Yield as much of the rest of the block as may be begun along with this instruction."""
@@ -116,7 +118,8 @@ class Machine:
 
     def temporary(self) -> int:
         self._temporary += 1
-        self.register_count = max(self.register_count, self._temporary)
+        if self._temporary > self.register_count:
+            self.register_count = self._temporary
         return self._temporary - 1
 
     def lasting_register(self) -> int:
@@ -126,7 +129,7 @@ class Machine:
 
     def end_statement(self) -> None:
         """Reuse the temporaries, if the stack holds none."""
-        if all(register < self._first_temporary for value in self.stack for register in value.registers):
+        if not self.stack or all(each < self._first_temporary for value in self.stack for each in value.registers):
             self._temporary = self._first_temporary
 
     def node(self, value: Value, result: int | None = None) -> int:
@@ -229,8 +232,12 @@ class Machine:
         reports = self.is_hidden and self.block.catches_all and operation.startswith("CALL")
         if risky and self.block.catches and not (reports and not flags & FLAGS["DISCARDED"]):
             flags |= FLAGS["CATCHING"]
-        if result is None:
-            result = self.temporary()
+        site, on = self.writer.site(value.offsets), self.inputs(value.registers)
+        left = Value((), (self.temporary() if result is None else result,))
+        if operation in DEFERRABLE and self.may_defer and not flags and result is None:
+            registers = left.registers + on[operation in PASSING_ON :]
+            if len(registers) <= INPUT_COUNT:
+                flags, left = FLAGS["DEFERRED"], Value(value.offsets, registers)
         fixed, above, objects = _FIXED_OPERANDS[operation], 0, [*map(self._word, operands)]
         if operation in _LISTS_OPERANDS:
             self.argument_count = max(self.argument_count, len(objects) - fixed)
@@ -239,13 +246,12 @@ class Machine:
                 self.emit()
                 objects[-1], above = self._bottom + len(self.stack), 1
             words = (*words, objects[fixed:])
-        site, on = self.writer.site(value.offsets), self.inputs(value.registers)
-        self.writer.write(operation, site, result, on, *objects[:fixed], *words, flags=flags)
+        self.writer.write(operation, site, left.registers[0], on, *objects[:fixed], *words, flags=flags)
         self.probe(above=above)
         if above:
             self.probes.pop()
             self.emit()
-        return Value((), (result,))
+        return left
 
     def apply(self, model: str, offset: int, places: Sequence[int], flags: int = 0) -> Value:
         """Begin an instruction that acts on these places of the stack as a library's function would."""

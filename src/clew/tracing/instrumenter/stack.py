@@ -28,10 +28,33 @@ class Worklist(Generic[Slot]):
             yield block, list(self.entries[block])
 
 
+class _Shape:
+    """Where an effect's inputs and results are, worked out once."""
+
+    def __init__(self, effect: Effect) -> None:
+        self.effect = effect
+        self.inputs = effect.peeks + effect.pops
+        self.by_roles: dict[tuple[str, ...], list[int]] = {}
+        self.results = [
+            source if source is not None else -3 if slot.kind in Kind.OBJECT else -2 if slot.kind == Kind.NULL else -1
+            for slot, source in zip(effect.pushes, effect.sources, strict=True)
+        ]
+        """An input, or counted from the end, one of the arguments of `Move.results`."""
+
+    def find(self, roles: tuple[str, ...]) -> list[int]:
+        slots = enumerate(self.inputs)
+        self.by_roles[roles] = [place for place, slot in slots if (slot.role in roles if roles else slot.role != "_")]
+        return self.by_roles[roles]
+
+
+_shapes: dict[int, _Shape] = {}
+"""By the identity of an effect, which is slow to hash."""
+
+
 class Move(Generic[Slot]):
     """One instruction, with its inputs still on the stack."""
 
-    __slots__ = ("base", "effect", "following", "instruction", "offset", "stack")
+    __slots__ = ("_shape", "base", "effect", "following", "instruction", "offset", "stack")
 
     def __init__(self, instruction: Instruction, effect: Effect, stack: list[Slot], following: Action | None) -> None:
         self.instruction = instruction
@@ -40,28 +63,20 @@ class Move(Generic[Slot]):
         self.stack = stack
         self.following = following
         """What the next instruction of the block does."""
-        self.base = len(stack) - len(effect.peeks) - len(effect.pops)
+        self._shape = _shapes.get(id(effect)) or _shapes.setdefault(id(effect), _Shape(effect))
+        self.base = len(stack) - len(self._shape.inputs)
 
     def places(self, *roles: str) -> list[int]:
         """Return the places on the stack of the inputs that have these roles, or of all that it uses."""
-        slots = enumerate(self.effect.peeks + self.effect.pops, self.base)
-        return [place for place, slot in slots if (slot.role in roles if roles else slot.role != "_")]
+        found = self._shape.by_roles.get(roles)
+        return [*map(self.base.__add__, self._shape.find(roles) if found is None else found)]
 
     def place(self, role: str) -> int:
         return self.places(role)[0]
 
     def results(self, new: Slot, null: Slot, other: Slot) -> list[Slot]:
         """Return what it pushes. An input that passes through stays as it was, and `new` is any new object."""
-        return [
-            self.stack[self.base + source]
-            if source is not None
-            else new
-            if slot.kind in Kind.OBJECT
-            else null
-            if slot.kind == Kind.NULL
-            else other
-            for slot, source in zip(self.effect.pushes, self.effect.sources, strict=True)
-        ]
+        return [*map([*self.stack[self.base :], new, null, other].__getitem__, self._shape.results)]
 
     def finish(self, results: Sequence[Slot]) -> None:
         self.stack[self.base + len(self.effect.peeks) :] = results

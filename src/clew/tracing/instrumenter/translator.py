@@ -16,6 +16,7 @@ from clew.tracing.instrumenter.stack import Worklist
 from clew.tracing.instrumenter.values import UNSAFE, Value
 from clew.tracing.summary import FIRST_LOCAL, FLAGS, SCRATCH, Layout, Summary
 
+_RESUME = Action.RESUME
 _HELD_FOR_CALL = (Action.KEYWORD_NAMES, Action.PREPARE_CALL)
 _ENDS_STATEMENT = frozenset(
     (Action.POP, Action.STORE_LOCAL, Action.STORE_NAME, Action.STORE_ATTRIBUTE, Action.STORE_ITEM)
@@ -28,6 +29,7 @@ class Translator(Machine):
     def __init__(self, flat: FlatCode, observers: list[Observer], is_hidden: bool) -> None:
         super().__init__(CodeFacts(flat), is_hidden)
         self._observers = observers
+        self._joins = {block.taken for block in self.blocks.all}
         self._starts = 2 if flat.flags & RESUMABLE else 1
         self._work: Worklist[Value] = Worklist(self.blocks.all[0])
 
@@ -35,6 +37,8 @@ class Translator(Machine):
         flat = self.flat
         code: dict[Block, list[Instruction]] = {}
         self.is_exact = any(each.is_exact for each in self._observers)
+        self._before = [each.before for each in self._observers if type(each).before is not Observer.before]
+        self._after = [each.after for each in self._observers if type(each).after is not Observer.after]
         for block, stack in self._work:
             self._translate(block, stack)
             code[block] = self.code
@@ -50,6 +54,8 @@ class Translator(Machine):
         self._link_sends(body)
         body[self.facts.prefix : self.facts.prefix] = self.probes.start(body[self.facts.prefix])
         self.probes.finish()
+        for observer in self._observers:
+            body = observer.finish(body)
         flat.instructions = body
         flat.stacksize += ROOM
         instrumented = encode(flat)
@@ -103,14 +109,9 @@ class Translator(Machine):
         """Whether this is the handler around a generator. The frame is as good as dead there, so the state can go."""
         return self.facts.actions.get(handler.target) is Action.CONVERT_STOP_ITERATION
 
-    def _reach_handler(self, instruction: Instruction) -> None:
-        handler = instruction.handler
-        if (
-            handler
-            and not self._only_converts(handler)
-            and self.blocks.starting_at[handler.target] not in self._work.entries
-            and len(self.stack) >= handler.depth
-        ):
+    def _reach_handler(self, handler: Handler) -> None:
+        is_new = self.blocks.starting_at[handler.target] not in self._work.entries
+        if is_new and not self._only_converts(handler) and len(self.stack) >= handler.depth:
             kept = [self.at_rest(index, value) for index, value in enumerate(self.stack[: handler.depth])]
             lasti = [UNSAFE] * handler.lasti
             exception = Value((), (self.slot(handler.depth + handler.lasti),))
@@ -127,25 +128,28 @@ class Translator(Machine):
         idle = len(self.writer)
 
         held: list[Instruction] = []
-        instructions = block.instructions
+        instructions, actions, departures = block.instructions, self.facts.actions, self.facts.departures
         for instruction, following in zip(instructions, [*instructions[1:], None], strict=True):
-            action = self.facts.actions[instruction]
-            self._reach_handler(instruction)
+            effect, line = self.facts.effects[instruction], instruction.position[0]
+            action = effect.action
+            if instruction.handler:
+                self._reach_handler(instruction.handler)
             held.append(instruction)
             self.anchor = held[0]
-            next_action = self.facts.actions[following] if following else None
-            turn = Turn(instruction, instruction.op.effect(instruction.arg), self.stack, next_action)
-            if action is not Action.RESUME and (line := instruction.position[0]):
+            turn = Turn(instruction, effect, self.stack, actions[following] if following else None)
+            if line and action is not _RESUME:
                 self.writer.pending_lines.add(line)
-            if instruction in self.facts.departures:
+            # A forward slice would show every line of a site that spans several.
+            self.may_defer = not self.is_exact and (not following or following.position[0] == line)
+            if instruction in departures:
                 self.node(Value((turn.offset,), (self.departure,)), self.departure)
-            for observer in self._observers:
-                observer.before(self, turn)
-            pushes = list(MEANINGS[action](self, turn))
+            for observe in self._before:
+                observe(self, turn)
+            pushes = MEANINGS[action](self, turn)
             if action in _HELD_FOR_CALL:
                 continue
-            if following is None and (instruction.op.jumps or not instruction.op.falls_through):
-                self._end(turn, pushes, idle)
+            if following is None and instruction.op.ends_block:
+                self._end(turn, [*pushes], idle)
                 self.code += held
                 return
             if self._looks:
@@ -156,11 +160,11 @@ class Translator(Machine):
             turn.finish(pushes)
             if turn.after:
                 turn.after()
-            for observer in self._observers:
-                observer.after(self, turn)
+            for observe in self._after:
+                observe(self, turn)
             if action in _ENDS_STATEMENT:
                 self.end_statement()
-            if self._starts and (action is Action.MAKE_GENERATOR or turn.effect.detail == "start"):
+            if self._starts and (action is Action.MAKE_GENERATOR or effect.detail == "start"):
                 self._count_start(instruction, following)
         assert block.following
         self.anchor = Instruction(self.anchor.op, 0, self.anchor.position, block.following.instructions[0].handler)
@@ -213,7 +217,10 @@ class Translator(Machine):
         taken = instruction.op.effect(instruction.arg, jump=True)
         kept, kept_if_taken = depth - len(turn.effect.pops), depth - len(taken.pops)
         self.stack[max(kept, kept_if_taken) :] = pushes if kept >= kept_if_taken else []
-        stack = self.settle()
+        # A loop's item goes on as it is to the one block that takes it, where it gets a node as it is stored.
+        is_lent = turn.effect.action is Action.NEXT and not self.is_exact and block.following not in self._joins
+        item = [self.stack.pop()] if is_lent else []
+        stack = self.settle() + item
         results = [stack[-1] if slot.kind in Kind.OBJECT else UNSAFE for slot in taken.pushes]
         self._work.reach(block.taken, stack[:kept_if_taken] + results)
         self._work.reach(block.following, stack[: kept + len(pushes)])

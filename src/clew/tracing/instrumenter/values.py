@@ -41,6 +41,7 @@ class Value(NamedTuple):
     detail: Any = None
 
 
+_new = tuple.__new__
 NULL = Value(fact=Fact.NULL)
 UNSAFE = Value(fact=Fact.UNSAFE)
 
@@ -52,4 +53,9 @@ def merge(values: Iterable[Value], *offsets: int, fact: Fact = Fact.NONE) -> Val
     for value in values:
         all_offsets += value.offsets
         registers += value.registers
-    return Value(tuple(dict.fromkeys([*all_offsets, *offsets])), tuple(dict.fromkeys(registers)), fact)
+    all_offsets += offsets
+    return _new(Value, (_distinct(all_offsets), _distinct(registers), fact, None))
+
+
+def _distinct(numbers: list[int]) -> tuple[int, ...]:
+    return tuple(numbers if len(numbers) == len({*numbers}) else dict.fromkeys(numbers))

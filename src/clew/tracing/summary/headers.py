@@ -26,6 +26,11 @@ def _constants(values: Mapping[str, int]) -> str:
     return f"enum {{\n{_lines(f'{name} = {value},' for name, value in values.items())}\n}};"
 
 
+def _strings(name: str, texts: Iterable[str]) -> str:
+    quoted = _lines(f'"{text}",' for text in texts)
+    return f"static const char *const {name}[] = {{\n{quoted}\n}};"
+
+
 def _structure(name: str, fields: Iterable[str]) -> str:
     return f"typedef struct {{\n    uint32_t {', '.join(fields)};\n}} {name};"
 
@@ -58,16 +63,16 @@ def headers() -> dict[str, str]:
         _constants(registers),
     ]
     shapes = ("".join(kind.value for kind in each.fields.values()) for each in schema.OPERATIONS.values())
-    quoted = _lines(f'"{shape}",' for shape in shapes)
     form = [
         _PREAMBLE.format("summary/schema.py"),
         '#include "port/platform.h"',
         _enumeration("OP", schema.OPERATIONS, "Operation"),
         _constants({name: getattr(schema, name) for name in ("FLAG_SHIFT", "PROBE_SPACING", "INPUT_COUNT")}),
+        _constants({"OPERATION_COUNT": len(schema.OPERATIONS)}),
         *(_structure(each.__name__, each._fields) for each in (schema.Header, schema.Failure, schema.Layout)),
         "\n".join(map(_operation, schema.OPERATIONS.values())),
-        "/* The fields of each operation, as the letters of `Field`. */\n"
-        f"static const char *const FIELDS_OF[] = {{\n{quoted}\n}};",
+        _strings("NAME_OF", schema.OPERATIONS),
+        "/* The fields of each operation, as the letters of `Field`. */\n" + _strings("FIELDS_OF", shapes),
     ]
     return {"semantics/vocabulary.h": "\n\n".join(vocabulary) + "\n", "runtime/schema.h": "\n\n".join(form) + "\n"}
 

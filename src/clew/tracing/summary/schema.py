@@ -5,7 +5,9 @@ A summary is an array of 32-bit words. The first is the place of the failure tab
 graph, and look at *operands*, which are objects in the interpreter's own frame.
 
 An operation is a word that names it, and then its fields. A *step* begins an instruction that may run other code. It
-has flags in the upper bits of its first word, and is the last operation that its segment runs.
+has flags in the upper bits of its first word, and is the last operation that its segment runs. One that is DEFERRED
+need not make a node, because whatever uses its result also has its instructions and its inputs. The result then holds
+only what it read of the heap, or for those of `PASSING_ON`, its first input.
 
 The failure table is a count and then a `Failure` for each instruction that can raise and has no probe. Last comes the
 probe table, with a word for every `PROBE_SPACING` bytes of code: the segment that a probe there runs, or 0.
@@ -156,6 +158,9 @@ MATCH_KEYS       subject:OPERAND keys:OPERAND
 MATCH_CLASS      subject:OPERAND type:OPERAND names:OPERAND positional:NUMBER
 """
 
+PASSING_ON = frozenset(("OPERATE", "TEST", "ITERATE"))
+DEFERRABLE = PASSING_ON | {"LOAD_ATTRIBUTE", "LOAD_CELL", "LOAD_ITEM", "NEXT", "UNPACK"}
+
 WHERE = ("ITEMS", "ATTRIBUTE", "GLOBAL", "NAME", "ITEMS_OF_GLOBAL", "ITEMS_OF_ATTRIBUTE", "CELL")
 """For MIGHT: all that $0 holds, its attribute, a global, a name of the namespace, all that a global or the attribute
 holds. A cell stands for its object, except in the last."""
@@ -163,14 +168,14 @@ holds. A cell stands for its object, except in the last."""
 FLAGS = {
     name: 1 << bit
     for names in (
-        "CATCHING DISCARDED AWAITING RERAISING GATHERING",  # of a step
+        "CATCHING DISCARDED AWAITING RERAISING GATHERING DEFERRED",  # of a step
         "SILENT COROUTINE STAR STAR_STAR HIDDEN",  # of a layout
         "SHALLOW IN_PLACE COMPARES",  # of an operator
         "FEEDS_BACK ORACLE HAS_CALLBACK",  # of a model
     )
     for bit, name in enumerate(names.split())
 }
-STEP_FLAGS = tuple(FLAGS)[:5]
+STEP_FLAGS = tuple(FLAGS)[:6]
 
 
 def _operations() -> dict[str, Operation]:

@@ -2,7 +2,7 @@
 #include "graph/graph.h"
 
 /* Short runs never fold, and long ones fold while their nodes are still in the cache. */
-#define FIRST_FOLD_BYTES (16u << 20)
+#define FIRST_FOLD_BYTES (4u << 20)
 
 void
 graph_fail(void)

@@ -45,6 +45,7 @@ typedef struct {
     } folding;
     uint8_t *affected; /* by site, for a forward question */
     size_t affected_size;
+    uint64_t asked, made; /* counters of nodes */
     Sets sets;
     KnownNode known_nodes[1 << KNOWN_NODE_BITS];
 } Graph;
@@ -91,7 +92,7 @@ paired(uint32_t low, uint32_t high)
 HOT KnownNode *
 known_node(uint64_t first, uint64_t second, uint64_t third)
 {
-    uint64_t hash = first * 0x9E3779B97F4A7C15u + second * 0xBF58476D1CE4E5B9u + third * 0x94D049BB133111EBu;
+    uint64_t hash = (first + (second << 21 | second >> 43) + (third << 42 | third >> 22)) * 0x9E3779B97F4A7C15u;
     return &graph->known_nodes[hash >> (64 - KNOWN_NODE_BITS)];
 }
 
@@ -99,6 +100,7 @@ known_node(uint64_t first, uint64_t second, uint64_t third)
 HOT Node
 node_of(Site site, Node control, Node a, Node b, Node c, Node d)
 {
+    COUNT(graph->asked);
     if (graph->recalls) {
         uint64_t first = paired(site, control), second = paired(a, b), third = paired(c, d);
         const KnownNode *known = known_node(first, second, third);
@@ -106,6 +108,7 @@ node_of(Site site, Node control, Node a, Node b, Node c, Node d)
             return known->made;
         }
     }
+    COUNT(graph->made);
     return node_made(site, control, a, b, c, d);
 }
 

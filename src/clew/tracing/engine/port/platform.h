@@ -1,6 +1,7 @@
 /* All that depends on the compiler or the system. */
 #pragma once
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -51,6 +52,13 @@ highest_bit(uint64_t bits)
 #else
 #define IS_DEBUG_BUILD false
 #endif
+/* One with -DCLEW_COUNTERS prints how often it has done each thing. */
+#ifdef CLEW_COUNTERS
+#define IS_COUNTING_BUILD true
+#else
+#define IS_COUNTING_BUILD false
+#endif
+#define COUNT(counter) (IS_COUNTING_BUILD ? (void)(counter)++ : (void)0)
 #define ASSERT(condition)                                                                     \
     do {                                                                                      \
         if (IS_DEBUG_BUILD && !(condition)) {                                                 \

@@ -3,7 +3,7 @@
  * A caller that can see its callee binds the arguments for it, one by one. Any other callee, such as a sort
  * key, a property or a resumed generator, links itself to the step that its thread's top frame is running.
  */
-#include "runtime/frame.h"
+#include "runtime/operations.h"
 #include "semantics/calls.h"
 #include "semantics/reach.h"
 #include "runtime/types.h"
@@ -103,6 +103,9 @@ static void
 push(Frame *frame, Thread *thread)
 {
     Frame *caller = frame->caller = thread->top;
+    if (caller) {
+        commit_deferred(caller);
+    }
     frame->thread = thread;
     frame->step.protected = caller && may_be_caught(&caller->step);
     frame->step.origin = !caller ? frame->step.origin : caller->step.site ? caller->step.site : caller->step.origin;
@@ -123,6 +126,7 @@ frame_suspend(Frame *frame)
         *link = frame->caller;
         frame->thread = NULL;
         frame->caller = NULL;
+        frame->is_direct = false;
     }
 }
 
@@ -134,13 +138,9 @@ cause(const Frame *frame)
     if (!caller) {
         return 0;
     }
-    DEPENDENCES(deps);
-    depend(&deps, caller->step.last);
-    if (caller->step.feeds_back || caller->sole != frame->routine) {
-        depend(&deps, caller->step.incoming);
-    }
-    depend(&deps, shadow_contents(caller->gathered));
-    return dependences_join(&deps);
+    bool feeds_back = caller->step.feeds_back || caller->sole != frame->routine;
+    Node node = node_join(caller->step.last, feeds_back ? caller->step.incoming : 0);
+    return caller->gathered ? node_join(node, shadow_contents(caller->gathered)) : node;
 }
 
 static void
@@ -162,6 +162,7 @@ static void
 link_directly(Frame *frame, Binding *binding)
 {
     frame->entry = binding->entry;
+    frame->is_direct = true;
     for (uint32_t i = 0; i < binding->callee->parameters; i++) {
         frame->registers[FIRST_LOCAL + i] = binding->parameters[i];
     }
@@ -301,14 +302,28 @@ pass_guards(Frame *caller, Node guards)
     }
 }
 
+/* Whether the call needs no node for its end. All that its callee does depends on its beginning by control, which is as
+ * good as by data once both are folded into one set. */
+HOT bool
+is_whole_answer(const Frame *frame)
+{
+    const Step *call = frame->is_direct && frame->caller ? &frame->caller->step : NULL;
+    return call && graph->recalls && graph->control_mask && !call->incoming && !call->reads && step_is_plain(call);
+}
+
 void
 frame_return(Frame *frame, PyObject *object, Node guards)
 {
     uint32_t flags = frame->routine->signature.flags;
-    if (!(flags & SILENT)) {
+    Frame *caller = frame->caller;
+    if (is_whole_answer(frame)) {
+        Step *call = &caller->step;
+        *call->result = call->last = call->bare = flags & SILENT ? call->last : frame->step.last;
+        call->unfinished = false;
+    }
+    else if (!(flags & SILENT)) {
         frame_deliver(frame, frame->step.last, object);
     }
-    Frame *caller = frame->caller;
     if (flags & HIDDEN && !frame->step.protected) { /* most of a library's functions check their arguments */
         guards = 0;
     }
@@ -348,7 +363,7 @@ frame_failure(Frame *frame)
     }
     shadow_release(frame->step.copy); /* there is no result to give it to */
     frame->step.copy = NULL;
-    frame->tail = NULL;
+    frame->tail = 0;
     return frame->step.bare;
 }
 
@@ -408,9 +423,24 @@ frames_visit(NodeVisitor visit)
     }
 }
 
+static COLD void
+print_counters(void)
+{
+    fprintf(stderr, "%-16s %12s %12s\n", "operation", "runs", "in full");
+    for (int i = 0; i < OPERATION_COUNT; i++) {
+        if (frames->begun[i]) {
+            fprintf(stderr, "%-16s %12" PRIu64 " %12" PRIu64 "\n", NAME_OF[i], frames->begun[i], frames->in_full[i]);
+        }
+    }
+    fprintf(stderr, "%" PRIu64 " nodes, of which %" PRIu64 " were not known\n", graph->asked, graph->made);
+}
+
 void
 frames_stop(void)
 {
+    if (IS_COUNTING_BUILD) {
+        print_counters();
+    }
     binding_release(&frames->expected);
     for (Frame *frame = frames->newest; frame; frame = frame->older) {
         stop(frame);

@@ -37,13 +37,15 @@ struct Frame {
     Frame *older, *newer; /* among all frames */
     Thread *thread;       /* while it runs */
     Frame *caller;
-    Header *tail; /* the rest of the block, which the next probe runs */
+    uint32_t tail;          /* the place of the rest of the block, which the next probe runs */
+    const StepOp *deferred; /* the running step, if it has made no node and `step` is still an earlier one's */
     PyObject *namespace;
     Shadow *mailbox;        /* of a coroutine that a library drives */
     Shadow *rest, *options; /* *args and **kwargs, until the objects are seen */
     Shadow *gathered;       /* the namespace of the last class body or module that a GATHERING step ran */
     const Routine *sole;    /* where all that has come back to the step came from, if from one place */
     bool inert;
+    bool is_direct;    /* it is running for the step that bound its arguments */
     int untraced_runs; /* how many modules or texts its step is running as one piece */
 
     Node entry;    /* what called it */
@@ -71,6 +73,7 @@ typedef struct {
     Node outcome;      /* of the last such call */
     Routine **entered; /* since Python last asked */
     size_t entered_count, entered_capacity;
+    uint64_t begun[OPERATION_COUNT], in_full[OPERATION_COUNT]; /* counters: operations, and steps with no shortcut */
 } Frames;
 
 extern Frames *const frames;

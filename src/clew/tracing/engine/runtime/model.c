@@ -12,6 +12,9 @@ model_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)
                           &PyTuple_Type, &row.accesses, &row.plan, &row.assumption, &row.brief, &row.home)) {
         return NULL;
     }
+    row.is_pure = !row.special && !(row.flags & (FEEDS_BACK | ORACLE)) && !row.itself &&
+                  !PyTuple_GET_SIZE(row.accesses) && row.plan == Py_None && row.assumption == Py_None &&
+                  row.brief == Py_None && row.home == Py_None;
     Model *model = (Model *)type->tp_alloc(type, 0);
     if (model) {
         row.ob_base = model->ob_base;

@@ -59,7 +59,57 @@ callee_of(const Frame *frame, const CallOp *op, PyObject **receiver)
     return first ? first : second;
 }
 
-/* steps.c and looks.c. The second returns the next operation. */
+HOT void
+open_step(Frame *frame, const StepOp *op)
+{
+    Step *step = &frame->step;
+    uint32_t flags = step->flags = op->word >> FLAG_SHIFT;
+    frame->deferred = NULL;
+    step->unfinished = flags & CATCHING;
+    step->feeds_back = false;
+    step->reads = 0;
+    step->site = site_at(frame, op->site);
+    step->result = &frame->registers[op->result];
+}
+
+/* Open a step that touches nothing, and make its node. Beside its inputs, it reads these two. */
+HOT Node
+commit(Frame *frame, const StepOp *op, Node one, Node other)
+{
+    const Node *registers = frame->registers;
+    if (op->on[2] != NOTHING) {
+        Node third = registers[op->on[2]], fourth = registers[op->on[3]];
+        other = one | other ? node_made(JOIN_SITE, 0, fourth, one, other, 0) : fourth;
+        one = third;
+    }
+    open_step(frame, op);
+    return step_commit_on(&frame->step, registers[op->on[0]], registers[op->on[1]], one, other);
+}
+
+/* A deferred step gets its node after all if it raises, or if it calls traced code. */
+HOT void
+commit_deferred(Frame *frame)
+{
+    if (frame->deferred) {
+        commit(frame, frame->deferred, frame->registers[frame->deferred->result], 0);
+    }
+}
+
+static COLD PyObject *
+raise_or_none(void)
+{
+    return raise_asking_error() ? NULL : Py_NewRef(Py_None);
+}
+
+/* What a probe returns to the interpreter. */
+HOT PyObject *
+end_probe(void)
+{
+    return python->error ? raise_or_none() : Py_NewRef(Py_None);
+}
+
+/* shortcuts.c, steps.c and looks.c. The first ends the probe, and the last returns the next operation. */
+PyObject *begin_step(Frame *frame, const StepOp *op);
 void run_step(Frame *frame, const StepOp *op);
 const uint32_t *run_look(Frame *frame, const uint32_t *pc);
 

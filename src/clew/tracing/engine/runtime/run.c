@@ -1,5 +1,5 @@
 /* Probes, and the interpreter of summaries. */
-#include "runtime/shortcuts.h"
+#include "runtime/operations.h"
 #include "runtime/capture.h"
 #include "runtime/debug.h"
 #include "runtime/drain.h"
@@ -35,13 +35,6 @@ run_node(Frame *frame, const NodeOp *op)
     return AFTER(op);
 }
 
-HOT const uint32_t *
-run_branch(Frame *frame, const BranchOp *op)
-{
-    Node node = frame->registers[op->result] = node_on(frame, site_at(frame, op->site), frame->step.control, op->on);
-    return decide(frame, list_at(AFTER(op)), node);
-}
-
 static const uint32_t *
 run_catch(Frame *frame, const CatchOp *op)
 {
@@ -73,87 +66,37 @@ run_plain(Frame *frame, const uint32_t *pc)
 {
     void *op = (void *)pc;
     uint32_t word = *pc;
-    return word == OP_NODE      ? run_node(frame, op)
-           : word == OP_ENTER   ? run_enter(frame, op)
-           : word == OP_BRANCH  ? run_branch(frame, op)
-           : word == OP_GLOBAL  ? run_global(frame, op)
+    COUNT(frames->begun[word]);
+    if (word == OP_NODE || word == OP_BRANCH) { /* a branch begins as a node does */
+        pc = run_node(frame, op);
+        return word == OP_NODE ? pc : decide(frame, list_at(pc), frame->registers[((BranchOp *)op)->result]);
+    }
+    return word == OP_GLOBAL    ? run_global(frame, op)
            : word == OP_CAPTURE ? run_capture(frame, op)
+           : word == OP_ENTER   ? run_enter(frame, op)
            : word == OP_CATCH   ? run_catch(frame, op)
                                 : run_look(frame, pc);
 }
 
-HOT bool
-take_shortcut(Frame *frame, const StepOp *step)
-{
-    const void *op = step;
-    switch ((uint8_t)step->word) {
-        case OP_LOAD_ATTRIBUTE:
-            return quick_load_attribute(frame, op);
-        case OP_STORE_ATTRIBUTE:
-            return quick_store_attribute(frame, op);
-        case OP_LOAD_ITEM:
-            return quick_load_item(frame, op);
-        case OP_STORE_ITEM:
-            return quick_store_item(frame, op);
-        case OP_OPERATE:
-            return quick_operate(frame, op);
-        case OP_TEST:
-            return quick_test(frame, op);
-        case OP_NEXT:
-            return quick_next(frame, op);
-        case OP_CALL:
-            return quick_call(frame, op);
-        case OP_RETURN:
-            return quick_return(frame, op);
-    }
-    return false;
-}
-
-HOT void
-begin_step(Frame *frame, const StepOp *op)
-{
-    Step *step = &frame->step;
-    step->flags = op->word >> FLAG_SHIFT;
-    step->unfinished = step->flags & CATCHING;
-    step->feeds_back = false;
-    step->reads = 0;
-    step->site = site_at(frame, op->site);
-    step->result = &frame->registers[op->result];
-    if (!take_shortcut(frame, op)) {
-        run_step(frame, op);
-    }
-}
-
 HOT const uint32_t *
-open_segment(Header *segment)
+open_segment(const Frame *frame, uint32_t place)
 {
+    Header *segment = (Header *)(frame->words + place);
     segment->has_run = true;
     return AFTER(segment);
 }
 
-/* Run what is left of the last block, and then a segment. A step ends its segment. */
-HOT void
-run(Frame *frame, Header *segment)
+/* Return the step or the END that it stops at. */
+HOT const uint32_t *
+run_to_step(Frame *frame, const uint32_t *pc)
 {
-    Header *tail = frame->tail, *next = tail ? segment : NULL;
-    frame->tail = segment->tail ? (Header *)(frame->words + segment->tail) : NULL;
-    for (const uint32_t *pc = open_segment(tail ? tail : segment);;) {
+    for (;;) {
         const uint32_t *end = IS_DEBUG_BUILD ? checked_end(frame->routine, pc) : NULL;
-        if (*pc >= OP_STEP) {
-            begin_step(frame, (const StepOp *)pc);
-            return;
+        if (*pc == OP_END || *pc >= OP_STEP) {
+            return pc;
         }
-        if (*pc != OP_END) {
-            pc = run_plain(frame, pc);
-            ASSERT(pc == end);
-        }
-        else if (next) {
-            pc = open_segment(next);
-            next = NULL;
-        }
-        else {
-            return;
-        }
+        pc = run_plain(frame, pc);
+        ASSERT(pc == end);
     }
 }
 
@@ -171,6 +114,7 @@ static COLD void
 catch_up(Frame *frame, PyObject *traceback)
 {
     uint32_t *words = frame->words, *table = words + words[0];
+    commit_deferred(frame);
     if (!traceback || !PyTraceBack_Check(traceback)) {
         return;
     }
@@ -180,15 +124,14 @@ catch_up(Frame *frame, PyObject *traceback)
     }
     for (Failure *row = (Failure *)(table + 1); row < (Failure *)(table + 1) + table[0]; row++) {
         if ((int)row->offset == entry->tb_lasti) {
-            Header *segment = row->segment ? (Header *)(words + row->segment) : NULL;
             if (frame->step.unfinished) {
                 step_finish(&frame->step);
             }
-            if (frame->tail && frame->tail != segment) {
-                run_late(frame, open_segment(frame->tail), NULL);
+            if (frame->tail && frame->tail != row->segment) {
+                run_late(frame, open_segment(frame, frame->tail), NULL);
             }
-            if (segment) {
-                run_late(frame, AFTER(segment), words + row->place);
+            if (row->segment) {
+                run_late(frame, AFTER((Header *)(words + row->segment)), words + row->place);
             }
             frame->step.bare = node_of(site_at(frame, row->site), frame->step.firm, 0, 0, 0, 0);
             row->has_raised = true;
@@ -204,34 +147,61 @@ handle(Frame *frame, PyObject *error)
     frame_failure(frame);
 }
 
-/* Do what has to come before a probe, and return whether the probe is to run. */
-static OUT_OF_LINE bool
+/* Finish the last step, run what is left of its block, and then run a segment. A step ends its segment. */
+static OUT_OF_LINE PyObject *
+run_segment(Frame *frame, uint32_t place)
+{
+    const Header *segment = (Header *)(frame->words + place);
+    if (segment->exception) {
+        handle(frame, operand(frame, segment->exception));
+    }
+    if (frame->step.unfinished) {
+        step_finish(&frame->step);
+    }
+    frame->deferred = NULL;
+    if (frame->tail) {
+        run_to_step(frame, open_segment(frame, frame->tail));
+    }
+    frame->tail = segment->tail;
+    const uint32_t *pc = open_segment(frame, place);
+    pc = run_to_step(frame, *pc == OP_ENTER ? run_enter(frame, (const EnterOp *)pc) : pc);
+    if (*pc != OP_END) {
+        return begin_step(frame, (const StepOp *)pc);
+    }
+    frame->step.result = &frame->registers[SCRATCH]; /* what a signal handler returns is nobody's result */
+    return end_probe();
+}
+
+HOT uint32_t
+place_of_probe(const Frame *frame)
+{
+    return frame->probes[activation_offset(&frame->activation) / PROBE_SPACING];
+}
+
+static OUT_OF_LINE PyObject *
 get_ready(Frame *frame)
 {
     if (graph->is_due && !python->asking && !frame->inert && !graph->failed) {
         drain();
     }
-    return !frame->inert && !graph->failed && (frame->thread || frame_resume(frame));
+    bool is_ready = !frame->inert && !graph->failed && (frame->thread || frame_resume(frame));
+    return is_ready && place_of_probe(frame) ? run_segment(frame, place_of_probe(frame)) : end_probe();
 }
 
-/* `-frame` */
+/* `-frame`. Most segments are only a step, with nothing left over from the one before. */
 static PyObject *
 probe(Frame *frame)
 {
-    if ((frame->thread && !graph->is_due && !graph->failed) || get_ready(frame)) {
-        uint32_t place = frame->probes[activation_offset(&frame->activation) / PROBE_SPACING];
-        Header *segment = (Header *)(frame->words + place);
-        if (place && segment->exception) {
-            handle(frame, operand(frame, segment->exception));
-        }
-        if (frame->step.unfinished) {
-            step_finish(&frame->step);
-        }
-        if (place) {
-            run(frame, segment);
-        }
+    uint32_t place;
+    if (!frame->thread || graph->is_due || graph->failed || !(place = place_of_probe(frame))) {
+        return get_ready(frame);
     }
-    return python->error && raise_asking_error() ? NULL : Py_NewRef(Py_None);
+    Header *segment = (Header *)(frame->words + place);
+    if (IS_DEBUG_BUILD || (frame->tail | frame->step.unfinished) || *AFTER(segment) < OP_STEP) {
+        return run_segment(frame, place);
+    }
+    frame->tail = segment->tail;
+    return begin_step(frame, (const StepOp *)open_segment(frame, place));
 }
 
 /* A frame that dies while it runs is being unwound by an exception. */

@@ -16,6 +16,10 @@ enum {
     FLAG_SHIFT = 8, PROBE_SPACING = 4, INPUT_COUNT = 4,
 };
 
+enum {
+    OPERATION_COUNT = 44,
+};
+
 typedef struct {
     uint32_t has_run, tail, exception;
 } Header;
@@ -72,6 +76,14 @@ typedef struct { StepOp step; uint32_t callee, positional, keywords; } CallStarO
 typedef struct { StepOp step; uint32_t callee, model; } ApplyOp;
 typedef struct { StepOp step; uint32_t subject, keys; } MatchKeysOp;
 typedef struct { StepOp step; uint32_t subject, type, names, positional; } MatchClassOp;
+
+static const char *const NAME_OF[] = {
+    "END", "ENTER", "NODE", "BRANCH", "CATCH", "GLOBAL", "NAME", "NAMESPACE", "ADOPT", "BUILD", "DEFINED", "GATHERED",
+    "MIGHT", "CHECK", "HIT", "WATCH", "SEED", "CAPTURE", "SECRET", "STEP", "RETURN", "YIELD", "LOAD_CELL", "STORE_CELL",
+    "STORE_NAME", "DELETE_NAME", "LOAD_ATTRIBUTE", "STORE_ATTRIBUTE", "DELETE_ATTRIBUTE", "LOAD_SUPER", "LOAD_ITEM",
+    "STORE_ITEM", "DELETE_ITEM", "CONTAINS", "OPERATE", "TEST", "ITERATE", "NEXT", "UNPACK", "CALL", "CALL_STAR",
+    "APPLY", "MATCH_KEYS", "MATCH_CLASS",
+};
 
 /* The fields of each operation, as the letters of `Field`. */
 static const char *const FIELDS_OF[] = {

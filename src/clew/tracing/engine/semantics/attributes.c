@@ -68,8 +68,23 @@ has_untraced_getter(PyTypeObject *type)
            (class_attribute(type, names->getattr_).untraced || class_attribute(type, names->getattribute_).untraced);
 }
 
+/* Whether an instance's attributes are plain slots of its own shadow. */
+static bool
+has_slots(Kind kind)
+{
+    return is_opaque(kind) || kind == KIND_RECORD || kind == KIND_LIBRARY;
+}
+
 static void
-load_from_class(Step *step, Dependences *deps, PyObject *object, PyObject *name)
+note_loading(PyTypeObject *type, Key key, uint8_t way)
+{
+    if (class_cached(type, key)) {
+        class_cached(type, key)->loads = way;
+    }
+}
+
+static void
+load_from_class(Step *step, Dependences *deps, PyObject *object, PyObject *name, Key key)
 {
     ClassAttribute own = class_attribute((PyTypeObject *)object, name), meta = class_attribute(Py_TYPE(object), name);
     depend(deps, own.node);
@@ -77,6 +92,9 @@ load_from_class(Step *step, Dependences *deps, PyObject *object, PyObject *name)
     bool computed = meta.lookup == PYTHON_DESCRIPTOR || (!own.value && has_untraced_getter(Py_TYPE(object)));
     if (computed || name == names->dict_) {
         reach(step, deps, object, ALL);
+    }
+    else if (name != names->annotations_) {
+        note_loading(Py_TYPE(object), key, FROM_CLASS);
     }
 }
 
@@ -94,7 +112,7 @@ attribute_read(Step *step, Dependences *deps, PyObject *object, PyObject *name, 
         depend(deps, literal_of(signature_of(object), name));
     }
     if (kind == KIND_CLASS) {
-        load_from_class(step, deps, object, name);
+        load_from_class(step, deps, object, name, key);
         return;
     }
     if (type == &PySuper_Type) { /* it refers to the instance, the class to start after and the instance's class */
@@ -117,10 +135,12 @@ attribute_read(Step *step, Dependences *deps, PyObject *object, PyObject *name, 
     if (!slot) {
         depend(deps, key_read(shadow, key));
     }
-    bool has_slots = is_opaque(kind) || kind == KIND_LIBRARY;
-    bool is_plain = (has_slots || built_in_method) && found.lookup <= PLAIN && !has_untraced_getter(type);
-    if (is_plain && class_cached(type, key)) {
-        class_cached(type, key)->loads = built_in_method ? FROM_CLASS_ALONE : FROM_INSTANCE;
+    if (found.lookup <= PLAIN && !has_untraced_getter(type)) {
+        note_loading(type, key,
+                     built_in_method          ? FROM_TYPE
+                     : has_slots(kind)        ? FROM_INSTANCE
+                     : type == &PyModule_Type ? FROM_MODULE
+                                              : THE_LONG_WAY);
     }
     if (name == names->dict_) {
         attributes_expose(object);
@@ -178,8 +198,8 @@ attribute_store(Step *step, Dependences *deps, PyObject *object, PyObject *name,
         reach(step, deps, object, ITEMS | CHANGE);
         reach(step, deps, value ? value : Py_None, VALUE | BOUNDED);
     }
-    bool has_slots = is_opaque(kind) || kind == KIND_LIBRARY;
-    if (has_slots && type->tp_setattro == PyObject_GenericSetAttr && found.lookup <= PLAIN && class_cached(type, key)) {
+    if (has_slots(kind) && type->tp_setattro == PyObject_GenericSetAttr && found.lookup <= PLAIN &&
+        class_cached(type, key)) {
         class_cached(type, key)->stores_plainly = true;
     }
     if (!value && may_be_caught(step)) {

@@ -26,8 +26,9 @@ typedef struct {
     bool untraced; /* a Python function that we cannot see into */
 } ClassAttribute;
 
-/* What there is to loading an attribute, besides the class's node. */
-enum { THE_LONG_WAY, FROM_INSTANCE, FROM_CLASS_ALONE };
+/* What there is to loading an attribute, besides the node of the owner's type: a slot of the owner, nothing, a slot of
+ * its dict, or what the owner says of the name as a class. */
+enum { THE_LONG_WAY, FROM_INSTANCE, FROM_TYPE, FROM_MODULE, FROM_CLASS };
 
 typedef struct {
     unsigned int version;

@@ -10,6 +10,7 @@ typedef struct Model {
     Special special;
     uint32_t flags;
     Effect itself, positional[LAST_POSITION + 1], keyword; /* the last positional effect repeats */
+    bool is_pure;                                          /* it reads and changes nothing but its arguments */
     PyObject *keywords;                                    /* a dict of the effects that differ from `keyword` */
     PyObject *brief; /* the assumption as it is given for a call within a library */
     PyObject *home;  /* if the row is only a guess, what stands for its library's own state; or None */

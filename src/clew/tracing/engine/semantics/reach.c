@@ -360,6 +360,10 @@ visit(Walk *walk, PyObject *object, Effect effect)
 void
 reach_object(Step *step, Dependences *deps, PyObject *object, Effect effect)
 {
+    if (effect == SHAPE && (PyList_CheckExact(object) || PyTuple_CheckExact(object) || PyDict_CheckExact(object))) {
+        shadow_read_shape(shadow_find(object), deps);
+        return;
+    }
     Walk walk;
     walk_open(&walk, step, deps, object);
     visit(&walk, object, effect);

@@ -93,12 +93,18 @@ step_commit_on(Step *step, Node a, Node b, Node c, Node d)
     return step_become(step, node_of(step->site, step->firm, a, b, c, d));
 }
 
-/* Most often there is only what a traced callee has returned. */
+/* Whether all that is left to do at its end is to add what traced code has returned. */
+HOT bool
+step_is_plain(const Step *step)
+{
+    return !step->touch_count && !step->memo && !step->binding.callee && !step->checks && !step->rewatches &&
+           !(step->flags & CATCHING) && step->bare == step->last;
+}
+
 HOT void
 step_finish(Step *step)
 {
-    if (step->touch_count || step->memo || step->binding.callee || step->checks || step->rewatches ||
-        step->flags & CATCHING || step->bare != step->last) {
+    if (!step_is_plain(step)) {
         step_finish_in_full(step);
         return;
     }

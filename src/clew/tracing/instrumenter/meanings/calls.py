@@ -40,7 +40,7 @@ def _call_at(
 
     `head` is the place of the callee, and of its receiver if there is room for one. Either may hold NULL.
     """
-    registers = [machine.node(value) for _, value in arguments]
+    registers = [machine.node(Value((), value.registers) if machine.is_hidden else value) for _, value in arguments]
     operands = [*[*map(Slot, head), None][:2], *(operand for operand, _ in arguments)]
     values = [turn.stack[place] for place in head]
     callee = values[-1] if values[0].fact is Fact.NULL else values[0]

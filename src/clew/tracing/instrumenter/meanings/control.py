@@ -6,7 +6,7 @@ from clew.bytecode.versions import Action
 from clew.tracing.instrumenter.machine import Machine, Turn
 from clew.tracing.instrumenter.meanings.objects import truth
 from clew.tracing.instrumenter.meanings.registry import means
-from clew.tracing.instrumenter.values import Fact, Value
+from clew.tracing.instrumenter.values import Fact, Value, merge
 from clew.tracing.summary import FLAGS, NOTHING, SCRATCH
 
 
@@ -31,7 +31,7 @@ def _next(machine: Machine, turn: Turn) -> Sequence[Value]:
     place, item = turn.place("iterator"), machine.temporary()
     cursor = turn.stack[place].detail if turn.stack[place].fact is Fact.LOOP else 0
     machine.condition = machine.step("NEXT", turn.merged(), [place], cursor, item)
-    return [Value((), (*machine.condition.registers, item))]
+    return [merge([machine.condition, Value((), (item,))])]
 
 
 @means(Action.RETURN)

@@ -255,7 +255,7 @@ def _unpack(machine: Machine, turn: Turn) -> Sequence[Value]:
     items = [machine.temporary() for _ in roles]
     star = roles.index("rest") if "rest" in roles else len(roles)
     result = machine.step("UNPACK", turn.merged(), turn.places(), star, items)
-    return [Value((), (*result.registers, item)) for item in reversed(items)]
+    return [Value(result.offsets, (*result.registers, item)) for item in reversed(items)]
 
 
 @means(Action.LENGTH)

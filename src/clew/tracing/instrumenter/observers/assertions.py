@@ -20,13 +20,13 @@ from clew.tracing.instrumenter.blocks import Block, Blocks
 from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.machine import Constant, Machine, Turn, Variable
 from clew.tracing.instrumenter.observers.base import Observer
+from clew.tracing.instrumenter.observers.explanations import REWRITER
 from clew.tracing.instrumenter.observers.glances import glancing_lines, trivial_lines
 from clew.tracing.instrumenter.values import Value
 from clew.tracing.summary import FIRST_LOCAL, NOTHING, WHERE
 
 FAILURE = "AssertionError"
 _FAILURES = frozenset((FAILURE, "failureException", "fail"))
-_REWRITER = "@pytest_ar"
 _UNDECIDED = -1
 
 
@@ -100,8 +100,8 @@ def bound_to_reach(code: CodeType) -> set[str]:
     """Return the suspects that every run of some code comes to."""
     flat = decode(code)
     simplify(flat)
-    blocks = CodeFacts(flat).blocks
-    return _Fates(flat, blocks, BlockEffects(flat, blocks)).of(blocks.all[0])
+    facts = CodeFacts(flat)
+    return _Fates(flat, facts.blocks, BlockEffects(facts)).of(facts.blocks.all[0])
 
 
 class Assertions(Observer):
@@ -137,7 +137,7 @@ class Assertions(Observer):
             machine.writer.write("CHECK", machine.node(machine.stack[-1]))
         elif turn.effect.action is Action.RAISE and turn.effect.pops and self._is_doomed(machine.block):
             # The message that pytest makes for a failed `assert` is no cause of the failure.
-            error = Value() if _REWRITER in machine.flat.names else machine.stack[-1]
+            error = Value() if REWRITER in machine.flat.names else machine.stack[-1]
             machine.stack[-1] = error._replace(registers=(*error.registers, self._asserted))
 
     def _check(self, machine: Machine, condition: Value, is_glance: bool) -> None:

@@ -1,5 +1,6 @@
 """What observers share."""
 
+from clew.bytecode.flat import Instruction
 from clew.bytecode.versions import Action
 from clew.tracing.instrumenter.machine import Machine, Turn
 from clew.tracing.instrumenter.values import NOT_OBJECTS
@@ -31,6 +32,10 @@ class Observer:
 
     def at_branch(self, machine: Machine, turn: Turn) -> None:
         """The instruction is about to jump or not, on `machine.condition` if that is not None."""
+
+    def finish(self, instructions: list[Instruction]) -> list[Instruction]:
+        """Return the instrumented code, which is about to be encoded."""
+        return instructions
 
 
 def result_place(machine: Machine, turn: Turn) -> int | None:

@@ -113,9 +113,11 @@ class Untaken(Observer):
         """The register that gathers the branches that passed over a `yield`. With the next, it can be a region."""
 
     def _note(self, fork: Block, side: Block, passed_over: Iterable[Block]) -> None:
+        if not fork.decides or side not in self._lasting:
+            return
         done = (event for block in passed_over for event in self._effects.of[block])
         skipped = list(filter(self._counts, dict.fromkeys(each for event in done for each in _consequences(event))))
-        if skipped and fork.decides and side in self._lasting:
+        if skipped:
             is_own = side.region in fork.decides
             region = side.region if is_own else fork.decides[0]
             self._skipped.setdefault(side, []).append(_Choice(region, is_own, skipped))
@@ -145,6 +147,8 @@ class Untaken(Observer):
                 yield block
 
     def before(self, machine: Machine, turn: Turn) -> None:
+        if not self._is_generator and machine.block not in self._skipped:
+            return
         if self._is_generator and not self._withheld:
             self._withheld, _ = machine.lasting_register(), machine.lasting_register()
         is_first = turn.instruction is machine.block.instructions[0]
