@@ -9,7 +9,6 @@ import sys
 import time
 from typing import NamedTuple
 
-CTRL_C, CTRL_BREAK = 0, 1
 _MOST_CHARACTERS = 1 << 16
 
 
@@ -19,11 +18,11 @@ class Shown(NamedTuple):
     """With one space for each run of them, as a row is padded."""
 
 
-def in_console(directory, *arguments, key=None, errors="CONOUT$"):
-    """Run Python with some arguments. The key is pressed once it has made a file named `ready`."""
+def in_console(directory, *arguments, ending=None, errors="CONOUT$"):
+    """Run Python with some arguments. Its `ending`, "Ctrl-C" or "kill", comes once it has made a file named `ready`."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONIOENCODING"}
     ended = subprocess.run(
-        [sys.executable, __file__, json.dumps([arguments, key, errors])],
+        [sys.executable, __file__, json.dumps([arguments, ending, errors])],
         cwd=directory,
         env=environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         creationflags=subprocess.CREATE_NO_WINDOW,
@@ -35,19 +34,20 @@ def in_console(directory, *arguments, key=None, errors="CONOUT$"):
     return Shown(*json.loads(ended.stdout))
 
 
-def _attend(arguments, key, errors):
+def _attend(arguments, ending, errors):
     from msvcrt import get_osfhandle
 
     kernel = ctypes.WinDLL("kernel32")
     kernel.SetConsoleCtrlHandler(None, False)  # a parent may have turned Ctrl-C off, which children inherit
-    for number in (signal.SIGINT, signal.SIGBREAK):
-        signal.signal(number, lambda *_: None)
+    signal.signal(signal.SIGINT, lambda *_: None)
     screen, stderr = (os.open(name, os.O_RDWR | os.O_CREAT * (name != "CONOUT$")) for name in ("CONOUT$", errors))
     with subprocess.Popen([sys.executable, *arguments], stdout=screen, stderr=stderr) as process:
-        while key is not None and process.poll() is None and not os.path.exists("ready"):
+        while ending and process.poll() is None and not os.path.exists("ready"):
             time.sleep(0.05)
-        if key is not None:
-            kernel.GenerateConsoleCtrlEvent(key, 0)
+        if ending == "Ctrl-C":
+            kernel.GenerateConsoleCtrlEvent(signal.CTRL_C_EVENT, 0)
+        elif ending:
+            process.kill()
     text, count = ctypes.create_unicode_buffer(_MOST_CHARACTERS + 1), ctypes.c_ulong()
     handle = ctypes.c_void_p(get_osfhandle(screen))
     kernel.ReadConsoleOutputCharacterW(handle, text, _MOST_CHARACTERS, 0, ctypes.byref(count))

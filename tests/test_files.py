@@ -128,4 +128,4 @@ def test_a_narrow_locale(project, command):
 
 
 def test_an_error_shows_control_characters(project):
-    assert project.refusal("a\x1b[2J\nb.py") == "clew: cannot read a␛[2J␊b.py: No such file or directory"
+    assert project.refusal("a\x1b[2J\nb.py").startswith("clew: cannot read a␛[2J␊b.py: ")

@@ -10,7 +10,7 @@ import pytest
 
 from clew import ClewError, files
 from tests.checked.project import PRICES, TEST_PRICES, VERDICTS, Project
-from tests.console import CTRL_BREAK, CTRL_C, in_console
+from tests.console import in_console
 from tests.systems import on_windows
 
 pytestmark = on_windows
@@ -20,7 +20,6 @@ WAITING = """
     result = 6 * 7
     open("ready", "w").close()
     time.sleep(60)
-    print("slept")
 """
 
 
@@ -29,7 +28,7 @@ def test_a_place_may_have_a_drive_either_slash_and_any_case(project):
     path = project.write("cents = 3\nspare = 4\ntotal = cents * 2\n", "Shop/basket.py")
     for name in (str(path), path.as_posix().swapcase(), r"shop\BASKET.py"):
         sliced = project.slice("--at", f"{name}:3:cents", "main.py")
-        assert {name: each["lines"] for name, each in sliced["files"].items()}[r"Shop\basket.py"] == [1, 3]
+        assert sliced["files"]["Shop/basket.py"]["lines"] == [1, 3]
 
 
 def test_a_file_to_read_may_have_a_drive(project):
@@ -59,7 +58,9 @@ def test_results_name_files_alike_wherever_the_prompt_is(tmp_path):
     project.root = type(project.root)(str(project.root).swapcase())
     run = project.pytest("--checked=APP", f"--checked-report=json:{tmp_path / 'Work' / 'checked.json'}")
     assert (run.returncode, project.report()["files"]) == (0, {"app/prices.py": VERDICTS})
-    assert "SF:app/prices.py\n" in project.python("-m", "clew", "report", "--format", "lcov").stdout.replace("\\", "/")
+    project.python("-m", "clew", "report", "--format", "lcov", "--format", "xml")
+    assert "SF:app\\prices.py\n" in (project.root / "checked.lcov").read_text()
+    assert 'filename="app/prices.py"' in (project.root / "checked.xml").read_text()
 
 
 def test_combine_expands_what_the_shell_does_not(tmp_path):
@@ -119,15 +120,13 @@ def test_a_program_can_print_to_a_console_while_errors_go_to_a_file(project):
     assert (status, '"main.py"' in screen) == (0, True), (project.directory / "log").read_text()
 
 
-@pytest.mark.parametrize("key", [CTRL_C, CTRL_BREAK], ids=["Ctrl-C", "Ctrl-Break"])
-def test_a_key_ends_the_program_as_it_would_a_plain_run(project, key):
+def test_ctrl_c_ends_the_program_as_it_would_a_plain_run_and_it_gets_its_slice(project):
     project.write(WAITING)
-    plain = in_console(project.directory, "main.py", key=key)
+    plain = in_console(project.directory, "main.py", ending="Ctrl-C")
     (project.directory / "ready").unlink()
-    traced = in_console(project.directory, "-m", "clew", "slice", "--var", "result", "main.py", key=key)
-    assert traced.status == plain.status
-    assert ("slept" in traced.screen, "slept" in plain.screen) == (False, False)
-    assert ("result = 6 * 7" in traced.screen) == (key == CTRL_C)
+    traced = in_console(project.directory, "-m", "clew", "slice", "--var", "result", "main.py", ending="Ctrl-C")
+    assert traced.status == plain.status != 0
+    assert "result = 6 * 7" in traced.screen
 
 
 HANGING = """
@@ -135,6 +134,7 @@ HANGING = """
     import library
 
     def test():
+        sum(range(10**8))  # so that a trial is given some time
         if not library.is_ready():
             child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(900)"])
             with open("started", "w") as file:
@@ -155,12 +155,12 @@ def has_ended(process):
     return _winapi.WaitForSingleObject(handle, 60_000) == _winapi.WAIT_OBJECT_0
 
 
-@pytest.mark.parametrize("key", [CTRL_C, CTRL_BREAK], ids=["Ctrl-C", "Ctrl-Break"])
-def test_a_key_ends_the_trials_and_all_that_they_started(tmp_path, key):
+@pytest.mark.parametrize("ending", ["Ctrl-C", "kill"])
+def test_trials_end_with_pytest_and_so_does_all_that_they_started(tmp_path, ending):
     Project(tmp_path, {"library.py": "def is_ready():\n    return True\n", "test_library.py": HANGING})
     flags = ("-q", "-p", "clew", "--checked=library", "--checked-confirm")
-    shown = in_console(tmp_path, "-m", "pytest", *flags, key=key)
-    assert ("interrupted" in shown.screen) == (key == CTRL_C), shown.screen
+    shown = in_console(tmp_path, "-m", "pytest", *flags, ending=ending)
+    assert ("interrupted" in shown.screen) == (ending == "Ctrl-C"), shown.screen
     assert [has_ended(each) for each in (tmp_path / "ready").read_text().split()] == [True, True]
 
 

@@ -2,7 +2,7 @@
 
 python -m tools.windows [--python 3.13] [PYTEST_ARGUMENT...]
 
-With no argument for pytest it runs them all, and then those of tests/wine, which compare Windows with this system.
+With no argument for pytest it runs TESTS there, and then those of tests/wine, which compare Windows with this system.
 It needs Debian and micromamba. Python for Windows and Wine's drive are kept in .windows/.
 """
 
@@ -20,6 +20,11 @@ ROOT = Path(__file__).parent.parent.resolve()
 HOME = (ROOT / ".windows").resolve()
 COMPILER = "x86_64-w64-mingw32-gcc"
 PACKAGES = {"wine": ["wine", "wine64"], COMPILER: ["gcc-mingw-w64-x86-64-win32"], "clang": ["clang"]}
+TESTS = """
+    slicing/test_cases.py transparency pytest_plugin checked/test_cases.py checked/test_processes.py
+    report/test_terminal.py tracing/models/test_table.py tracing/test_file.py test_files.py test_windows.py
+"""
+"""Those that depend most on the system. Wine is slow to start a process."""
 VERSION = "CLEW_WINDOWS_PYTHON"
 """The variable that tells tests/wine which Python to use."""
 
@@ -50,8 +55,9 @@ class Windows:
         self.environment = inherited | {
             "WINEPREFIX": str(HOME / "wine"),
             "WINEDEBUG": "-all",
-            # Microsoft's C runtime, which comes with Python, and no debugger, devices, or offer of Mono or Gecko.
-            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,wbemprox,winedbg.exe,winebus.sys,wineusb.sys=",
+            # Microsoft's C runtime, which comes with Python; no offer of Mono or Gecko; no debugger; and no drivers,
+            # as each `stat` would wait for one.
+            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,wbemprox,winedbg.exe,winedevice.exe=",
             "WINEPATH": ";".join(map(on_drive, folders)),
             "LC_ALL": "C.UTF-8",  # for the names of files; Python's code page is still 1252
         }
@@ -121,7 +127,7 @@ def main() -> None:
     windows.create()
     with windows.running(), tempfile.TemporaryDirectory() as directory:
         windows.install(windows.build_wheel(Path(directory)))
-        selection = arguments or ["-n", "auto"]
+        selection = arguments or ["-n", "auto", *(f"tests/{each}" for each in TESTS.split())]
         windows.python("-m", "pytest", "-q", "-rsfE", "-m", "not browser and not graphviz", *selection)
         if not arguments:
             run(sys.executable, "-m", "pytest", "-q", "tests/wine", **{VERSION: options.python})

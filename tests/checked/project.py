@@ -24,6 +24,7 @@ def test_runs():
     prices.price(3)
 """
 _OURS = ("PYTEST_", "PYTHONDONTWRITEBYTECODE")
+_PATIENCE = [] if hasattr(os, "fork") else ["--confirm-budget=3600"]  # each trial starts pytest
 VERDICTS = {"checked": [1, 3, 5], "unchecked": [2], "missing": [4]}
 
 
@@ -40,13 +41,15 @@ class Project:
     def python(self, *arguments, **variables):
         environment = {name: value for name, value in os.environ.items() if not name.startswith(_OURS)}
         # Other plugins are slow to load, so a test asks for those that it needs.
-        environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "120", **variables}
+        environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "120"}
+        environment |= {name: str(value) for name, value in variables.items()}
         return subprocess.run(
             [sys.executable, *arguments], cwd=self.root, env=environment, capture_output=True, encoding="utf-8"
         )
 
     def pytest(self, *arguments, **variables):
-        return self.python("-m", "pytest", "-q", "-p", "clew", "-p", "no:cacheprovider", *arguments, **variables)
+        ours = ["-p", "clew", "-p", "no:cacheprovider", *_PATIENCE]
+        return self.python("-m", "pytest", "-q", *ours, *arguments, **variables)
 
     def measure(self, *arguments, status=0, **variables):
         """Run pytest, and return the JSON report."""

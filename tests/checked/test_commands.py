@@ -12,6 +12,7 @@ from clew.cli import main
 from clew.report.checked.tables import percentage
 from tests.browser import Browser
 from tests.checked.project import PRICES, VERDICTS
+from tests.systems import needs
 
 HOSTILE = "test_<img src=x>[</script>\x1b]"
 
@@ -75,6 +76,7 @@ def test_xml_and_lcov_hit_what_is_checked():
     assert "DA:2,0\nDA:3,1\n" in Path("a/b.info").read_text()
 
 
+@needs("file names with control characters")
 def test_names_stay_text(capsys):
     name = "a|b_*\x1b.py"
     Path(name).write_text(PRICES)

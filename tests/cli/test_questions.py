@@ -3,12 +3,14 @@
 import json
 import os
 import sys
+import zipfile
 
 import pytest
 
 import clew
 from tests.questions import answer, ask, copy_cases, recorded, refusal
 from tests.running import Project
+from tests.systems import IS_WINDOWS
 
 
 def both(project, script, *question, status=0):
@@ -180,12 +182,16 @@ def test_a_command_and_a_package_are_traced_where_they_are_installed(tmp_path):
     installed.write("from tool.cli import main\nmain()\n", "tool/__main__.py")
     installed.write("", "tool/__init__.py")
     launcher = f"#!{sys.executable}\nimport sys\nfrom tool.cli import main\nsys.exit(main())\n"
-    Project(tmp_path / "bin").write(launcher, "tool").chmod(0o755)
+    if IS_WINDOWS:  # as pip makes one, with the script zipped at the end of a program
+        with zipfile.ZipFile(Project(tmp_path / "bin").write(b"MZ", "tool.exe"), "a") as archive:
+            archive.writestr("__main__.py", launcher)
+    else:
+        Project(tmp_path / "bin").write(launcher, "tool").chmod(0o755)
     (project := Project(tmp_path / "work")).directory.mkdir()
     env = {"PYTHONPATH": str(installed.directory), "PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     for program in (["tool"], ["-m", "tool"]):
         assert "total = 6" in project.clew("why", *program, env=env).stdout
-    assert "is not a Python script" in project.refusal("sh")
+    assert "is not a Python script" in project.refusal("cmd" if IS_WINDOWS else "sh")
 
 
 def test_bytes_that_were_written_count_as_printed(shop):

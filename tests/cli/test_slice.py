@@ -1,6 +1,5 @@
 import codecs
 import linecache
-import os
 import re
 import signal
 
@@ -81,7 +80,7 @@ def test_modules_arguments_and_sources(project):
     env = {"PYTHONPATH": "lib/site-packages"}
     assert list(project.slice("--var", "result", "-m", "app", env=env)["files"]) == ["app/__main__.py"]
     files = project.slice("--source", "helper", "--var", "result", "-m", "app", env=env)["files"]
-    assert files[os.path.join("lib", "site-packages", "helper.py")] == {"lines": [1], "executed": [1, 2]}
+    assert files["lib/site-packages/helper.py"] == {"lines": [1], "executed": [1, 2]}
     ended = project.clew("slice", "-m", "app", "--var", "--", "-o", "--f", env=env)
     assert ended.stdout.startswith("['--var', '--', '-o', '--f', 1]\n")
 

@@ -1,6 +1,7 @@
 """`pytest --checked`, as a user runs it."""
 
 import json
+import os
 from xml.etree import ElementTree
 
 import pytest
@@ -84,7 +85,7 @@ def test_coverage_settings(tmp_path):
     report = Project(tmp_path, files).measure("--checked", "--checked-report=lcov")
     assert list(report["files"]) == ["shop/__init__.py", "shop/prices.py"]
     assert report["files"]["shop/prices.py"] == {**VERDICTS, "unchecked": []}
-    assert "SF:shop/prices.py\nDA:1,1\nDA:3,1\nDA:4,0\nDA:5,1\n" in (tmp_path / "checked.lcov").read_text()
+    assert f"SF:shop{os.sep}prices.py\nDA:1,1\nDA:3,1\nDA:4,0\nDA:5,1\n" in (tmp_path / "checked.lcov").read_text()
 
 
 def test_workers_agree_and_a_dead_one_is_reported(tmp_path):

@@ -22,5 +22,5 @@ def test_a_chain_and_a_table_keep_their_lines_under_pytest(tmp_path):
 
 
 def test_a_program_prints_in_the_code_page(project):
-    project.write("name = 'José'\nspare = 1\nprint('to', name, flush=True)\n")
+    project.write("name = 'José'\nprint('spare')\nprint('to', name, flush=True)\n")
     assert project.lines("--printed", "to José", env=NARROW, errors="replace") == [1, 3]

@@ -18,6 +18,16 @@ from shop.basket import parcel, total
 def test_{system}():
     assert {check}
 """
+POSTAGE = "def is_free(cents):\n    return cents > 50\n\n\ndef stamps(grams):\n    return grams * 2\n"
+TEST_POSTAGE = """\
+from shop.postage import is_free, stamps
+
+def test_free():
+    assert is_free(50)
+
+def test_stamps():
+    assert stamps(2) == 4
+"""
 
 
 class Checkout:
@@ -54,23 +64,29 @@ def test_the_demo(both):
     assert windows == linux
 
 
-def test_checked_coverage_and_the_changes_that_are_tried(both):
-    flags = ("--checked=shop", "--checked-confirm", "--checked-report=json", "--why-confirm", "--why-report=json:why")
+def reports(both, *arguments):
+    """Return the checked coverage and the explained failures, which are to be the same on both systems."""
     for each in both:
-        each.run(*PYTEST, *flags, "--confirm-budget=900", "--rootdir=.", "shop/test_basket.py", status=1)
-    (linux, linux_why), (windows, windows_why) = ((each.report("checked.json"), each.report("why")) for each in both)
-    assert linux["files"]["shop/basket.py"]["unchecked"] == [8, 14, 15, 16, 17]
-    assert linux["files"]["shop/basket.py"]["survivors"]
+        each.run(*PYTEST, "--checked-report=json", "--why-report=json:why.json", *arguments, status=1)
+    linux, windows = ([each.report(name) for name in ("checked.json", "why.json")] for each in both)
     assert windows == linux
-    assert [failure["suspects"][0]["path"] for failure in linux_why["failures"].values()] == ["shop/basket.py"]
-    assert windows_why == linux_why
+    return linux[0]["files"], list(linux[1]["failures"].values())
 
 
-def test_the_changes_that_make_a_test_pass(both):
-    outputs = (each.run(*PYTEST, "--why-confirm", "--confirm-budget=900", "shop", status=1) for each in both)
-    linux, windows = (text[text.index("shop/basket.py:") : text.index("short test summary")] for text in outputs)
-    assert "passes" in linux
-    assert windows.rstrip("= ") == linux.rstrip("= ")
+def test_checked_coverage_and_a_failure(both):
+    files, (failure,) = reports(both, "--checked=shop", "--why", "shop/test_basket.py")
+    assert files["shop/basket.py"]["unchecked"] == [8, 14, 15, 16, 17]
+    assert {"path": "shop/basket.py", "line": 8} in failure["chain"]
+
+
+def test_the_changes_that_are_tried(both):
+    for each in both:
+        (each.root / "shop/postage.py").write_text(POSTAGE)
+        (each.root / "test_postage.py").write_text(TEST_POSTAGE)
+    flags = ("--checked=shop.postage", "--checked-confirm", "--why-confirm", "--confirm-budget=3600")
+    files, (failure,) = reports(both, *flags, "test_postage.py")
+    assert 6 in [each["line"] for each in files["shop/postage.py"]["survivors"]]
+    assert (failure["suspects"][0]["line"], "change" in failure["suspects"][0]) == (2, True)
 
 
 def test_a_recording_opens_on_either(both):
@@ -79,10 +95,10 @@ def test_a_recording_opens_on_either(both):
         maker.run("clew", "record", "-o", f"../{name}.clew", "main.py")
     for each in both:
         shutil.rmtree(each.root / "shop")
-    for question in (["slice", "--printed", "due"], ["why", "--at", "shop/basket.py:9:cents"]):
+    for question in (["slice", "--printed", "due"], ["why", "--at", "shop/basket.py:10:cents"]):
         answers = [each.run("clew", *question, "--from", f"../{name}.clew") for each in both for name in SYSTEMS]
         assert ("shop/basket.py" in answers[0], "percent_off = 20" in answers[0]) == (True, True)
-        assert [each.replace("\\", "/") for each in answers] == answers[:1] * 4
+        assert answers == answers[:1] * 4
 
 
 def test_results_from_both_combine_on_either(both):
@@ -94,5 +110,6 @@ def test_results_from_both_combine_on_either(both):
         (maker.root / ".checked").rename(maker.root.parent / f".checked.{system}")
     for each in both:
         each.run("clew", "combine", "..")
-        verdicts = json.loads(each.run("clew", "report", "--format", "json"))["files"]["shop/basket.py"]
+        each.run("clew", "report", "--format", "json")
+        verdicts = each.report("checked.json")["files"]["shop/basket.py"]
         assert (verdicts["unchecked"], verdicts["missing"]) == ([], [])

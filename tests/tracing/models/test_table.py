@@ -38,7 +38,14 @@ VERSIONS = {
         [_py_warnings] [annotationlib] _heapq.heapify_max builtins.bytearray.resize
     """,
 }
-WINDOWS_VERSIONS = {}
+WINDOWS_VERSIONS = {
+    range(12, 13): "[ntpath] ntpath.isjunction",
+    range(12, 16): """
+        nt._path_exists nt._path_isdir nt._path_isfile nt._path_islink nt._path_isdevdrive nt.listdrives nt.listmounts
+        nt.listvolumes [_wmi] _wmi.exec_query
+    """,
+    range(13, 16): "nt._path_lexists nt._path_isjunction nt._findfirstfile nt.lchmod",
+}
 COVERED_MODULES = """
     builtins collections heapq bisect itertools functools operator copy json re io random math os.path pathlib logging
     csv dataclasses enum contextlib string tempfile sqlite3 subprocess threading queue asyncio concurrent.futures
@@ -80,7 +87,8 @@ def test_every_name_is_one_that_the_engine_would_look_up():
 
 @on_windows
 def test_so_is_every_name_for_windows():
-    assert unreal(["windows"]) == of_other_versions(WINDOWS_VERSIONS)
+    """`make test-windows` takes CopyFile2 away."""
+    assert unreal(["windows"]) - {"_winapi.CopyFile2"} == of_other_versions(WINDOWS_VERSIONS)
     assert not any(each.startswith(("[nt", "nt")) for each in unreal(["system"]))
 
 

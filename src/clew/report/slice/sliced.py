@@ -61,9 +61,9 @@ def shown_path(path: str, home: str) -> str:
 
 def short_path(path: str, home: str) -> str:
     """The path of an installed package can fill a screen."""
-    parts = (shown := shown_path(path, home)).split(os.sep)
+    parts = (shown := shown_path(path, home)).replace(os.sep, "/").split("/")
     is_long = len(shown) > _WIDEST_PATH and (os.path.isabs(shown) or "site-packages" in parts)
-    return os.path.join("…", *parts[-2:]) if is_long else shown
+    return "/".join(["…", *parts[-2:]]) if is_long else shown
 
 
 def cut_to(text: str, width: int) -> str:

@@ -29,6 +29,8 @@ from clew.tracing.recording.graph import FoldedGraph, Site, unpacked
 from clew.tracing.tracer import Tracer
 
 UNFOLLOWED = "another process, which is not followed"
+_LIKELY_DESCRIPTORS = 200
+"""Windows has no list of those that are open."""
 
 
 class _Launch:
@@ -61,7 +63,7 @@ def _pipe(stream: object) -> object:
 def _open_files(is_fork: bool) -> Iterator[object]:
     """Yield those that a new process may write to. A fork has all the descriptors, and a command has the paths."""
     with suppress(OSError):
-        for number in map(int, os.listdir("/dev/fd")):
+        for number in range(_LIKELY_DESCRIPTORS) if os.name == "nt" else map(int, os.listdir("/dev/fd")):
             with suppress(OSError):
                 status = os.fstat(number)
                 if number > 2 and (is_fork or (stat.S_ISREG(status.st_mode) and status.st_nlink)):

@@ -12,6 +12,7 @@ from clew.tracing import engine
 from clew.tracing.recording import Ending
 
 _FATAL = {getattr(_signal, name): name for name in ("SIGTERM", "SIGHUP") if hasattr(_signal, name)}
+"""Not SIGBREAK: a handler for that interrupts no call, so Ctrl-Break would no longer end a blocked program."""
 
 
 class LastWords(int):

@@ -22,6 +22,8 @@ from clew.tracing.models.plans.accesses import READS, WRITES, Accesses, argument
 
 _VARIABLE = "CLEW_JOURNAL"
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
+_SYSTEM_VERSION = "ver"
+"""What `platform` runs on Windows, as many a library is imported."""
 _KEEP_OUTPUT_APART = ("run", "call", "check_call")
 _LONGEST_SHEBANG = 256
 _CLOSE_FDS, _ENVIRONMENT, _STDOUT, _STDERR = 2, 5, 12, 14
@@ -120,6 +122,8 @@ class Starts:
 
 def _starting(plain: Callable[..., Any]) -> Callable[..., Any]:
     def prepare(popen: object, command: object, rest: list[Any], caller: Any) -> None:
+        if type(command) is str and command == _SYSTEM_VERSION:
+            return
         while caller.f_globals is plain.__globals__ and caller.f_code.co_name in _KEEP_OUTPUT_APART and caller.f_back:
             caller = caller.f_back
         is_seen = engine.original_of(caller.f_code) is not caller.f_code
