@@ -149,4 +149,5 @@ class Collecting:
             output[_RESULTS], output[_UNMATCHED] = self._drain(), self.recorder.scope.unmatched
         else:
             self._list_files()
+        self.recorder.stop()  # or the libraries that make the reports would be traced
         return (yield)
