@@ -27,6 +27,23 @@ def initials(names):
         if name:
             found += name[0]
     return found
+
+import functools, re
+
+SPELLINGS = {
+    "day": "[0-9]{2}",
+    "hour": "[0-9]{2}",
+    "minute": "[0-9]{2}",
+    "second": "[0-9]{2}",
+    "us": "[0-9]{6}",
+}
+
+def fits(unit, text):
+    return bool(re.fullmatch(SPELLINGS[unit], text))
+
+@functools.cache
+def limit():
+    return 9
 """
 TEST_SHOP = """\
 import os
@@ -48,6 +65,12 @@ def test_flaky():
     with open("runs", "a") as file:
         file.write("x")
     assert shop.initials(["ann"]) == "a" * (os.path.getsize("runs") % 2 == 0)
+
+def test_pattern():
+    assert shop.fits("us", "123")
+
+def test_cached():
+    assert shop.limit() == 10
 """
 
 
@@ -61,7 +84,7 @@ def without_fork(root):
 def explained(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("why"), {"shop.py": SHOP, "test_shop.py": TEST_SHOP})
     run = project.pytest("--why-confirm", "--why-report=json:out/why.json", "-p", "xdist.plugin", "-n", "1")
-    assert "3 failed, 2 passed" in run.stdout, run.stdout + run.stderr
+    assert "5 failed, 2 passed" in run.stdout, run.stdout + run.stderr
     failures = json.loads((project.root / "out/why.json").read_text())["failures"]
     return run.stdout, {name.partition("::")[2]: each for name, each in failures.items()}
 
@@ -78,6 +101,12 @@ def test_a_missing_condition_is_found_by_flipping_one_execution(explained):
     output, failures = explained
     assert failures["test_initials"]["suspects"][0]["line"] == 10
     assert "goes the other way at execution 2 of 4" in output
+
+
+@pytest.mark.parametrize(("test", "line", "replacement"), [("test_pattern", 21, '".*"'), ("test_cached", 29, "10")])
+def test_a_line_is_changed_whose_work_is_done_once(explained, test, line, replacement):
+    changed = {each["line"]: each["change"] for each in explained[1][test]["suspects"] if "change" in each}
+    assert changed[line]["replacement"] == replacement
 
 
 def test_a_flaky_test_is_not_taken_for_cured(explained):
@@ -176,7 +205,7 @@ def test_survivors_of_some_tests_are_not_shown_for_more(confirmed):
     project = confirmed[0]
     project.write({"test_more.py": "import library\ndef test(): assert library.check(1) is None"})
     output = project.pytest("--checked=library", "--checked-append", "test_more.py").stdout
-    assert "check(age)" not in output
+    assert "if age > 150" not in output
     assert "survivors are not shown" in output
 
 

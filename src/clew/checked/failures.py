@@ -62,6 +62,7 @@ class Findings:
         self.text = cache(lambda path: _text(os.path.join(home, path)))
         self._lines = cache(lambda path: _worthwhile_lines(self.text(path), shows_secrets))
         self._counts = cache(self._count)
+        self._imported = listed(results.tests.get(IMPORTING, Record()).ran)
         ran = [listed(results.tests.get(each.test, Record()).ran) for each in failures]
         self._sliced = Counter(line for each in failures for line in each.distances)
         self._reached = Counter(
@@ -105,18 +106,17 @@ class Findings:
                 finding.remark = f"No change was tried, as {obstacle}."
                 continue
             searched[first], before = test, lab.trials
+            only_imported = self._imported - finding.ran
             candidates = [
-                Candidate(
-                    source(line[0]), line[1], self._others(test, line), self.dependents(line), line not in finding.ran
-                )
-                for line in (each.line for each in finding.suspects)
+                Candidate(source(at[0]), at[1], self._others(test, at), self.dependents(at), at in only_imported)
+                for at in (each.line for each in finding.suspects)
             ]
             try:
                 search.run(candidates, lab.seconds_left / (1 if finding is self.all[-1] else 2))
             finally:
                 tried = f"{sum(each.is_tried for each in candidates)} of the {len(candidates)} suspects"
                 finding.remark = f"Tried changes to {tried}, in {lab.trials - before} trials."
-                finding.remark += " None makes it pass." * (not any(each.fix and each.weight for each in candidates))
+                finding.remark += " None makes it pass." * (not any(each.fix for each in candidates))
                 self._learn(finding, candidates)
 
     def _others(self, test: str, line: Line) -> list[str]:

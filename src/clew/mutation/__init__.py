@@ -1,10 +1,11 @@
 """Try small changes to the code, in memory, and see which tests notice. This package is not public.
 
-    for change in Source("shop.py", text).slips(8):     # on `if count > 100:`, `False`, `True`, `>=`, `<=` and `101`
-        lab.noticing(change, tests)                     # the first test that fails with it
+    for change in Source("shop.py", text).mutations(8):  # on `if count > 100:`, `False`, `True`, `>=`, `<=` and `101`
+        lab.broken_by(change, tests, is_cold=False)      # the first test that fails with it
 
-`operators` proposes the `changes`, and `loading` puts them into effect. A `lab` hands trials to warm `processes`.
-`cures` looks for changes that make a failing test pass, and `survivors` for those that no test notices.
+`operators` proposes the `changes`, and `loading` puts them into effect. A `lab` hands `trials` to `processes`, which
+the `system` confines. `fixes` looks for changes that make a failing test pass, and `survivors` for those that no test
+notices.
 
 A trial needs only `loading` and `processes`, so nothing is imported here.
 """

@@ -5,7 +5,7 @@ execution of a branch the other way is from Zhang, Gupta and Gupta, "Locating Fa
 Switching" (2006), and finds the place of a condition that is missing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,13 +13,13 @@ from typing import NamedTuple
 from clew.mutation.changes import Change
 from clew.mutation.lab import Lab, UnchangeableError
 from clew.mutation.operators import Source
-from clew.mutation.trials import Outcome
+from clew.mutation.trials import CUT_OFF, Outcome
 
 _CERTAIN = 20
 """The weight of a change that leaves no test failing. It outweighs all else."""
 _MOST_SPOILT = 3
 """No more of the tests that a change breaks, or leaves failing, are looked for."""
-_MOST_TRIALS, _TRIALS_AFTER_FIX = 1000, 100
+_MOST_TRIALS, _TRIALS_AFTER_FIX = 1200, 300
 _THOROUGH = 40
 """So many suspects get every repair. The rest get only the mutations."""
 _MOST_FLIPS, _MOST_IMPORTED, _MOST_COLD_CHANGES = 4, 3, 6
@@ -40,12 +40,12 @@ class Fix(NamedTuple):
     @property
     def weight(self) -> float:
         """What it adds to the score of its line."""
-        if self.execution:
-            return 1.5
-        return 3 - self.broken if self.broken else 5 if self.unmended else _CERTAIN
+        if self.execution or self.broken:
+            return 1 if self.broken >= _MOST_SPOILT else 3
+        return 5 if self.unmended else _CERTAIN
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     """A suspect, and what has come of trying it."""
 
@@ -54,16 +54,41 @@ class Candidate:
     failing: Sequence[str]
     passing: Sequence[str]
     """The other tests that depend on it."""
-    is_imported: bool
-    """Whether it ran before the test, and not in it."""
+    is_cold: bool
+    """Whether it ran at import, and not in the test, so that only a cold trial can change it."""
     fix: Fix | None = None
     advances: bool = False
     """Whether some change gets the test past the line where it failed."""
     is_tried: bool = False
 
+    def note(self, fix: Fix | None) -> None:
+        """Keep the first of the weightiest."""
+        if fix and (not self.fix or fix.weight > self.fix.weight):
+            self.fix = fix
+
+    @property
+    def is_certain(self) -> bool:
+        return self.weight == _CERTAIN
+
     @property
     def weight(self) -> float:
         return max(self.fix.weight if self.fix else 0, 1.5 * self.advances)
+
+
+_Job = tuple[Candidate, Sequence[Callable[[Source, int], list[Change]]]]
+"""A suspect, and the kinds of change that it gets."""
+
+
+def _jobs(candidates: Sequence[Candidate]) -> list[_Job]:
+    """Every pattern has its turn early. That takes one trial, and the lines of a table of them all rank alike."""
+    too_slow = set([each for each in candidates if each.is_cold][_MOST_IMPORTED:])
+    first = dict.fromkeys(each for each in candidates[:_THOROUGH] if each not in too_slow)
+    rest = [each for each in candidates if each not in first]
+    return [
+        *((each, (Source.wildcards, Source.mutations, Source.repairs)) for each in first),
+        *((each, (Source.wildcards,)) for each in rest),
+        *((each, (Source.mutations,)) for each in rest if each not in too_slow),
+    ]
 
 
 class Search:
@@ -85,62 +110,71 @@ class Search:
         return None
 
     def run(self, candidates: Sequence[Candidate], seconds: float) -> None:
-        """Try the candidates in order, until soon after one has a change that leaves no test failing."""
+        """Try the candidates in order, until some time after one has a change that leaves no test failing."""
         lab = self._lab
         until, most = lab.seconds_left - seconds, lab.trials + _MOST_TRIALS
-        too_slow = set([at for at, each in enumerate(candidates) if each.is_imported][_MOST_IMPORTED:])
 
-        def follow(rank: int) -> None:
+        def follow(job: _Job) -> None:
             nonlocal most
-            if lab.seconds_left > until and lab.trials < most and rank not in too_slow:
+            candidate, kinds = job
+            if lab.seconds_left > until and lab.trials < most and not candidate.is_certain:
                 with suppress(UnchangeableError):
-                    self._follow(candidates[rank], is_thorough=rank < _THOROUGH)
-                if candidates[rank].weight == _CERTAIN:
+                    self._try(candidate, [each for kind in kinds for each in kind(candidate.source, candidate.line)])
+                    candidate.is_tried |= Source.mutations in kinds or bool(candidate.fix)
+                if candidate.is_certain:
                     most = min(most, lab.trials + _TRIALS_AFTER_FIX)
 
-        lab.map("suspect", follow, range(len(candidates)))
+        lab.map("suspect", follow, _jobs(candidates))
 
-    def _follow(self, candidate: Candidate, is_thorough: bool) -> None:
-        changes = candidate.source.mutations(candidate.line) + (
-            candidate.source.repairs(candidate.line) if is_thorough else []
-        )
-        for change in changes[: _MOST_COLD_CHANGES if candidate.is_imported else None]:
-            if (
-                candidate.weight < _CERTAIN
-                and self._outcome(candidate, change).passed
-                and (fix := self._weighed(candidate, change))
-            ):
-                candidate.fix = max(candidate.fix or fix, fix, key=lambda each: each.weight)
-        if not (candidate.fix and candidate.fix.weight) and not candidate.is_imported:
-            candidate.fix = next(self._flips(candidate), None)
-        candidate.is_tried = True
+    def _try(self, candidate: Candidate, changes: Sequence[Change]) -> None:
+        if not changes:
+            return
+        is_shared = not candidate.is_cold and self._runs_every_time(candidate)
+        for change in changes[: _MOST_COLD_CHANGES if candidate.is_cold else None]:
+            if self._outcome(candidate, change, is_shared).passed:
+                candidate.note(self._weighed(candidate, change))
+            if candidate.is_certain:
+                return
+        if not candidate.is_cold:
+            candidate.note(next(self._flips(candidate, is_shared), None))
 
-    def _outcome(self, candidate: Candidate, change: Change) -> Outcome:
-        outcome = self._lab.attempt(change, [self._test], candidate.is_imported).get(self._test, Outcome(False))
+    def _runs_every_time(self, candidate: Candidate) -> bool:
+        """Whether the changes to a line can share a runner. They cannot if the test, once it has run there, finds the
+        line's work in a cache, or fails in another place.
+        """
+        if not (counter := candidate.source.counter(candidate.line)):
+            return False
+        runs = (self._lab.run([counter], [self._test], is_shared=True).get(self._test, CUT_OFF) for _ in range(2))
+        first, second = runs
+        return 0 < first.executions == second.executions and not second.passed and second.line == self._failed_at
+
+    def _outcome(self, candidate: Candidate, change: Change, is_shared: bool) -> Outcome:
+        outcomes = self._lab.attempt(change, [self._test], candidate.is_cold, is_shared=is_shared)
+        outcome = outcomes.get(self._test, CUT_OFF)
         candidate.advances |= 0 < self._failed_at < outcome.line
         return outcome
 
-    def _flips(self, candidate: Candidate) -> Iterator[Fix]:
+    def _flips(self, candidate: Candidate, is_shared: bool) -> Iterator[Fix]:
         """A branch that runs once has been forced each way already."""
-        for place, counting in enumerate(candidate.source.flips(candidate.line, 0)):
-            count = self._outcome(candidate, counting).executions
+        for place, counter in enumerate(candidate.source.flips(candidate.line, 0)):
+            count = self._outcome(candidate, counter, is_shared).executions
             from_both_ends = (each for step in range(min(count, _MOST_FLIPS)) for each in (count - step, step + 1))
             for execution in list(dict.fromkeys(from_both_ends))[: _MOST_FLIPS * (count > 1)]:
                 flip = candidate.source.flips(candidate.line, execution)[place]
-                if self._outcome(candidate, flip).passed:
+                if self._outcome(candidate, flip, is_shared).passed and self._outcome(candidate, flip, False).passed:
                     yield Fix(flip, execution, count)
 
     def _weighed(self, candidate: Candidate, change: Change) -> Fix | None:
-        """The test runs again, in case it passed by chance."""
+        """The test runs again in a fresh runner, in case it passed by chance."""
         failing = [self._test, *filter(self._known.__contains__, candidate.failing)]
-        outcomes = self._lab.attempt(change, failing, candidate.is_imported, most_failures=_MOST_SPOILT)
+        outcomes = self._lab.attempt(change, failing, candidate.is_cold, most_failures=_MOST_SPOILT)
         mended = [each for each in failing if each in outcomes and outcomes[each].passed]
         if self._test not in mended:
             return None
         passing = sorted(
             filter(self._known.__contains__, candidate.passing), key=lambda each: each not in self._breakers
         )
-        broken = self._lab.broken_by(change, passing, candidate.is_imported, _MOST_SPOILT) if passing else []
+        broken = self._lab.broken_by(change, passing, candidate.is_cold, _MOST_SPOILT) if passing else []
         self._breakers.update(broken)
-        kept = len(self._lab.independent(passing, candidate.is_imported or not change.function))
+        kept = len(self._lab.independent(passing, candidate.is_cold or not change.function))
         return Fix(change, 0, 0, mended[1:], len(failing) - len(mended), kept, len(broken))

@@ -51,6 +51,9 @@ _REPAIRS = _table("""
     extend append, match search fullmatch, search match, int float round, float int, keys values, values keys,
     floor ceil, ceil floor, sorted list
 """)
+_SHORT_TEXT = 4
+_PATTERN = re.compile(r"\\[wdsWDS]|[])][*+?{]")
+"""A sign that a string is a regular expression."""
 _OPERATOR = re.compile(r"(?:[\s()\\]|#.*)*(is +not|not +in|[a-z]+|[^\s\w()\\#]+)")
 
 
@@ -81,6 +84,11 @@ def _is_inert(node: ast.AST) -> bool:
         case ast.Assign([ast.Name(name)]):
             return name.startswith("__") and name.endswith("__")
     return False
+
+
+def _is_value(node: ast.AST) -> bool:
+    is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    return isinstance(node, ast.expr) and is_read and not isinstance(node, ast.Starred | ast.Slice)
 
 
 def _conditions(node: ast.AST) -> list[ast.expr]:
@@ -166,11 +174,25 @@ class Source:
         edits = [(at, each) for at in places for each in (*self._words(at.node, _REPAIRS), *self._reshaped(at.node))]
         return self._changes(line, [*edits, *((at, each) for at in places for each in self._renamed(at))])
 
+    def wildcards(self, line: int) -> list[Change]:
+        """Return, for each string that looks like a regular expression, the change that lets it match anything."""
+        texts = (at for at in self._places[line] if isinstance(at.node, ast.Constant) and type(at.node.value) is str)
+        patterns = (at for at in texts if _PATTERN.search(self._text(at.node)))
+        return self._changes(line, ((at, each) for at in patterns for each in _put(at.node, '".*"')))
+
     def flips(self, line: int, execution: int) -> list[Change]:
         """Return, for each condition, the change that sends one execution the other way."""
         tests = ((at, each) for at in self._places[line] for each in _conditions(at.node))
         edits = ((at, edit) for at, each in tests for edit in _put(each, f"{FLIP}(({self._text(each)}), {execution})"))
         return self._changes(line, edits)
+
+    def counter(self, line: int) -> Change | None:
+        """Return a change that only counts the executions of a line, if it is in a function."""
+        for place in self._places[line]:
+            if place.function and _is_value(node := place.node) and _start(node)[0] == line:
+                counted = f"({FLIP}(0, 0) or ({self._text(node)}))"
+                return Change(self.path, _start(node), _end(node), counted, place.function)
+        return None
 
     def condition_around(self, change: Change) -> Change | None:
         """Return the condition of the `if` or `while` that a change in a function is part of, as a change to itself."""
@@ -261,7 +283,10 @@ class Source:
             case ast.Constant(int(number)) if abs(number) < 2**53 and not isinstance(number, bool):
                 yield from _put(node, number - 1, 0, 1)
             case ast.Constant(str(text)):
-                yield from _put(node, *(repr(each) for each in ("", " ", "\n") if each != text))
+                shorter = (text[:at] + text[at + 1 :] for at in range(len(text) * (len(text) <= _SHORT_TEXT)))
+                yield from _put(node, *(repr(each) for each in ("", " ", "\n", *shorter) if each != text))
+            case ast.ExceptHandler(ast.expr() as caught):
+                yield from _put(caught, "Exception")
             case ast.BinOp(left, arithmetic, right):
                 one, other = self._atom(left), self._atom(right)
                 yield from _put(node, one, other, ast.unparse(ast.BinOp(ast.Name(other), arithmetic, ast.Name(one))))

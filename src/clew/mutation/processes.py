@@ -16,7 +16,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe, wait
 from subprocess import DEVNULL, PIPE
@@ -81,6 +81,7 @@ def _keep(connection: Connection, command: Command) -> None:
 
 
 def _outlive(server: int, connection: Connection) -> None:
+    """Wait until clew closes this process's standard input."""
     try:
         connection.close()
         os.read(0, 1)
@@ -134,22 +135,15 @@ def _serve_afresh(clew: Connection, command: Command) -> None:
     trial = None
     while True:
         process, runner = system.start(command.words, stdin=DEVNULL)
-
-        def end(process: Any = process) -> None:
-            system.end(process.pid)
-            process.wait()
-
-        try:
+        with ExitStack() as ending:
+            ending.callback(process.wait)
+            ending.callback(system.end, process.pid)
             runner.send((command, False))
-            if (suite := _message(runner, clew, None)) is None:
+            if not (suite := _message(runner, clew, None)):
                 return
             if not trial:
                 clew.send(suite)
-                trial = _request(clew)
-            trial = _attend(trial, runner, clew, end)
-        finally:
-            if process.returncode is None:
-                end()
+            trial = _attend(trial or _request(clew), runner, clew, ending.close)
 
 
 def _serve_by_forking(clew: Connection) -> Connection:

@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
     line: int = 0
     """Where it failed, in its own function."""
     executions: int = 0
-    """Of the branch that was to be flipped."""
+    """Of the line that was to be counted, or the branch that was to be flipped."""
     differing: Collection[int] = ()
     """The forms of conditions that would have gone the other way."""
     is_cut_off: bool = False

@@ -3,6 +3,7 @@
 import argparse
 import os
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import pytest
@@ -97,6 +98,13 @@ def stop_explaining(config: pytest.Config) -> None:
         if plugin := config.pluginmanager.get_plugin(name):
             for hook in config.pluginmanager.get_hookcallers(plugin) or ():
                 hook._remove_plugin(plugin)
+
+
+def remember_places(session: pytest.Session) -> None:
+    """Work out once what each fork would work out again: where a test is, and which conftests apply to it."""
+    vars(session)["gethookproxy"] = cache(session.gethookproxy)
+    for item in session.items:
+        _ = item.location, item.ihook
 
 
 def skip_traceback(item: pytest.Item) -> None:

@@ -102,6 +102,7 @@ class Serving:
         self._collected = len(items), session.testsfailed
         internals.stop_explaining(session.config)
         if not self._is_cold:
+            internals.remember_places(session)
             self._holders = holders()
             self._serve({test: str(item.path) for test, item in items.items()})
         self._run(session, items)

@@ -13,6 +13,7 @@ from clew.mutation.lab import Lab
 from clew.mutation.processes import Command
 from clew.pytest_plugin import SERVING, internals
 from clew.pytest_plugin.collecting import Collecting
+from clew.report.terminal import is_terminal
 
 _QUIET_SECONDS = 15
 """Between lines of progress in a log."""
@@ -28,7 +29,7 @@ class Trying:
         self._collecting = collecting
         self._settings = list(map(str, config.invocation_params.args)), list(sys.path), is_early
         self._environment = dict(os.environ)
-        self._told = 0.0
+        self._told, self._is_terminal = 0.0, False
 
     def _command(self, is_cold: bool) -> Command:
         flags = [*["-O"] * sys.flags.optimize, *(f"-W{each}" for each in sys.warnoptions)]
@@ -36,23 +37,22 @@ class Trying:
         return Command(words, home, self._environment, (*self._settings, is_cold))
 
     def _tell(self, reporter: "pytest.TerminalReporter", text: str) -> None:
-        if time.monotonic() > self._told + (0.1 if sys.stdout.isatty() else _QUIET_SECONDS):
+        if time.monotonic() > self._told + (0.1 if self._is_terminal else _QUIET_SECONDS):
             self._told = time.monotonic()
             line = f"clew: trying changes: {text}"
-            reporter.write(f"\r{line}\x1b[K" if sys.stdout.isatty() else f"\n{line}", flush=True)
+            reporter.write(f"\r{line}\x1b[K" if self._is_terminal else f"\n{line}", flush=True)
 
     @contextmanager
     def lab(self, session: pytest.Session, seconds: int) -> Iterator[Lab]:
         """The block ends early, and quietly, when the time is spent or at Ctrl-C."""
         recorder, workers = self._collecting.recorder, internals.worker_count(session.config)
-        recorder.stop()
-        self._told = time.monotonic()
+        self._told, self._is_terminal = time.monotonic(), is_terminal(1)
         with Lab(self._command, self._collecting.name_of, recorder.home, self._budget or seconds, workers) as lab:
             if reporter := session.config.pluginmanager.get_plugin("terminalreporter"):
-                reporter.write("\n" * sys.stdout.isatty())
+                reporter.write("\n" * self._is_terminal)
                 lab.progress = lambda text: self._tell(reporter, text)
             yield lab
-        if reporter and sys.stdout.isatty():
+        if reporter and self._is_terminal:
             reporter.write("\r\x1b[K")
         if lab.is_interrupted:
             session.exitstatus = pytest.ExitCode.INTERRUPTED

@@ -78,6 +78,8 @@ def limit_time(seconds: float) -> None:
 def limit_space(size: int) -> None:
     """Allow so many more bytes of memory, and no file that is larger."""
     held = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    with suppress(OSError):  # Linux also counts what is reserved and not yet used, of which some libraries have much
+        held = int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
     for kind, most in ((resource.RLIMIT_DATA, held + size), (resource.RLIMIT_FSIZE, size), (resource.RLIMIT_CORE, 0)):
         with suppress(ValueError, OSError):  # there is a lower one already
             resource.setrlimit(kind, (most, most))
