@@ -9,6 +9,7 @@ is then written to disk, and the whole suite is run on it.
 import ast
 import json
 import os
+import re
 import sys
 import tempfile
 from difflib import SequenceMatcher
@@ -28,13 +29,14 @@ class Suite(Checkout):
         self.tests, self.source = "tests", os.path.commonpath(self.old)
         self.unwanted = [f"--deselect={test}" for test, error in self.outcomes(self.tests).items() if error]
 
-    def python(self, *arguments: str, path: list[str]) -> Process:
-        variables = {"PYTHONPATH": os.pathsep.join(path), "PYTHONDONTWRITEBYTECODE": "", "PYTHONHASHSEED": "0"}
+    def python(self, *arguments: str, path: list[str], **variables: str) -> Process:
+        variables |= {"PYTHONPATH": os.pathsep.join(path), "PYTHONDONTWRITEBYTECODE": "", "PYTHONHASHSEED": "0"}
         variables["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         return measure([sys.executable, *arguments], cwd=self.root, env=os.environ | variables)
 
-    def pytest(self, *flags: str, path: tuple[str, ...] = ()) -> Process:
-        return self.python("-m", "pytest", self.tests, *FLAGS, *self.unwanted, *flags, path=[*self.path, *path])
+    def pytest(self, *flags: str, path: tuple[str, ...] = (), **variables: str) -> Process:
+        arguments = "-m", "pytest", self.tests, *FLAGS, *self.unwanted, *flags
+        return self.python(*arguments, path=[*self.path, *path], **variables)
 
 
 def _functions(text: str) -> dict[str, ast.FunctionDef]:
@@ -54,7 +56,7 @@ def mutmut(suite: Suite) -> tuple[float, int, set[Line]]:
     arguments = "".join(f"\n  {each}" for each in ("-oaddopts=", "-ofilterwarnings=", *suite.unwanted))
     settings = f"source_paths={suite.source}\npytest_add_cli_args_test_selection={suite.tests}"
     (suite.root / "setup.cfg").write_text(f"[mutmut]\n{settings}\npytest_add_cli_args={arguments}\n")
-    run = suite.python("-m", "mutmut", "run", "--max-children=1", path=[str(install("mutmut")), suite.path[-1]])
+    run = suite.python("-m", "mutmut", "run", "--max-children=1", path=[str(install("mutmut")), *suite.path[2:]])
     count, lines = 0, set()
     for path, source in suite.old.items():
         text = (suite.root / "mutants" / path).read_text()
@@ -75,11 +77,14 @@ def mutmut(suite: Suite) -> tuple[float, int, set[Line]]:
     return run.cpu_seconds, count, lines
 
 
-def gremlins(suite: Suite) -> float:
+def gremlins(suite: Suite) -> tuple[float, int]:
+    """Return its CPU time, and how many mutants it made. It gives `--no-cov` to each run, which needs pytest-cov."""
     flags = ("-p", "pytest_gremlins.plugin", "--gremlins", f"--gremlin-targets={suite.source}")
-    run = suite.pytest(*flags, path=(str(install("pytest-gremlins")),))
-    print(*(line for line in run.output.splitlines() if line.startswith(("Zapped", "Survived", "Error"))), sep="; ")
-    return run.cpu_seconds
+    run = suite.pytest(*flags, path=(str(install("pytest-gremlins")),), PYTEST_PLUGINS="pytest_cov.plugin")
+    counts = {kind: int(count) for kind, count in re.findall(r"^(\w+): (\d+) gremlins", run.output, re.MULTILINE)}
+    print("pytest-gremlins:", counts)
+    assert counts["Zapped"] > counts.get("Error", 0), run.output[-2000:]
+    return run.cpu_seconds, sum(counts.values())
 
 
 def clew(suite: Suite) -> tuple[float, dict]:
@@ -124,7 +129,8 @@ def main() -> int:
             wrong += (its := refuted(suite, files))
             found, survivors = len(lines & flagged(suite, files)), sum(len(x["survivors"]) for x in files.values())
         counts = f"{mutants} | {len(lines)} | {found / len(lines):.0%} | {survivors} | {len(its)}"
-        rows.append(f"| {package} | {counts} | {theirs:.0f} s | {ours:.1f} s | {ours / theirs:.2f} | {others:.0f} s |")
+        times = f"{theirs:.0f} s | {ours:.1f} s | {ours / theirs:.2f} | {others[0]:.0f} s for {others[1]}"
+        rows.append(f"| {package} | {counts} | {times} |")
     print(
         "| Suite | Mutants | Lines with a survivor | Flagged | Survivors | Wrong | mutmut | clew | Ratio | gremlins |"
     )

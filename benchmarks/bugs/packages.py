@@ -12,7 +12,10 @@ import pytest
 from benchmarks.harness import install, unpack_sdist
 
 _BUILD_NEEDS = ("setuptools", "setuptools_scm", "wheel", "flit_core", "hatchling", "hatch-vcs", "poetry-core")
-_TEST_NEEDS = ("freezegun", "mock", "contextlib2", "pytz", "simplejson", "pyyaml", "wcwidth", "lxml", "text-unidecode")
+_TEST_NEEDS = (
+    ("freezegun", "mock", "contextlib2", "pytz", "simplejson", "pyyaml", "wcwidth", "lxml", "text-unidecode"),
+    ("markupsafe", "beautifulsoup4"),
+)
 FLAGS = ("-q", "-p", "no:cacheprovider", "-o", "addopts=", "-o", "filterwarnings=", "--continue-on-collection-errors")
 
 RELEASES = {
@@ -31,9 +34,13 @@ RELEASES = {
     "tabulate": "0.8.9 0.8.10 0.9.0",
     "tomlkit": "0.12.0 0.12.1 0.12.2 0.12.3 0.12.4 0.12.5 0.13.0",
     "w3lib": "2.0.0 2.0.1 2.1.0 2.1.1 2.1.2 2.2.0 2.2.1",
+    "jinja2": "3.1.4 3.1.5",
+    "markdownify": "0.12.1 0.13.1 0.14.1",
+    "validators": "0.28.0 0.28.1 0.28.3 0.29.0",
+    "xmltodict": "0.13.0 0.14.2 0.15.1",
 }
-HELD_OUT = list(RELEASES)[::2]
-"""Every other package. Nothing was tuned on these."""
+GROUPS = {"tuned": list(RELEASES)[1:15:2], "seen": list(RELEASES)[:15:2], "held-out": list(RELEASES)[15:]}
+"""The weights of the ranking were chosen on the first, and the changes to try on the first two."""
 
 
 def _sources(root: Path, name: str) -> dict[str, str]:
@@ -61,7 +68,7 @@ class Checkout:
         self.root = unpack_sdist(f"{package}=={tests_of}", directory / "new", _BUILD_NEEDS)
         self.new = _sources(self.root, package)
         self.old = _sources(unpack_sdist(f"{package}=={release}", directory / "old", _BUILD_NEEDS), package)
-        self.path = [str(self.root / "src"), str(self.root), str(install(*_TEST_NEEDS))]
+        self.path = [str(self.root / "src"), str(self.root), *(str(install(*each)) for each in _TEST_NEEDS)]
         self.write(self.old)
 
     def write(self, sources: dict[str, str]) -> None:

@@ -1,6 +1,6 @@
 """Where do `pytest --why`, `--why-confirm`, Ochiai over line coverage, and FauxPy rank a line that the fix changed?
 
-python -m benchmarks.bugs.ranks [--held-out | --tuned] [--tools NAME,...] [--package NAME] real|seeded
+python -m benchmarks.bugs.ranks [--group tuned|seen|held-out] [--tools NAME,...] [--package NAME] real|seeded
 
 Each tool runs the file that holds the bug's failing tests, less any tests that fail for another reason. Clew's rank is
 that among the suspects of the first failure. Where a peer gives lines one score, the rank is the expected one.
@@ -22,7 +22,7 @@ from pathlib import Path
 
 from coverage import CoverageData
 
-from benchmarks.bugs.packages import FLAGS, HELD_OUT, Bug, Checkout
+from benchmarks.bugs.packages import FLAGS, GROUPS, Bug, Checkout
 from benchmarks.harness import install, measure
 
 Scores = dict[tuple[str, int], float]
@@ -115,14 +115,13 @@ def prepared(bug: Bug) -> Iterator[Case]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", choices=("real", "seeded"))
-    parser.add_argument("--held-out", action="store_true", default=None)
-    parser.add_argument("--tuned", action="store_false", dest="held_out")
+    parser.add_argument("--group", choices=GROUPS)
     parser.add_argument("--package")
     parser.add_argument("--tools", type=lambda text: text.split(","), default=list(TOOLS))
     options = parser.parse_args()
     found = {tool: [] for tool in options.tools}
     for bug in bugs(options.corpus):
-        if options.held_out in (None, bug.package in HELD_OUT) and options.package in (None, bug.package):
+        if (not options.group or bug.package in GROUPS[options.group]) and options.package in (None, bug.package):
             with prepared(bug) as case:
                 row = {tool: (rank(TOOLS[tool](case), bug.lines), round(case.seconds, 1)) for tool in found}
             print(bug.package, bug.release, "{}:{}".format(*bug.lines[0]), row, flush=True)
