@@ -12,7 +12,7 @@ import tempfile
 from benchmarks.checked_projects import PROJECTS, Checkout
 from benchmarks.harness import Process, measure
 
-_FIVE = [name for name in PROJECTS if name != "more-itertools"]
+_QUICK = [name for name in PROJECTS if name != "more-itertools"]
 
 
 def _differences(checkout: Checkout, *flags: str) -> tuple[int, list[str]]:
@@ -22,10 +22,17 @@ def _differences(checkout: Checkout, *flags: str) -> tuple[int, list[str]]:
     return len(expected), different + ["(exit status)"] * (plain.status != traced.status)
 
 
+def _cold(checkout: Checkout) -> Process:
+    with tempfile.TemporaryDirectory() as empty:
+        options = checkout.options | {"env": checkout.options["env"] | {"CLEW_CACHE_DIR": empty}}
+        return measure(checkout.command(*checkout.checked), **options)
+
+
 def _costs(checkout: Checkout, repeat: int) -> list[Process]:
-    """Return the cheapest run plain, under pytest-cov and under clew. Runs alternate, and caches are warm."""
+    """Return the cheapest run plain, under pytest-cov, under clew, and under clew with nothing in its cache."""
     flags = [(), ("-p", "pytest_cov", f"--cov={checkout.project.package}"), checkout.checked]
-    runs = [[measure(checkout.command(*each), **checkout.options) for each in flags] for _ in range(repeat)]
+    commands = [checkout.command(*each) for each in flags]
+    runs = [[*(measure(each, **checkout.options) for each in commands), _cold(checkout)] for _ in range(repeat)]
     return [min(each, key=lambda process: process.cpu_seconds) for each in zip(*runs, strict=True)]
 
 
@@ -42,31 +49,32 @@ def _once(name: str) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", nargs="*", default=_FIVE, help=f"of {', '.join(PROJECTS)}")
+    parser.add_argument("projects", nargs="*", default=_QUICK, help=f"of {', '.join(PROJECTS)}")
     parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--no-xdist", dest="xdist", action="store_false", help="compare endings in one process only")
     parser.add_argument("--once", action="store_true", help="only run each suite once plain and once traced")
     options = parser.parse_args()
     if options.once:
         return sum(map(_once, options.projects))
-    print(
-        "| Project | Tests | Differ | Covered | Checked | Plain | pytest-cov | clew | Ratio | Peak MB, plain | clew |"
-    )
-    print("|:--" + "|--:" * 10 + "|")
+    heads = ["Tests", "Differ", "Covered", "Checked", "Plain", "pytest-cov", "clew", "Cold", "Ratio", "Cold ratio"]
+    print(f"| Project | {' | '.join(heads)} | Peak MB, plain | clew |")
+    print("|:--" + "|--:" * (len(heads) + 2) + "|")
     ratios, differences = [], []
     for name in options.projects:
         with tempfile.TemporaryDirectory() as directory:
             checkout = Checkout(name, directory)
-            different = _differences(checkout, "-p", "xdist.plugin", "-n", "2")[1]
+            different = _differences(checkout, "-p", "xdist.plugin", "-n", "2")[1] if options.xdist else []
             count, alone = _differences(checkout)
             different += alone
             totals = json.loads((checkout.root / "checked.json").read_text())["totals"]
-            plain, covered, checked = costs = _costs(checkout, options.repeat)
+            plain, covered, checked, cold = costs = _costs(checkout, options.repeat)
         differences += different
         ratios.append(checked.cpu_seconds / covered.cpu_seconds)
         shares = [f"{totals[each]:.1f}%" for each in ("percent_covered", "percent_checked")]
         times = [f"{each.cpu_seconds:.2f} s" for each in costs]
         memory = [f"{each.peak_megabytes:.0f}" for each in (plain, checked)]
-        row = [name, str(count), str(len(different)), *shares, *times, f"{ratios[-1]:.2f}", *memory]
+        over = [f"{each.cpu_seconds / covered.cpu_seconds:.2f}" for each in (checked, cold)]
+        row = [name, str(count), str(len(different)), *shares, *times, *over, *memory]
         print(f"| {' | '.join(row)} |", flush=True)
     print(f"\nGeometric mean of clew over pytest-cov: {statistics.geometric_mean(ratios):.2f}")
     print(*(f"ends differently: {test}" for test in differences), sep="\n")
