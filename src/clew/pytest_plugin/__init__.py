@@ -69,7 +69,12 @@ def pytest_load_initial_conftests(early_config: "pytest.Config", args: list[str]
         try:
             if int(pytest.__version__.partition(".")[0]) < _OLDEST_PYTEST:
                 raise ClewError(f"--checked and --why need pytest {_OLDEST_PYTEST} or later, not {pytest.__version__}")
-            from clew.pytest_plugin.start import start
+            from clew.collector import collector_paused
+            from clew.pytest_plugin.internals import stop_rewriting
+
+            stop_rewriting(early_config)
+            with collector_paused():
+                from clew.pytest_plugin.start import start
 
             start(early_config, args)
         except ClewError as error:

@@ -2,9 +2,12 @@
 
 import pytest
 
-from clew.pytest_plugin import SERVING, internals, start
+from clew.pytest_plugin import SERVING, internals
 
 
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
     if not pluginmanager.has_plugin(SERVING):
-        start.recorder_of(internals.config_of(pluginmanager))
+        internals.stop_rewriting(config := internals.config_of(pluginmanager))
+        from clew.pytest_plugin.start import recorder_of
+
+        recorder_of(config)

@@ -16,6 +16,14 @@ def config_of(manager: pytest.PytestPluginManager) -> pytest.Config:
     return config
 
 
+def stop_rewriting(config: pytest.Config) -> None:
+    """pytest rewrites the assertions of a plugin's whole package. It would compile all of clew in each new place."""
+    hook = config.pluginmanager.rewrite_hook
+    if marked := getattr(hook, "_must_rewrite", None):
+        marked -= {name for name in marked if name.partition(".")[0] == "clew"}
+        hook.mark_rewrite()
+
+
 def add_paths(config: pytest.Config, paths: Sequence[str]) -> None:
     """Have the first conftests looked for in these too."""
     config.known_args_namespace.file_or_dir += paths

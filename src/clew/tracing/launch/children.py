@@ -11,6 +11,7 @@ import marshal
 import os
 import stat
 import sys
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -195,7 +196,11 @@ class Children(Starts):
                         launch.slices[each] |= sites
 
     def promises_in(self, sites: Collection[Site]) -> set[Site]:
-        return self._promised.keys() & sites if self._promised else set()
+        if not self._promised:
+            return set()
+        if isinstance(sites, memoryview):  # it is sorted, and most of it is older than any promise
+            sites = sites[bisect_left(sites, next(iter(self._promised))) :]
+        return self._promised.keys() & sites
 
     def commands_behind(self, sites: Collection[Site]) -> Iterator[dict[str, set[int]]]:
         """Yield the lines that ran in each command of which a slice holds anything."""
@@ -230,10 +235,10 @@ class Children(Starts):
         self._texts |= {**recording.texts, **self._reader.texts}
         assumptions = {**recording.assumptions, **self._reader.assumptions}
         unfollowed = {site for site, each in assumptions.items() if each.text.endswith(UNFOLLOWED)}
-        slices = {node: self.kept(sites) for node, sites in graph.slices.items()}
-        for sites in slices.values():
-            if (promises := self.promises_in(sites)) and self.have_reported(promises):
-                sites -= unfollowed
+        slices = dict(graph.slices)
+        for node in [node for node, sites in slices.items() if self.promises_in(sites)]:
+            sites = self.kept(slices[node])
+            slices[node] = sites - unfollowed if self.have_reported(self.promises_in(sites)) else sites
         return recording._replace(
             graph=graph._replace(slices=slices),
             texts=MappingProxyType(self._texts),
