@@ -221,6 +221,7 @@ def test_reports_spare_the_users_files_and_clear_their_own(tmp_path):
         assert (run.returncode, f"will not write over {destination}" in run.stderr) == (4, True)
 
 
+@needs("file names that are not Unicode")
 def test_settings_and_names_that_are_not_utf_8(tmp_path):
     project = Project(tmp_path)
     project.write({"app/__init__.py": "", os.fsdecode(b"app/caf\xe9.py"): "x = 1\n", "app/a\x1bb.py": "x = 1\n"})

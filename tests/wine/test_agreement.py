@@ -11,6 +11,8 @@ import pytest
 from tools.windows import ROOT
 
 SYSTEMS = ("linux", "windows")
+CODE_PAGE = "cp1252"
+"""What a pipe has on Windows. Linux is given it too."""
 PYTEST = ("pytest", "-q", "-p", "clew", "-p", "no:cacheprovider")
 TESTS = """\
 from shop.basket import parcel, total
@@ -26,7 +28,7 @@ def test_free():
     assert is_free(50)
 
 def test_stamps():
-    assert stamps(2) == 4
+    assert stamps(0) == 0
 """
 
 
@@ -42,7 +44,9 @@ class Checkout:
 
     def run(self, *arguments, status=0):
         command = [*self._python, "-m", *arguments]
-        ended = subprocess.run(command, cwd=self.root, env=self._environment, input="", capture_output=True, text=True)
+        ended = subprocess.run(
+            command, cwd=self.root, env=self._environment, input="", capture_output=True, encoding=CODE_PAGE
+        )
         assert ended.returncode == status, ended.stdout + ended.stderr
         return ended.stdout
 
@@ -53,7 +57,7 @@ class Checkout:
 @pytest.fixture
 def both(windows, tmp_path):
     return (
-        Checkout(tmp_path / "linux", [sys.executable], dict(os.environ), "\n"),
+        Checkout(tmp_path / "linux", [sys.executable], os.environ | {"PYTHONIOENCODING": CODE_PAGE}, "\n"),
         Checkout(tmp_path / "on Windows", ["wine", windows.home / "python.exe"], windows.environment, "\r\n"),
     )
 

@@ -58,7 +58,7 @@ def _add(mark: Mark, *holders: object) -> None:
 
 def _pipe(stream: object) -> object:
     raw = attribute(attribute(stream, "buffer") or stream, "raw") or attribute(stream, "buffer") or stream
-    return files.inode(raw.fileno()) if type(raw) is FileIO else None
+    return files.pipe_to_process(raw) if type(raw) is FileIO else None
 
 
 def _open_files(is_fork: bool) -> Iterator[object]:

@@ -7,6 +7,7 @@ also has a listing, which changes when a name anywhere below it comes or goes.
 import os
 import stat
 import time
+from _weakref import ref
 from collections.abc import Iterator
 from io import FileIO
 from typing import Any
@@ -39,6 +40,7 @@ UNKNOWN = object()
 _FIRST = ("file", "path", "name", "filename", "src", "top", "self", "database")
 _SECOND = ("dst", "target")
 _contents: dict[object, State] = {}
+_pipes: dict[int, tuple["ref[FileIO]", State]] = {}
 _ANY, _WORKING_DIRECTORY = state("files"), state("cwd")
 """The first is written by a call that may write any file."""
 _UNKNOWN_CALLS = state("unknown")
@@ -72,17 +74,26 @@ def _status(path: str | int) -> os.stat_result | None:
         return None
 
 
-def _inode(status: os.stat_result | None) -> State | None:
+def _inode(status: os.stat_result | None, name: object) -> State | None:
+    if type(name) is int and name in _pipes and (file := _pipes[name][0]()) and not file.closed:
+        return _pipes[name][1]
     return _contents_of((status.st_dev, status.st_ino)) if status else None
 
 
 def inode(path: str | int) -> State | None:
-    return _inode(_status(path))
+    return _inode(_status(path), path)
+
+
+def pipe_to_process(file: FileIO) -> State | None:
+    """Windows gives no pipe an inode, so all are taken for one. Of this one, the other end is known to be elsewhere."""
+    if (status := _status(file.fileno())) and not status.st_ino:
+        _pipes[file.fileno()] = ref(file), State()
+    return inode(file.fileno())
 
 
 def opened(file: FileIO) -> State | None:
     """Return the contents of an open file. What is written to it may have had no inode when it was opened."""
-    contents = _inode(status := _status(FileIO.fileno(file)))
+    contents = _inode(status := _status(FileIO.fileno(file)), FileIO.fileno(file))
     if contents and status and status.st_nlink and stat.S_ISREG(status.st_mode) and FileIO.writable(file):
         _written.setdefault(contents, False)
     return contents
@@ -100,7 +111,7 @@ class File:
             except (OSError, ValueError):
                 self.path, value = None, UNKNOWN
         self._status = _status(self.path) if self.path else _status(value) if type(value) is int else None
-        self.inode = _inode(self._status)
+        self.inode = _inode(self._status, value)
         self.unknown = not self.path and (value is UNKNOWN or inherited(type(value), "__fspath__") is not None)
 
     def _ancestors(self) -> Iterator[str]:
