@@ -6,8 +6,10 @@ import sys
 import types
 import warnings
 from collections import deque
+from importlib.util import find_spec
 
 import click
+import pytest
 
 from clew.catalogue import entries, guessed, parse_row, table
 from clew.catalogue.vocabulary import KINDS
@@ -37,7 +39,8 @@ def test_kinds():
         for name in entry.names
         if not any(f"{prefix}.{name}" in real for prefix in entry.prefixes)
     }
-    assert missing == absent(
+    of_jupyter = set() if find_spec("ipykernel") else {"ipykernel.iostream.OutStream"}
+    assert missing - of_jupyter == absent(
         {"builtins.frozendict": range(15, 99), "itertools.batched": range(12, 99), "types.UnionType": range(14)}
     )
 
@@ -63,5 +66,7 @@ def test_oracles():
 def test_guesses():
     owners = (dict, deque, types.GeneratorType, io.StringIO, logging.Logger, warnings, click, sys)
     owners += tuple(map(import_nearest, ("builtins", "pprint", "runpy")))
+    pandas = pytest.importorskip("pandas")
+    owners += (pandas.DataFrame, pandas.Series, pandas.Series.str)
     assert [name for name in guessed("") if not any(hasattr(owner, name) for owner in owners)] == []
     assert {f"instruction.{guess}" for guess in guessed("might_").values()} <= table("oracles").keys()

@@ -42,6 +42,11 @@ def _columns(frame: object) -> list[str] | None:
     return names if all(type(name) is str for name in names) else None
 
 
+def _is_plain(value: object) -> bool:
+    """Types are compared by identity, as a metaclass may have an `__eq__`."""
+    return value is None or any(type(value) is each for each in (str, int, bool))
+
+
 def _leaves(values: Collection[Any]) -> Iterator[Any]:
     for value in values:
         yield from [*value, *value.values()] if type(value) is dict else listed(value) or [value]
@@ -61,7 +66,7 @@ def _derive(
     leaves = [*_leaves([each for each in (everything if given is None else given) if not is_named(each, *_FRAMES)])]
     if (
         any(columns is None for _, columns in frames)
-        or not all(type(each) in (str, int, bool, type(None)) for each in leaves)
+        or not all(map(_is_plain, leaves))
         or any(computes(callee, arguments, keywords))
     ):
         yield from _whole(callee, arguments, keywords)
@@ -80,7 +85,7 @@ def _derive(
 
 
 def _axis(keywords: Keywords) -> object:
-    return axis if type(axis := keywords.get("axis", 0)) in (int, str) else None
+    return axis if _is_plain(axis := keywords.get("axis", 0)) else None
 
 
 @plan
