@@ -22,7 +22,7 @@ from benchmarks.scopes import valid_sources
 from clew.flow import analyze, static_slice
 from tests.flow import generated, pruning, tangled
 from tests.flow.execution import Recording
-from tests.flow.programs import cases, labelled, sections, static_cases
+from tests.flow.programs import cases, labelled, sections
 from tests.scopes.against_symtable import differences
 
 CPYTHON_TESTS = ["test_grammar", "test_with", "test_except_star", "test_patma", "test_coroutines"]
@@ -98,7 +98,7 @@ def random(every: int) -> bool:
 def slices(every: int) -> bool:
     """Count the labelled lines of the cases that static slices hold, and run other slices on their own."""
     wanted = held = unwanted = left_out = 0
-    for source in static_cases().values():
+    for source in cases("slices").values():
         lines = set(static_slice(ast.parse(source), variable="result").lines)
         inside, outside = labelled(source, "in"), labelled(source, "out")
         wanted, held = wanted + len(inside), held + len(inside & lines)

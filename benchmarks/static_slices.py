@@ -1,6 +1,6 @@
 """How small static slices are in the standard library, and how their cost grows.
 
-python -m benchmarks.static_slices [sizes | growth]... [--modules NAME...] [--every N]
+python -m benchmarks.static_slices [sizes | growth]... [--modules NAME... | --held-out | --every N]
 """
 
 import argparse
@@ -20,6 +20,9 @@ from clew.flow import static_slice
 
 MODULES = """argparse ast bdb calendar cmd configparser csv difflib fractions ftplib gettext heapq ipaddress
 optparse pprint random shutil statistics tarfile textwrap"""
+HELD_OUT = """cgi datetime doctest fileinput locale numbers opcode pathlib pickle pkgutil poplib
+queue selectors tabnanny telnetlib tempfile threading trace traceback turtle"""
+"""Drawn at random from the other top-level modules of 300 lines or more. The slicer was never tuned on them."""
 
 
 def shares(path: Path, most: int) -> list[float]:
@@ -107,6 +110,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="*", default=list(checks))
     parser.add_argument("--modules", nargs="+", default=MODULES.split())
+    parser.add_argument("--held-out", dest="modules", action="store_const", const=HELD_OUT.split())
     parser.add_argument("--every", type=int, metavar="N", help="take instead every Nth file of 300 lines or more")
     parser.add_argument("--returns", type=int, default=10, metavar="N", help="how many to take from each file")
     options = parser.parse_args()

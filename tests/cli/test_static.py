@@ -16,9 +16,9 @@ def test_criteria(project):
     assert lines(project, "--var c app/main.py") == {"app/main.py": [2, 3, 4]}
     assert lines(project, "--var a --var b app/main.py") == {"app/main.py": [2, 3]}
     assert lines(project, "--at main.py:4:b app/main.py") == {"app/main.py": [3, 4]}
-    assert lines(project, "--forward --at ./app/main.py:2 app/main.py") == {"app/main.py": [2, 4]}
+    assert lines(project, "--forward --at ./app/main.py:2 app/main.py") == {"app/main.py": [2, 4, 5]}
     assumptions = project.slice("--static", "--var", "c", "app/main.py")["assumptions"]
-    assert assumptions == ["line 5: `eval` is taken to read and change no variable of this file"]
+    assert assumptions == ["line 5: `eval` is taken to assign no variable"]
     assert not (project.directory / "ran").exists()
 
 

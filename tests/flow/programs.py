@@ -7,21 +7,6 @@ from pathlib import Path
 _HERE = Path(__file__).parent
 
 
-# The cases of slices that use reflection, each with what a static slice must say that it has not followed.
-REFLECTIVE = {
-    "library_pandas_columns": ["pandas"],
-    "reflection_annotations": ["__annotations__", "get_type_hints"],
-    "reflection_defaults_and_docstrings": ["__defaults__", "__kwdefaults__", "__doc__"],
-    "reflection_frames_and_subclasses": ["_getframe", "__subclasses__"],
-}
-
-
-def static_cases():
-    """Return the cases of slices that can be followed in their text."""
-    every = cases("slices")
-    return {name: every[name] for name in every if not (name.startswith("dynamic_") or name in REFLECTIVE)}
-
-
 def cases(folder):
     """Return by name the sources in folders of `tests/cases` that this interpreter can read."""
     paths = sorted((_HERE.parent / "cases").glob(f"{folder}/*.py"))

@@ -21,7 +21,7 @@ EXAMPLES = os.environ.get("CLEW_EXAMPLES")
 )
 @given(template=programs())
 def test_a_static_slice_contains_the_dynamic_one(template, tmp_path):
-    source = template.replace("#", "7").replace("globals()['g']", "g")
+    source = template.replace("#", "7")
     static = static_slice(ast.parse(source), variable="result")
     assert static.assumptions == ()
     (path := tmp_path / f"program_{abs(hash(source))}.py").write_text(source, encoding="utf-8")

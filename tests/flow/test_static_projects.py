@@ -54,7 +54,7 @@ def test_what_is_not_followed_is_listed(tmp_path, monkeypatch):
         "line 1: `broken` is not followed (broken.py:1: syntax error: invalid syntax)",
         "line 1: `second` is not followed (imports are followed for 1 lines)",
         "first.py:1: `vendor` is not followed, and is taken to reach only what it is given",
-        "first.py:2: `eval` is taken to read and change no variable of this file",
+        "first.py:2: `eval` is taken to assign no variable",
     )
 
 

@@ -6,9 +6,9 @@ from clew.errors import ClewError
 from clew.flow import StaticSlice, static_slice
 from clew.flow._slicer._store import Limits
 from tests.flow import pruning, tangled
-from tests.flow.programs import REFLECTIVE, cases, labelled, sections, static_cases
+from tests.flow.programs import cases, labelled, sections
 
-CASES = static_cases()
+CASES = cases("slices")
 TRICKY = sections("tricky.txt")
 EXACT = sections("exact.txt")
 
@@ -24,7 +24,7 @@ def test_a_static_slice_holds_what_a_run_needs(name):
 
 @pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("program_")])
 def test_a_forward_slice_from_any_such_line_comes_to_the_result(name):
-    *others, last = sorted(labelled(CASES[name], "in"))
+    *others, last = sorted(labelled(CASES[name].replace('"""  # in', '"""'), "in"))  # A docstring is no criterion.
     assert [line for line in others if last not in lines(CASES[name], line=line, forward=True)] == []
 
 
@@ -88,39 +88,18 @@ def test_exact_slices(title):
     assert lines(EXACT[title], **criterion) == labelled(EXACT[title], "in")
 
 
-@pytest.mark.parametrize("name", [name for name in cases("slices") if name.startswith("dynamic_")])
-def test_code_made_at_run_time_is_an_assumption(name):
-    source = cases("slices")[name]
-    function = name.split("_")[1]
-    if function == "modules":
-        (assumption,) = static_slice(ast.parse(source), variable="result").assumptions
-        assert "`sys.modules`" in assumption
-        return
-    numbers = [number for number, line in enumerate(source.split("\n"), 1) if f"{function}(" in line and number > 1]
-    expected = [
-        f"line {number}: `{function}` is taken to read and change no variable of this file" for number in numbers
-    ]
-    assert list(static_slice(ast.parse(source), variable="result").assumptions) == expected
-
-
-@pytest.mark.parametrize("name", REFLECTIVE)
-def test_reflection_is_an_assumption(name):
-    assumptions = " ".join(static_slice(ast.parse(cases("slices")[name]), variable="result").assumptions)
-    assert [word for word in REFLECTIVE[name] if f"`{word}`" not in assumptions] == []
-
-
 @pytest.mark.parametrize(
     ("source", "words"),
     [
         ("from m import *\nresult = x", ["`import *`", "`m` is not followed"]),
-        ("import sys\nresult = sys._getframe()", ["`_getframe`"]),
-        ("result = vars()", ["`vars`"]),
-        ("result = vars(int)", []),
+        ("import sys\nsys.modules['m'] = result = 1", ["`sys.modules`"]),
+        ("result = eval('1')", ["`eval`"]),
+        ("def f(): pass\nresult = f.__code__", ["`__code__`"]),
         ("def eval(): pass\nresult = eval()", []),
-        ("def unused(): exec('')\nresult = 1", []),
+        ("def unused(): eval('')\nresult = 1", []),
     ],
 )
-def test_other_assumptions(source, words):
+def test_assumptions(source, words):
     assumptions = static_slice(ast.parse(source), variable="result").assumptions
     assert len(assumptions) == len(words)
     assert all(map(str.__contains__, assumptions, words))
@@ -150,7 +129,7 @@ def test_giving_up_on_instances_lets_the_analysis_finish(monkeypatch):
     method = "def m(self, other): setattr(other, name, self); return getattr(other, name).x.x"
     source = "spare = 1\nname = 'x'\n" + "".join(f"class C{n}:\n {method}\n" for n in range(40))
     source += f"for one in [{', '.join(f'C{n}()' for n in range(40))}]: result = one.m(one)"
-    limits = Limits(activations=0, crowd=4, effort=100)
+    limits = Limits(activations=0, crowd=4, effort=150)
     monkeypatch.setattr("clew.flow._slicer._slice._LIMITS", [limits])
     with pytest.raises(ClewError, match="too tangled"):
         lines(source, variable="result")

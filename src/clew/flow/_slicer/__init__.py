@@ -6,18 +6,22 @@ that they are ever given. A statement depends on whichever statements write what
 dependence graph behind.
 
     _project       the files that imports lead to
-    _store         abstract objects, the cells that hold them, and the worklist
+    _things        abstract objects
+    _store         the cells that hold them, and the worklist
     _routine       a body, divided into the parts that a slice takes or leaves
 
 The interpreter is one class, built up in layers:
 
     _heap          fields, exceptions, and objects that are handed to code outside the project
-    _objects       attributes and calls
+    _objects       classes and attributes
+    _calls         calls
     _operators     iteration, comparison, subscripts and arithmetic
     _catalogued    libraries' objects, and what the catalogue says of them
     _library       models of the calls that move references about
     _variables     activations and their variables
-    _interpreter   statements, expressions and patterns
+    _reflection    variables that are reached other than by name
+    _expressions   expressions and targets
+    _interpreter   statements and patterns
 
     _importer      the calls that a library gets from outside
     _control       control dependence, with exceptions

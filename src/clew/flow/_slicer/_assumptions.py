@@ -10,14 +10,18 @@ from clew.flow._slicer._project import Module, Project
 from clew.flow._slicer._routine import Routine, Work
 from clew.flow._slicer._store import Unit
 
-_FUNCTIONS = {"eval", "exec", "globals", "locals", "vars", "dir", "breakpoint", "__import__"}
-_ATTRIBUTES = {"_getframe", "currentframe", "f_globals", "f_locals", "__globals__", "__closure__", "__code__"}
-_ATTRIBUTES |= {"__defaults__", "__kwdefaults__", "__wrapped__", "__doc__", "__subclasses__", "__builtins__"}
-_ATTRIBUTES |= {"__annotations__", "get_annotations", "get_type_hints"}
+_BUILT_INS = {
+    "eval": "`eval` is taken to assign no variable",
+    "breakpoint": "`breakpoint` is taken to read and change no variable",
+    "__import__": "`__import__` is taken to import none of the project's files",
+}
+_ATTRIBUTES = {"__closure__", "__code__", "__wrapped__", "__builtins__"}
+_OF_FRAMES = {"f_globals", "f_locals", "__globals__"}
+"""These are followed in a program, and not in a library."""
 _MOST_NAMES = 8
 
 
-def assumptions(interpreter: Interpreter, importer: Unit, units: set[Unit]) -> tuple[str, ...]:
+def assumptions(interpreter: Interpreter, entries: list[Unit], units: set[Unit]) -> tuple[str, ...]:
     """Return a sentence for each. Reflection is listed wherever it runs, since it is why a line would be missing."""
     project, parts = interpreter.project, {unit.part for unit in units}
     found: set[tuple[str, int, str]] = set()
@@ -25,13 +29,13 @@ def assumptions(interpreter: Interpreter, importer: Unit, units: set[Unit]) -> t
         file = _file(project, routine.module)
         for part in routine.parts:
             for work in part.work:
-                found.update((file, *note) for note in _reflection(routine, work))
+                found.update((file, *note) for note in _reflection(routine, work, interpreter.is_whole_program))
                 if interpreter.as_library and _has_metaclass(work.syntax):
                     found.add((file, work.syntax.lineno, "the methods of the metaclass are taken not to matter"))
                 found.update((file, *note) for note in _imports(project, routine.module, work.syntax, part in parts))
     notes = [f"{file}{':' if file else 'line '}{line}: {note}" for file, line, note in sorted(found)]
     homes = {unit.home for unit in units}
-    called = (callee.home for callee in importer.callees if callee.home in homes and callee.home)
+    called = (callee.home for callee in entries if callee.home in homes and callee.home)
     if names := list(dict.fromkeys(activation.routine.body.scope.qualname for activation in called)):
         more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
         notes.append(
@@ -72,22 +76,22 @@ def _imports(project: Project, module: Module, node: ast.AST, is_in_slice: bool)
             yield node.lineno, f"`{name}` is not followed, and is taken to reach only what it is given"
 
 
-def _reflection(routine: Routine, work: Work) -> Iterator[tuple[int, str]]:
+def _reflection(routine: Routine, work: Work, is_whole_program: bool) -> Iterator[tuple[int, str]]:
     """Find where a program reaches its own variables or source in ways that no analysis of its text can follow."""
     if isinstance(work.syntax, ast.FunctionDef) and work.syntax.name == "__del__":
         yield work.syntax.lineno, "the moment at which `__del__` runs is taken not to matter"
-    of_object = {piece.func for piece in work.expressions if type(piece) is ast.Call and piece.args}
     chains = routine.module.chains
-    assigned = [target for target in getattr(work.syntax, "targets", ()) if type(target) is ast.Attribute]
-    for piece in (*work.expressions, *assigned):
-        if type(piece) is ast.Name and piece.id in _FUNCTIONS:
-            is_built_in = not any(map(chains.sources, chains.uses.get(piece, ())))
-            if is_built_in and not (piece.id in ("vars", "dir") and piece in of_object):
-                yield piece.lineno, f"`{piece.id}` is taken to read and change no variable of this file"
+    targets = getattr(work.syntax, "targets", ())
+    if any(type(target) is ast.Subscript and ast.unparse(target.value) == "sys.modules" for target in targets):
+        yield work.syntax.lineno, "`sys.modules` is taken to keep the project's own modules"
+    for piece in (*work.expressions, *targets):
+        if type(piece) is ast.Name and piece.id in _BUILT_INS:
+            if type(piece.ctx) is ast.Load and not any(map(chains.sources, chains.uses.get(piece, ()))):
+                yield piece.lineno, _BUILT_INS[piece.id]
         elif type(piece) is ast.Attribute:
-            if piece.attr == "modules" and getattr(piece.value, "id", None) == "sys":
-                yield piece.lineno, "no variable of this file is taken to be reached through `sys.modules`"
-            elif piece.attr == "import_module":
+            if piece.attr == "import_module":
                 yield piece.lineno, "`import_module` is taken to import none of the project's files"
-            elif piece.attr in _ATTRIBUTES:
+            elif not is_whole_program and piece.attr == "modules" and getattr(piece.value, "id", None) == "sys":
+                yield piece.lineno, "no variable of this file is taken to be reached through `sys.modules`"
+            elif piece.attr in _ATTRIBUTES or (not is_whole_program and piece.attr in _OF_FRAMES):
                 yield piece.lineno, f"what is reached through `{piece.attr}` is taken not to matter"

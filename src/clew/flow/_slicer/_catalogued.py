@@ -14,7 +14,8 @@ from clew.catalogue.static import static_table
 from clew.flow._slicer._heap import Slot, union
 from clew.flow._slicer._operators import COMPARING, CONVERTING, SHOWING, Operators
 from clew.flow._slicer._project import Project
-from clew.flow._slicer._store import INPUT, NOTHING, WORLD, Arguments, Limits, Sort, Thing, Things
+from clew.flow._slicer._store import Limits
+from clew.flow._slicer._things import INPUT, NOTHING, WORLD, Arguments, Sort, Thing, Things
 
 _CONTAINERS = (
     list,
@@ -59,6 +60,8 @@ class Catalogued(Operators, ABC):
         entry = self.table.find(dotted := f"{owner.site}.{name}") or ""
         if entry.startswith("is "):
             return self.imported(entry.removeprefix("is "))
+        if entry.startswith("holds "):
+            return self.run_model(entry.removeprefix("holds "), Arguments())
         if entry == "constant" or (self.table.find(owner.site) == "plain" and owner.site not in self.table.prefixes):
             return NOTHING
         # A module's classes and constants are not rebound, and it is calls that change what they refer to.
@@ -68,7 +71,6 @@ class Catalogued(Operators, ABC):
         return {self.store.thing(Sort.LIBRARY, dotted) if known else WORLD}
 
     def modelled(self, model: str) -> Thing:
-        """Return a function that a library has made, which has a model and no name."""
         return self.store.thing(Sort.LIBRARY, "<function>", model)
 
     def is_abstract(self, base: Thing) -> bool:
@@ -83,6 +85,7 @@ class Catalogued(Operators, ABC):
         """Give a class its bases. One from outside may do anything with the class, unless it is known to be empty."""
         self.store.write((cls, Slot.BASES), bases)
         for base in bases:
+            self.store.write((base, Slot.SUBCLASSES), {cls})
             if base.sort is Sort.CLASS or self.is_empty(base):
                 continue
             if base.sort is Sort.LIBRARY and self.table.find(base.site) in ("as exception", "as group"):
@@ -111,10 +114,12 @@ class Catalogued(Operators, ABC):
             return self.escape({owner}) if name is None or name in _CONTAINER_ATTRIBUTES else NOTHING
         if name == "__name__":
             return NOTHING
+        if name == "__new__" and owner.site.startswith("builtins.") and owner.site != "builtins.type":
+            return {self.modelled("new")}
         if name is None or name.startswith("__"):
             return self.consult(())
         found = self._member(owner, name)
-        return self.get(owner, name) | (self.consult(()) if WORLD in found else found)
+        return self.get(owner, name) | found | (self.consult(()) if WORLD in found else NOTHING)
 
     # Calls
 
@@ -124,7 +129,7 @@ class Catalogued(Operators, ABC):
                 self.run_model(callee.detail, arguments) if callee.detail else self._call_named(callee.site, arguments)
             )
         if callee.sort is Sort.OPAQUE:
-            return self.lend(callee, arguments.all())
+            return self.lend(callee, arguments.all(), is_called=True)
         name, receiver = callee.site, callee.detail
         match receiver.sort:
             case Sort.OPAQUE:

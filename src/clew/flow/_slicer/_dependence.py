@@ -6,6 +6,7 @@ where a whole loop is one moment, and a function runs whenever its callers do. N
 
 import ast
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -14,11 +15,13 @@ from clew.flow._slicer._control import Control, catchers, controllers, protected
 from clew.flow._slicer._heap import Slot
 from clew.flow._slicer._interpreter import Interpreter
 from clew.flow._slicer._routine import Activation, Part, Routine
-from clew.flow._slicer._store import WORLD, Cell, Link, Sort, Thing, Unit
+from clew.flow._slicer._store import Cell, Link, Unit
+from clew.flow._slicer._things import WORLD, Sort, Thing
 from clew.flow._steps import Role
 from clew.graph import predecessors, reachable, solve
 
 Time = tuple[float, float]
+_AFTERWARDS = sys.float_info.max
 
 
 class Outcome(NamedTuple):
@@ -43,11 +46,12 @@ class Edge(NamedTuple):
 class Dependence:
     """What each unit depends on."""
 
-    def __init__(self, interpreter: Interpreter, main: Activation, importer: Unit) -> None:
+    def __init__(self, interpreter: Interpreter, main: Activation, earlier: Unit, last: Unit) -> None:
+        """`earlier` and `last` make the calls of an importer."""
         self._interpreter, self._main = interpreter, main
-        self._entries = {callee.home.routine for callee in importer.callees if callee.home}
+        self._entries = {callee.home.routine for callee in (*earlier.callees, *last.callees) if callee.home}
         self._focus: set[Activation] | None = None
-        self.units = [interpreter.library, importer]
+        self.units = [interpreter.library, earlier, last]
         self.units += (unit for activation in interpreter.activations for unit in activation.units.values())
         number = {unit: position for position, unit in enumerate(self.units)}
         runs = [[number[callee] for callee in unit.callees] for unit in self.units]
@@ -64,14 +68,15 @@ class Dependence:
                 activation.units[part].catches = True
 
         catching = [
-            other for unit in self.units if unit.catches and unit is not importer for other in runs[number[unit]]
+            other for unit in self.units if unit.catches and unit not in (earlier, last) for other in runs[number[unit]]
         ]
         self._guarded = {self.units[position] for position in reachable(runs, catching)}
         """The units whose exceptions a caller may catch. Those of the others end the program, which is not followed."""
         throwing = [number[unit] for unit in self.units if unit.throws]
         self.throwing = {self.units[position] for position in reachable(predecessors(runs), throwing)}
         """The units that may stop the program on purpose, themselves or by a callee."""
-        fixed = {number[unit]: time for unit, time in _module_times(main).items()} | {1: (math.inf, math.inf)}
+        fixed = {number[unit]: time for unit, time in _module_times(main).items()}
+        fixed |= {1: (_AFTERWARDS, _AFTERWARDS), 2: (math.inf, math.inf)}
         self.times = dict(zip(self.units, _times(runs, fixed), strict=True))
         """The earliest and the latest moment at which each unit may run."""
         self._controls: dict[tuple[Routine, Control], dict[Part, set[Part]]] = {}
@@ -99,7 +104,7 @@ class Dependence:
         yield from (Edge(source) for source, unit in cell.sources.items() if not unit or self._is_in_focus(unit))
 
     def _of_unit(self, unit: Unit) -> Iterator[Edge]:
-        if unit is self.units[1]:  # What the importer does is input.
+        if unit in self.units[1:3]:  # What the importer does is input.
             return
         guarded = unit.catches or unit in self._guarded
         # If the importer may call a function with anything, its other callers tell nothing more.
@@ -136,7 +141,7 @@ class Dependence:
         cell = self._interpreter.store.cell(WORLD if thing is WORLD else (thing, Slot.ALL))
         yield Edge(cell, Link.FAR)
         if thing.sort is not Sort.MODULE:
-            yield from map(Edge, [thing.detail] if thing.sort is Sort.METHOD else cell.things)
+            yield from map(Edge, [thing.detail] if thing.sort is Sort.METHOD else [*cell.things, *(cell.unseen or ())])
 
     def local_edges(self, unit: Unit) -> list[Edge]:
         """Return the edges that stay within a unit's activation."""
@@ -213,7 +218,7 @@ def _times(runs: list[list[int]], fixed: dict[int, Time]) -> list[Time]:
     """Spread the fixed times to all that those units set running. Unit 0 is the library."""
     times = [fixed.get(unit, (math.inf, -math.inf)) for unit in range(len(runs))]
     times[0] = (0, math.inf)  # It has threads, and it keeps what it is given.
-    runs[min(fixed.keys() - {1})] = []  # The first module runs once, even if another imports it.
+    runs[min(fixed.keys() - {1, 2})] = []  # The first module runs once, even if another imports it.
     callers = predecessors(runs)
 
     def visit(unit: int) -> bool:

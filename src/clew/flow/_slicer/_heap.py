@@ -12,42 +12,29 @@ import enum
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from clew.flow._slicer._project import Project
 from clew.flow._slicer._routine import Activation
-from clew.flow._slicer._store import (
-    GIVEN_UP,
-    INPUT,
-    NOTHING,
-    SHARED,
-    WORLD,
-    Arguments,
-    Limits,
-    Link,
-    Sort,
-    Store,
-    Task,
-    Thing,
-    Things,
-    Unit,
-)
+from clew.flow._slicer._store import GIVEN_UP, Limits, Link, Store, Task, Unit
+from clew.flow._slicer._things import INPUT, NOTHING, SHARED, WORLD, Arguments, Name, Sort, Thing, Things
 
 _MANGLED = re.compile(r"_[^_]\w*?(?=__\w*[^_]_?$)")
 
 
-class Slot(enum.Enum):
+class Slot(Name):
     """The cells of an object or a function, besides one for each attribute or constant key."""
 
     ANY = enum.auto()  # what is stored under a name or a key that is not known
     ALL = enum.auto()  # what is stored under any
     ASSIGNED = enum.auto()  # with a name: a module's global, as other modules assign it
     BASES = enum.auto()  # of a module: what it imports `*` from
+    SUBCLASSES = enum.auto()
     INSTANCES = enum.auto()  # of a class: those that an importer can get at
     POSITION = enum.auto()  # of an opaque object: how far it has been iterated over
     LENT = enum.auto()  # of an opaque object: the callbacks and iterators that any use of it may run
-    OUTSIDE = enum.auto()  # of a class: not empty if a base is from outside, and has not been given the class
+    OUTSIDE = enum.auto()  # of a class: not empty if a base is from outside. Of an instance: what that base keeps
     DISTURBED = enum.auto()  # of an activation: other libraries' state, as it and its callees change it
     SEEN = enum.auto()  # the same, with what its callers do
     RECORD = enum.auto()  # not empty if instances keep their arguments and show them: a dataclass or an exception
@@ -55,6 +42,8 @@ class Slot(enum.Enum):
     RETURN = enum.auto()
     SENT = enum.auto()
     RAISED = enum.auto()  # of an activation: the exceptions from it and its callees
+    MODULES = enum.auto()  # of the program: those of the project that it has imported
+    VARIABLES = enum.auto()  # of a program that looks into frames: all that its functions' variables hold
 
 
 def union(groups: Iterable[Things]) -> set[Thing]:
@@ -103,6 +92,7 @@ class Heap(ABC):
         unit = self.unit
         if callee not in unit.callees:
             unit.callees[callee] = None
+            self.store.thaw(callee)
             if callee.home and callee.home is not unit.home and (unit.home or unit is self.library):
                 self.store.include((callee.home, Slot.RAISED), (unit.home, Slot.RAISED))
                 if self.as_library:
@@ -130,6 +120,15 @@ class Heap(ABC):
         made = self.store.thing(Sort.CONTAINER, (self.site, part, self.unit.home), self.unit if lazy else None)
         self.put(made, things)
         return made
+
+    def namespace(self, owner: Thing) -> Things:
+        """Return an object's `__dict__`. It is two containers, or each attribute would flow to all the others."""
+        read, written = both = [self.store.thing(Sort.CONTAINER, (owner, part)) for part in ("read", "written")]
+        self.store.pinned.update(both)
+        for slot in (Slot.ANY, Slot.ALL):
+            self.store.include((owner, Slot.ALL), (read, slot))
+            self.store.include((written, Slot.ALL), (owner, slot))
+        return set(both)
 
     def items(self, container: Thing, key: Hashable = None) -> Things:
         if container.detail:
@@ -201,7 +200,7 @@ class Heap(ABC):
         """Return whatever may be got from an opaque object."""
         return {opaque, *self.get(opaque)}
 
-    def lend(self, opaque: Thing, given: Things, is_receiver: bool = False) -> Things:
+    def lend(self, opaque: Thing, given: Things, is_receiver: bool = False, is_called: bool = False) -> Things:
         """Run code that may use and change an opaque object, and what it is given now or has been before."""
         (self.put if is_receiver else self.expose)(opaque)
         self.store.read((opaque, Slot.POSITION))
@@ -219,22 +218,25 @@ class Heap(ABC):
         for thing in select(given, Sort.OPAQUE):  # It is not kept, or all that meet would be one.
             self.get(thing)
             self.expose(thing)
-        return self.run_lent(opaque)
+        return self.run_lent(opaque, is_called)
 
     def expose(self, thing: Thing, things: Things = NOTHING) -> None:
         """Note that unknown code has the chance to change an object."""
         for slot in (Slot.ANY, Slot.ALL):
             self.store.write((thing, slot), things, is_known=False)
 
-    def run_lent(self, opaque: Thing) -> Things:
-        """Run the callbacks and iterators that an opaque object holds."""
+    def run_lent(self, opaque: Thing, is_called: bool = False) -> Things:
+        """Run the callbacks and iterators that an opaque object holds. One that is called may be a wrapper of them."""
         lent = self.store.read((opaque, Slot.LENT))
         for iterator in select(lent, Sort.CONTAINER):
             self.items(iterator)
             self.store.read((iterator, Slot.RETURN))
         self.unit.catches |= any(thing.site == "swallows" for thing in select(lent, Sort.LIBRARY))
         callbacks = {thing for thing in lent if thing.sort in (Sort.FUNCTION, Sort.METHOD)}
-        return self.parts(opaque) | self.call(callbacks, Arguments.of(spread={opaque}))
+        results = self.call(callbacks, Arguments(spread=frozenset([opaque]), giver=opaque))
+        kept = NOTHING if is_called else {one for one in results if one.sort in (Sort.CONTAINER, Sort.OPAQUE)}
+        self._hand_over(opaque, kept)
+        return self.parts(opaque) | (results - kept)
 
     def _hand_over(self, opaque: Thing, given: Things) -> list[Thing]:
         """Let an opaque object stand for some others from now on. Return those among them that can be changed."""
@@ -266,7 +268,7 @@ class Heap(ABC):
 
     def raise_in(self, activation: Activation | None, exceptions: Things) -> None:
         key = (activation, Slot.RAISED)
-        if activation and key not in self._raising:
+        if activation:
             self._raising[key] = None
             if self._sees_all_raised:
                 self.store.include(key, Slot.RAISED)
@@ -285,6 +287,7 @@ class Heap(ABC):
         return self.store.peek(Slot.RAISED)
 
 
+@lru_cache(1 << 12, typed=True)
 def unmangled(name: Any) -> Any:
     """Give `__x` and `_C__x` one field."""
     prefix = _MANGLED.match(name) if isinstance(name, str) else None

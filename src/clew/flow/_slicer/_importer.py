@@ -5,13 +5,14 @@ method is called on an instance that the importer has made from inputs, and on t
 """
 
 import ast
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import partial
 
-from clew.flow._slicer._heap import Slot, select
+from clew.flow._slicer._heap import Slot, select, union
 from clew.flow._slicer._interpreter import Interpreter
 from clew.flow._slicer._project import Module
-from clew.flow._slicer._store import INPUT, Arguments, Sort, Task, Thing, Things, Unit
+from clew.flow._slicer._store import Task, Unit
+from clew.flow._slicer._things import INPUT, Arguments, Sort, Thing, Things
 from clew.flow._syntax import parameters
 from clew.scopes import Kind, Scope
 
@@ -19,31 +20,37 @@ _TAKE_A_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
 class Importer:
+    """Its calls come in any order, and any number of times."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.unit = Unit()
         self._interpreter = interpreter
         self._done: set[Thing] = set()
         self._classes: set[Thing] = set()
 
-    def call(self, module: Module, chosen: Collection[ast.AST]) -> None:
-        """Call some chosen functions; the public ones, unless a program has; and then any that have still not run."""
+    def call_all(self, module: Module, even_if_called: bool) -> None:
+        """Call the public functions, and then any that have still not run."""
         scopes = module.chains.scopes
-        for function in chosen:
-            self._interpreter.store.pinned.update(map(self._input, parameters(vars(function)["args"])))
-        functions = self._functions(module) if chosen else self._uncalled(module)
-        self._call(function for function in functions if function.site in chosen)  # While activations are plenty.
+        functions = self._functions(module) if even_if_called else self._uncalled(module)
         self._call(function for function in functions if _is_public(scopes[function.site]))
-        while True:
-            waiting = self._uncalled(module)
+        while waiting := self._uncalled(module):
             # A function that another of them mentions is likely to be called by it.
             mentioned = set().union(*(scopes[function.site].read for function in waiting))
-            waiting = [one for one in waiting if scopes[one.site].name not in mentioned] or waiting
-            # A closure is made anew in each activation of the function around it, but one will do.
-            first = {one.site: one for one in reversed(self._interpreter.functions) if one.site in chosen}
-            waiting += (function for function in first.values() if function not in self._done)
-            if not waiting:
-                break
-            self._call(waiting)
+            self._call([one for one in waiting if scopes[one.site].name not in mentioned] or waiting)
+
+    def call_last(self, chosen: ast.AST) -> "Importer":
+        """Call a function once more, after all else. Return the importer that does."""
+        interpreter, last = self._interpreter, Importer(self._interpreter)
+        # A closure is made anew in each activation of the function around it, but one will do.
+        for function in [one for one in interpreter.functions if one.site is chosen][:1]:
+            if (owner := function.detail.thing).sort is Sort.CLASS and getattr(chosen, "name", "") != "__init__":
+                self._call([], [owner])
+                last._classes.add(owner)
+            if interpreter.as_library:
+                interpreter.begin_last_call()
+            interpreter.store.pinned.update(map(last._input, parameters(function.site.args)))
+            last._call([function])
+        return last
 
     def _functions(self, module: Module) -> list[Thing]:
         made = self._interpreter.functions
@@ -52,24 +59,29 @@ class Importer:
     def _uncalled(self, module: Module) -> list[Thing]:
         return [function for function in self._functions(module) if function.site not in self._interpreter.routines]
 
-    def _call(self, functions: Iterable[Thing]) -> None:
-        store = self._interpreter.store
-        for function in dict.fromkeys(functions):
-            self._done.add(function)
-            if (owner := function.detail.thing).sort is Sort.CLASS and owner not in self._classes:
+    def _call(self, functions: Iterable[Thing], classes: Iterable[Thing] = ()) -> None:
+        store, functions = self._interpreter.store, dict.fromkeys(functions)
+        self._done.update(functions)
+        for owner in (*classes, *(function.detail.thing for function in functions)):
+            if owner.sort is Sort.CLASS and owner not in self._classes:
                 self._classes.add(owner)
                 store.schedule([Task(self.unit, partial(self._instantiate, owner))])
-            store.schedule([Task(self.unit, partial(self._call_one, function))])
+        store.schedule(Task(self.unit, partial(self._call_one, function)) for function in functions)
         store.settle()
 
     def _instantiate(self, cls: Thing) -> None:
         interpreter = self._interpreter
-        interpreter.site = cls.site
-        interpreter.foreign.add(instance := interpreter.allocate(cls))
-        for constructor in select(interpreter.lookup(cls, "__init__"), Sort.FUNCTION):
-            interpreter.call({constructor}, self._inputs(constructor, {instance}))
-        if interpreter.is_record(cls):
-            interpreter.fill_record(instance, Arguments.of(spread={self._input(cls.site)}))
+        interpreter.site = cls.site, self
+        makers = select(interpreter.lookup(cls, "__new__"), Sort.FUNCTION)
+        made = union(interpreter.call({maker}, self._inputs(maker, {cls})) for maker in makers)
+        for instance in [one for one in select(made, Sort.INSTANCE) if one.detail] + [interpreter.allocate(cls)]:
+            interpreter.foreign.add(instance)
+            interpreter.store.pinned.add(instance)
+            interpreter.publish(instance)
+            for constructor in select(interpreter.lookup(instance.detail, "__init__"), Sort.FUNCTION):
+                interpreter.call({constructor}, self._inputs(constructor, {instance}))
+            if interpreter.is_record(cls):
+                interpreter.fill_record(instance, Arguments.of(spread={self._input(cls.site)}))
 
     def _call_one(self, function: Thing) -> None:
         interpreter, owner = self._interpreter, function.detail.thing
@@ -95,7 +107,7 @@ class Importer:
         return Arguments.of(*positional)._replace(keywords=keywords, may_omit=True)
 
     def _input(self, site: ast.AST) -> Thing:
-        return self._interpreter.store.thing(Sort.OPAQUE, site, INPUT)
+        return self._interpreter.store.thing(Sort.OPAQUE, (site, self), INPUT)
 
 
 def _is_public(scope: Scope) -> bool:

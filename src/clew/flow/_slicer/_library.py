@@ -5,21 +5,21 @@ A function that it does not know is run by the library unit, which is always saf
 
 import ast
 from abc import ABC
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
+from functools import partialmethod
 from typing import Any
 
 from clew.flow._slicer._catalogued import Catalogued
 from clew.flow._slicer._heap import Slot, select, union
 from clew.flow._slicer._operators import COMPARING, CONVERTING, SHOWING
-from clew.flow._slicer._store import NOTHING, WORLD, Arguments, Sort, Things
+from clew.flow._slicer._things import NOTHING, WORLD, Arguments, Sort, Things
 
 
 class Library(Catalogued, ABC):
     """The models that `as` names in the catalogue's static table: of calls that move references about."""
 
     def run_model(self, name: str, arguments: Arguments) -> Things:
-        return MODELS[name](self, arguments) or NOTHING
+        return getattr(self, f"_as_{name}")(arguments) or NOTHING
 
     # Functions of values
 
@@ -30,7 +30,10 @@ class Library(Catalogued, ABC):
         self.test(arguments.all())
 
     def _as_show(self, arguments: Arguments) -> Things:
-        return self.observe(arguments.all(), SHOWING + CONVERTING) - {WORLD}
+        return set(select(self.observe(arguments.all(), SHOWING + CONVERTING), Sort.INSTANCE))  # of a subclass of `str`
+
+    def _as_convert(self, arguments: Arguments) -> None:
+        self._as_compute(arguments)
 
     def _as_compute(self, arguments: Arguments) -> Things:
         return self.observe(arguments.all(), CONVERTING)
@@ -138,6 +141,17 @@ class Library(Catalogued, ABC):
             self.test(elements | results)
         return {self.container(elements if keep else results, lazy=True, part="iterator")}
 
+    _as_filter = partialmethod(_as_map, keep=True)
+
+    def _as_chain(self, arguments: Arguments) -> Things:
+        return {self.container(self.iterate(arguments.all()), lazy=True, part="iterator")}
+
+    def _as_repeat(self, arguments: Arguments) -> Things:
+        return {self.container(arguments.all(), lazy=True, part="iterator")}
+
+    def _as_flatten(self, arguments: Arguments) -> Things:
+        return self._as_chain(Arguments.of(self.iterate(arguments.all())))
+
     def _as_combine(self, arguments: Arguments) -> Things:
         """Make an iterator that may nest, call, add and compare its arguments and their elements in any way."""
         made = self.container(arguments.all(), lazy=True, part="iterator")
@@ -228,16 +242,37 @@ class Library(Catalogued, ABC):
         return exceptions
 
     def _as_exception(self, arguments: Arguments) -> Things:
-        instance = self.store.thing(Sort.INSTANCE, (self.site, self.unit.home))
+        # Those that hold no object are many, and are of a kind of their own.
+        instance = self.store.thing(Sort.INSTANCE, (self.site, self.unit.home) if arguments.all() else self.unit)
         self.keep(instance, arguments)
         return {instance}
+
+    def _as_new(self, arguments: Arguments) -> Things:
+        made = {self.allocate(cls) for cls in select(arguments.at(0), Sort.CLASS)}
+        for instance in made:
+            for part in self.base_part(instance):
+                self.put(part, arguments.all(1))
+            if self.is_record(instance.detail):
+                self.keep(instance, Arguments.of(spread=arguments.all(1)))
+        others = arguments.at(0) - set(select(arguments.at(0), Sort.CLASS))
+        is_exposed = any(WORLD in self.lookup(instance.detail, "__new__") for instance in made)
+        return made | (self.escape(arguments.all() | made) if others or is_exposed else NOTHING)
 
     def _as_group(self, arguments: Arguments) -> Things:
         self.raise_in(self.unit.home, self.iterate(arguments.at(1)))
         return self._as_exception(arguments)
 
-    def _as_current_exception(self, arguments: Arguments) -> Things:
-        return self.escape(self.all_raised() | arguments.all())
+    def _as_handled(self, arguments: Arguments) -> Things:
+        is_handling = self.unit.home and self.unit.home.routine.is_in_handler(self.site)
+        self.store.note((self.unit.home, Slot.RAISED) if is_handling else Slot.RAISED)
+        return self.raised() if is_handling else self.all_raised()
+
+    def _as_exc_info(self, arguments: Arguments) -> Things:
+        exceptions = self._as_handled(arguments)
+        return {self.container({*exceptions, *self.type_of(exceptions), *self.consult(())})}
+
+    def _as_traceback(self, arguments: Arguments) -> Things:
+        return self.escape(self._as_handled(arguments) | arguments.all())
 
     def _name_argument(self, arguments: Arguments) -> Any:
         is_written = isinstance(self.site, ast.Call) and len(self.site.args) > 1 and len(arguments.positional) > 1
@@ -292,6 +327,10 @@ class Library(Catalogued, ABC):
             self.put(wrapper, arguments.at(position) | arguments.named(keyword), role)
         return {wrapper}
 
+    _as_classmethod = partialmethod(_wrap, how="classmethod")
+    _as_property = partialmethod(_wrap, how="property")
+    _as_staticmethod = partialmethod(_wrap, how="staticmethod")
+
     def _as_decorator(self, arguments: Arguments) -> Things:
         return {self.modelled("first")}
 
@@ -305,10 +344,3 @@ class Library(Catalogued, ABC):
         built_in = set(select(factories, Sort.LIBRARY))
         others = self.escape(factories - built_in) if factories - built_in else NOTHING
         return arguments.named("default") | self.call(built_in, Arguments()) | others
-
-
-MODELS: dict[str, Callable[[Library, Arguments], Things | None]] = {
-    **{name.removeprefix("_as_"): model for name, model in vars(Library).items() if name.startswith("_as_")},
-    **{how: partial(Library._wrap, how=how) for how in ("classmethod", "property", "staticmethod")},
-    "filter": partial(Library._as_map, keep=True),
-}

@@ -1,4 +1,4 @@
-"""Python's protocols on abstract objects: classes, attributes and calls."""
+"""Python's protocols on abstract objects: classes and attributes."""
 
 import ast
 import types
@@ -8,18 +8,7 @@ from functools import wraps
 from typing import TypeVar, cast
 
 from clew.flow._slicer._heap import Heap, Slot, select, union, unmangled
-from clew.flow._slicer._routine import Activation
-from clew.flow._slicer._store import (
-    INPUT,
-    NOTHING,
-    WORLD,
-    Arguments,
-    Link,
-    Sort,
-    Thing,
-    Things,
-)
-from clew.flow._syntax import parameters
+from clew.flow._slicer._things import INPUT, NOTHING, WORLD, Arguments, Sort, Thing, Things
 
 _Method = TypeVar("_Method", bound=Callable[..., Things])
 
@@ -56,33 +45,23 @@ def once_in_unit(method: _Method) -> _Method:
 
 
 class Objects(Heap, ABC):
-    """What a statement can do to any object."""
-
-    @abstractmethod
-    def enter(self, thing: Thing) -> Activation:
-        """Set the body of a function, class or module running."""
+    """Looking up, binding and storing attributes."""
 
     @abstractmethod
     def unseen_global(self, module: Thing, name: str | None) -> Things:
         """Read a module's global as other modules may have left it."""
 
     @abstractmethod
-    def call_library(self, callee: Thing, arguments: Arguments) -> Things:
-        """Call a library's function, a built-in method, or an opaque object."""
+    def modelled(self, model: str) -> Thing:
+        """Return a function that a library has made, which has a model and no name."""
 
     @abstractmethod
     def is_abstract(self, base: Thing) -> bool:
         """Say whether this is a library's base class that gives its subclasses `register`."""
 
     @abstractmethod
-    def container_method(self, name: str) -> Thing:
-        """Return the library's function that a container's method is."""
-
-    @abstractmethod
     def library_attribute(self, owner: Thing, name: str | None) -> Things:
         """Load an attribute of a container, or of an opaque object, or of a library's module or class."""
-
-    # Classes and attributes
 
     @once_in_unit
     def ancestors(self, cls: Thing) -> Things:
@@ -124,7 +103,7 @@ class Objects(Heap, ABC):
             if member is WORLD:
                 bound |= self.escape({receiver})
             elif member.sort is Sort.OPAQUE and self.holds_code(member):
-                bound |= self.lend(member, {receiver})
+                bound |= self.lend(member, {receiver}, is_called=True)
             elif member.sort is Sort.FUNCTION and receiver is not cls:
                 bound.add(self.store.thing(Sort.METHOD, member, receiver))
             elif member.sort is Sort.INSTANCE:
@@ -144,17 +123,18 @@ class Objects(Heap, ABC):
         return bool(select(self.store.peek((opaque, Slot.LENT)), Sort.FUNCTION))
 
     def base_part(self, receiver: Thing) -> Things:
-        """Return an opaque object for the state that a base class from outside keeps in the instances of a class."""
+        """Return an opaque object for the state that a base class from outside keeps in an instance, or in a class."""
         cls = receiver if receiver.sort is Sort.CLASS else receiver.detail
-        if self.as_library and cls and any(self.store.peek((one, Slot.OUTSIDE)) for one in self.ancestors(cls)):
-            part = self.store.thing(Sort.OPAQUE, cls, INPUT)
-            if receiver is not cls:  # An inherited method may set attributes, or call methods that do.
-                self.store.depend((receiver, Slot.ANY), (part, Slot.DISTURBED))
-                self.store.write((part, Slot.LENT), self._overrides(receiver))
-            else:
-                self.store.depend((part, Slot.ALL), (cls, Slot.ALL))
+        if not (self.as_library and cls and any(self.store.peek((one, Slot.OUTSIDE)) for one in self.ancestors(cls))):
+            return NOTHING
+        part = self.store.thing(Sort.OPAQUE, receiver, INPUT)
+        if receiver is cls:
+            self.store.depend((part, Slot.ALL), (cls, Slot.ALL))
             return {part}
-        return NOTHING
+        self.store.depend((receiver, Slot.ANY), (part, Slot.DISTURBED))  # An inherited method may set attributes.
+        self.store.write((part, Slot.LENT), self._overrides(receiver))
+        self.store.write((receiver, Slot.OUTSIDE), {part})  # Merged instances have each other's.
+        return self.store.peek((receiver, Slot.OUTSIDE))
 
     def _overrides(self, instance: Thing) -> Things:
         """Return the methods that a base class may call: those of a collection, and those that the project does not."""
@@ -203,7 +183,11 @@ class Objects(Heap, ABC):
             return self.library_attribute(owner, name)
         if name in ("__cause__", "__context__", "exceptions"):
             return self.all_raised() | self._load_plainly(owner, name) | {self.container(self.all_raised())}
+        if name == "__dict__":
+            return self.namespace(owner)
         found = self._load_plainly(owner, name)
+        if name == "__new__" and owner.sort in (Sort.CLASS, Sort.SUPER):
+            return set(select(found, Sort.FUNCTION)) | {self.modelled("new")}
         from_abc = name == "register" and owner.sort is Sort.CLASS and self._has_abstract_base(owner)
         return found | (self.escape({owner}) if name in _BACK_DOORS or from_abc else NOTHING)
 
@@ -273,108 +257,3 @@ class Objects(Heap, ABC):
         if select(things, Sort.CONTAINER):
             classes.add(self.store.thing(Sort.LIBRARY, "builtins.dict"))
         return classes | ({WORLD} & things) | set(select(things, Sort.OPAQUE))
-
-    # Calls
-
-    def call(self, callees: Things, arguments: Arguments) -> Things:
-        results: set[Thing] = set()
-        receivers: dict[Thing, list[Thing]] = {}
-        for callee in callees:
-            if callee.sort is Sort.METHOD and isinstance(callee.site, Thing) and callee.site.sort is Sort.FUNCTION:
-                receivers.setdefault(callee.site, []).append(callee.detail)
-            elif callee.sort is Sort.METHOD and isinstance(callee.site, str) and callee.detail.sort is Sort.CONTAINER:
-                receivers.setdefault(self.container_method(callee.site), []).append(callee.detail)
-            else:
-                results |= self._call(callee, arguments)
-        return results.union(*(self._call(function, arguments.after(*bound)) for function, bound in receivers.items()))
-
-    @once
-    def _call(self, callee: Thing, arguments: Arguments) -> Things:
-        match callee.sort:
-            case Sort.FUNCTION:
-                self._pass(activation := self.enter(callee), arguments)
-                if generator := self.generator(activation):
-                    return {generator}
-                return self.store.read((activation, Slot.RETURN), Link.CALLEE)
-            case Sort.METHOD if isinstance(callee.site, Thing):
-                return self.escape({callee, *arguments.all()})
-            case Sort.METHOD if callee.site is None:
-                functions = set(select(self.lookup(callee.detail.detail, None), Sort.FUNCTION))
-                return self.call(functions, arguments.after(callee.detail))
-            case Sort.METHOD | Sort.LIBRARY | Sort.OPAQUE:
-                return self.call_library(callee, arguments)
-            case Sort.CLASS:
-                return self._instantiate(callee, arguments)
-            case Sort.INSTANCE:
-                return self.special(callee, "__call__", arguments)
-            case Sort.WRAPPER if callee.detail == "staticmethod":
-                return self.call(self.get(callee, "getter"), arguments)
-            case Sort.WORLD:
-                return self.escape(arguments.all())
-            case Sort.CONTAINER if callee.detail and callee.site[1] == "":  # A context manager is a decorator too.
-                return self.escape({callee, *arguments.all()})
-        return NOTHING
-
-    def generator(self, activation: Activation) -> Thing | None:
-        """Return the generator or coroutine that an activation is the body of."""
-        suspends = activation.routine.suspends
-        return self.store.thing(Sort.CONTAINER, (activation, ""), activation.start) if suspends else None
-
-    def _pass(self, activation: Activation, arguments: Arguments) -> None:
-        signature: ast.arguments = activation.routine.root.args
-        ordered = signature.posonlyargs + signature.args
-        nameable = {parameter.arg for parameter in signature.args + signature.kwonlyargs}
-        keywords = nameable.intersection(name for name, _ in arguments.keywords)
-        for position, parameter in enumerate(parameters(signature)):
-            if parameter is signature.vararg:
-                things = arguments.unnamed(len(ordered))
-            elif parameter is signature.kwarg:
-                things = arguments.spread.union(
-                    *(things for name, things in arguments.keywords if name not in nameable)
-                )
-            elif position < min(len(ordered), len(arguments.positional)):
-                things = arguments.positional[position]
-            else:
-                things = arguments.named(parameter.arg) | arguments.spread
-            is_given = position < min(len(ordered), len(arguments.positional)) or parameter.arg in keywords
-            if arguments.may_omit or not is_given:
-                things |= self.store.read((activation.thing, parameter))
-            self.store.write((activation, parameter, Slot.ARGUMENT), things)
-
-    def _instantiate(self, cls: Thing, arguments: Arguments) -> Things:
-        instance = self.allocate(cls)
-        made = {instance} | self.special(cls, "__new__", arguments.after(cls))
-        self.special(instance, "__init__", arguments)
-        if self.is_record(cls):
-            self.fill_record(instance, arguments)
-        return made
-
-    def allocate(self, cls: Thing) -> Thing:
-        instance = self.store.thing(Sort.INSTANCE, (self.site, self.unit.home), cls)
-        self.put(instance, name="__class__")
-        if not self.as_library and self.lookup(cls, "__del__"):
-            self.escape({instance})
-        if not self.unit.home or self.unit.home.thing.sort is not Sort.FUNCTION:
-            for ancestor in self.ancestors(cls):
-                self.store.write((ancestor, Slot.INSTANCES), {instance})
-        return instance
-
-    def fill_record(self, instance: Thing, arguments: Arguments) -> None:
-        defaults = self.lookup(instance.detail, "__annotations__")
-        values = Arguments.of(spread=arguments.all() | defaults)
-        self.keep(instance, values)
-        for factory in select(defaults, Sort.OPAQUE):
-            self.put(instance, self.run_lent(factory))
-        if WORLD in defaults:
-            self.escape({instance})
-        self.special(instance, "__post_init__", values)
-
-    def keep(self, instance: Thing, arguments: Arguments) -> None:
-        """Store arguments in an instance, as the constructor of a dataclass or an exception does."""
-        if arguments.all():
-            self.put(instance, {self.container(arguments.all(), part="args")}, "args")
-        self.put(instance, arguments.all())
-        for cls in self.ancestors(instance.detail) if instance.detail else ():
-            for statement in cls.site.body:
-                if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name):
-                    self.assign({instance}, statement.target.id, arguments.all())

@@ -3,19 +3,22 @@
 from abc import ABC
 from collections.abc import Hashable
 
+from clew.flow._slicer._calls import Calls
 from clew.flow._slicer._heap import Slot, select, union
-from clew.flow._slicer._objects import Objects, once
+from clew.flow._slicer._objects import once
 from clew.flow._slicer._routine import Activation
-from clew.flow._slicer._store import INPUT, NOTHING, WORLD, Arguments, Link, Sort, Thing, Things
+from clew.flow._slicer._store import Link
+from clew.flow._slicer._things import INPUT, NOTHING, WORLD, Arguments, Sort, Thing, Things
 
-COMPARING = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__hash__", "__index__")
+_BINARY = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
+COMPARING = (*_BINARY, "__hash__", "__index__")
 SHOWING = ("__repr__", "__str__", "__format__")
 CONVERTING: tuple[str, ...] = ("__int__", "__float__", "__complex__", "__index__", "__bytes__")
 CONVERTING += ("__abs__", "__ceil__", "__floor__", "__round__", "__trunc__")
 _WHOLES = (Sort.CONTAINER, Sort.OPAQUE)
 
 
-class Operators(Objects, ABC):
+class Operators(Calls, ABC):
     """The operations that are built in for containers, and that a class supplies by special methods."""
 
     def iterate(self, things: Things) -> Things:
@@ -75,7 +78,7 @@ class Operators(Objects, ABC):
         """Take the truth or the length of objects."""
         for thing in things:
             if thing.sort in _WHOLES:
-                self.get(thing)
+                self.store.note((thing, Slot.ALL))
             elif thing.sort is Sort.INSTANCE:
                 for name in ("__bool__", "__len__"):
                     self.special(thing, name, Arguments())
@@ -97,8 +100,10 @@ class Operators(Objects, ABC):
             self.consult(methods)
             if compared and not self.hooks.isdisjoint(methods):
                 self.escape(set(instances))
-        others = Arguments.of(compared)
-        results = union(self.special_of_all(instances, name, others) for name in methods) if instances else set()
+        results = union(
+            self.special_of_all(instances, name, Arguments.of(compared if name in _BINARY else NOTHING))
+            for name in (methods if instances else ())
+        )
         return results | ({WORLD} & seen)
 
     def subscript(self, owners: Things, keys: Things, constant: Hashable) -> Things:
@@ -134,7 +139,7 @@ class Operators(Objects, ABC):
         kept = self.as_keys(keys)
         for owner in owners:
             if owner.sort in _WHOLES:
-                self.store.read((owner, Slot.ALL), Link.FAULT)  # An index may be out of range.
+                self.store.note((owner, Slot.ALL), Link.FAULT)  # An index may be out of range.
                 self.put(owner, kept | things, constant)
             elif owner.sort is Sort.INSTANCE:
                 for name in ("__setitem__", "__delitem__"):

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from clew.flow._dataflow import Body
 from clew.flow._slicer._project import Module, is_built_in
-from clew.flow._slicer._store import NOTHING, Thing, Things, Unit
+from clew.flow._slicer._store import Unit
+from clew.flow._slicer._things import NOTHING, Thing, Things
 from clew.flow._steps import FALSE, TRUE, Role
 from clew.flow._syntax import children, parameters, walk
 from clew.graph import reachable
@@ -101,6 +102,14 @@ class Routine:
         is_local = len(sites) == 1 and uses[0].variable.scope.kind is Kind.FUNCTION
         return self._assigned.get(sites.pop(), expression) if is_local else expression
 
+    def is_in_handler(self, node: ast.AST) -> bool:
+        return node in self._handling
+
+    @cached_property
+    def _handling(self) -> set[ast.AST]:
+        handlers = (handler for statement in self.steps.spans for handler in getattr(statement, "handlers", ()))
+        return {node for handler in handlers for statement in handler.body for node in walk(statement)}
+
     @cached_property
     def _assigned(self) -> dict[ast.AST, ast.expr]:
         return {one.targets[0]: one.value for _, one in self.doing if isinstance(one, ast.Assign)}
@@ -170,11 +179,11 @@ def _operands(role: Role, syntax: Any) -> list[Any]:
             return []
         case _, ast.FunctionDef() | ast.AsyncFunctionDef():
             annotations = [parameter.annotation for parameter in parameters(syntax.args)]
-            return [*syntax.decorator_list, *_defaults(syntax), *filter(_has_call, [*annotations, syntax.returns])]
+            return [*syntax.decorator_list, *_defaults(syntax), *_of_annotations(*annotations, syntax.returns)]
         case _, ast.ClassDef():
             return [*syntax.decorator_list, *syntax.bases, *syntax.keywords]
         case _, ast.AnnAssign():
-            return [syntax.value, syntax.target, *filter(_has_call, [syntax.annotation])]
+            return [syntax.value, syntax.target, *_of_annotations(syntax.annotation)]
         case _, ast.Assert():
             return [syntax.test]
         case _, ast.withitem():
@@ -192,9 +201,11 @@ def _defaults(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> 
     return [*function.args.defaults, *function.args.kw_defaults]
 
 
-def _has_call(annotation: ast.expr | None) -> bool:
-    """Say whether an annotation may have effects. The others only name types."""
-    return annotation is not None and ast.Call in map(type, walk(annotation))
+def _of_annotations(*annotations: ast.expr | None) -> Iterator[ast.AST]:
+    """Yield what is evaluated of annotations. One without a call has no effect, so its names are enough."""
+    for annotation in filter(None, annotations):
+        pieces = [*walk(annotation)]
+        yield from [annotation] if ast.Call in map(type, pieces) else (one for one in pieces if type(one) is ast.Name)
 
 
 def _has_header(statement: ast.stmt) -> bool:

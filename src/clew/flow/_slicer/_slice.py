@@ -4,7 +4,7 @@ import ast
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,13 +22,15 @@ from clew.flow._slicer._importer import Importer
 from clew.flow._slicer._interpreter import Interpreter
 from clew.flow._slicer._project import Module, Project
 from clew.flow._slicer._routine import Activation, Part
-from clew.flow._slicer._store import NOTHING, Limits, Tangled, Task, Things, Unit
+from clew.flow._slicer._store import Limits, Tangled, Task, Unit
+from clew.flow._slicer._things import NOTHING, Things
 from clew.scopes import Kind
 
 _Path = str | os.PathLike[str]
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 # Each is tried if the one before runs out of effort. It costs less, and gives larger slices.
 _LIMITS = (
-    Limits(activations=16, crowd=48, effort=500),
+    Limits(),
     Limits(activations=0, crowd=4, effort=600),
     Limits(activations=0, crowd=4, effort=2_000, gives_up=True),
 )
@@ -75,9 +77,9 @@ def static_slice(
     slicer = Slicer(project, module, as_main=not (function and project.is_installed))
     if function and not slicer.runs(function, through_libraries=forward):
         as_main = slicer.as_main and slicer.runs(function, through_libraries=True)
-        slicer = Slicer(project, module, entries=[function], as_main=as_main)
+        slicer = Slicer(project, module, as_main, is_imported=True, entry=function)
     elif forward:
-        slicer = Slicer(project, module, entries=[], as_main=slicer.as_main)
+        slicer = Slicer(project, module, slicer.as_main, is_imported=True)
     seeds = slicer.at_end(str(variable), forward) if line is None else slicer.at_line(line, name, forward)
     return slicer.result(slicer.forward(seeds, data_only) if forward else slicer.backward(seeds, data_only))
 
@@ -101,17 +103,23 @@ def function_at(module: Module, line: int) -> ast.AST | None:
     return around[-1] if around else None
 
 
+def _reads_docstring(part: Part) -> bool:
+    names = (getattr(one, "attr", getattr(one, "id", None)) for work in part.work for one in work.expressions)
+    return not {"__doc__", "getdoc"}.isdisjoint(names)
+
+
 class Slicer:
     """An interpreted program, of which any number of slices can be taken by criteria in one module.
 
-    Unless `entries` is None, an importer follows the program. If there are any, the module is taken as a library, and
-    a criterion in one of those functions is about the importer's call of it.
+    An importer may follow the program. Given an `entry`, the module is taken as a library, and a criterion in that
+    function is about the importer's last call, which is of it.
     """
 
     def __init__(
-        self, project: Project, module: Module, entries: Collection[ast.AST] | None = None, as_main: bool = True
+        self, project: Project, module: Module, as_main: bool, is_imported: bool = False, entry: ast.AST | None = None
     ) -> None:
-        self._project, self._module, self._entries, self.as_main = project, module, entries, as_main
+        self._project, self._module, self.as_main = project, module, as_main
+        self._is_imported, self._entry = is_imported, entry
         for limits in _LIMITS[:-1]:
             with suppress(Tangled):
                 self._interpret(limits)
@@ -119,16 +127,14 @@ class Slicer:
         self._interpret(_LIMITS[-1])
 
     def _interpret(self, limits: Limits) -> None:
-        self._interpreter = interpreter = Interpreter(
-            self._project, bool(self._entries) and not limits.gives_up, limits
-        )
-        interpreter.runs_as_main = self.as_main
+        self._interpreter = interpreter = Interpreter(self._project, bool(self._entry) and not limits.gives_up, limits)
+        interpreter.runs_as_main, interpreter.is_whole_program = self.as_main, not self._entry
         self._run(Unit(), lambda: interpreter.enter(interpreter.module(self._project.main)))
         self._main = interpreter.activations[0]
-        self._importer = Importer(interpreter)
-        if self._entries is not None:
-            for module in dict.fromkeys([self._project.main, self._module]):
-                self._importer.call(module, self._entries)
+        importer = Importer(interpreter)
+        for module in dict.fromkeys([self._project.main, self._module]) if self._is_imported else ():
+            importer.call_all(module, even_if_called=bool(self._entry))
+        self._earlier, self._last = importer.unit, importer.call_last(self._entry).unit if self._entry else Unit()
         interpreter.store.stop_counting()
 
     def runs(self, function: ast.AST, through_libraries: bool = False) -> bool:
@@ -138,7 +144,7 @@ class Slicer:
 
     @cached_property
     def _dependence(self) -> Dependence:
-        return Dependence(self._interpreter, self._main, self._importer.unit)
+        return Dependence(self._interpreter, self._main, self._earlier, self._last)
 
     def _run(self, unit: Unit, work: Callable[[], object]) -> None:
         self._interpreter.store.schedule([Task(unit, work)])
@@ -172,8 +178,8 @@ class Slicer:
         """Return the units from which to slice by a line."""
         uses, dependence = self._module.chains.uses, self._dependence
         units = [unit for unit in dependence.units if self._is_on(unit.part, line)]
-        if self._entries and not forward:
-            units = [unit for unit in units if unit.home.start in self._importer.unit.callees] or units
+        if self._entry and not forward:
+            units = [unit for unit in units if unit.home.start in self._last.callees] or units
             dependence.focus(home for unit in units for home in unit.home.homes.values())
         seeds, names = [], set()
         for unit in units:
@@ -250,9 +256,13 @@ class Slicer:
         lines: dict[Module, set[int]] = defaultdict(set)
         for part in parts:
             lines[part.module] |= part.lines
+        if any(map(_reads_docstring, parts)):  # It may be that of anything in the slice.
+            for module, node in [*((part.module, part.syntax) for part in parts), *((one, one.tree) for one in lines)]:
+                if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+                    lines[module].update(range(node.body[0].lineno, (node.body[0].end_lineno or 0) + 1))
         own = tuple(sorted(lines.pop(self._project.main, ())))
         imported = {module.path: tuple(sorted(found)) for module, found in lines.items() if module.path and found}
         arguments = (part for routine in self._interpreter.routines.values() for part in routine.arguments.values())
         unused = frozenset(part.syntax for part in arguments if part.within in parts and part not in parts)
-        notes = assumptions(self._interpreter, self._importer.unit, units)
+        notes = assumptions(self._interpreter, [*self._last.callees, *self._earlier.callees], units)
         return StaticSlice(own, notes, dict(sorted(imported.items())), unused)

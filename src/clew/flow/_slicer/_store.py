@@ -1,25 +1,30 @@
-"""Abstract objects, the cells that hold them, and the worklist that runs a task again when what it read has grown."""
+"""The cells that hold abstract objects, and the worklist that runs a task again when what it read has grown."""
 
 import enum
+import heapq
+import itertools
 import sys
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Set
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from clew.errors import ClewError
+from clew.flow._slicer._things import NOTHING, WORLD, Name, Sort, Thing, Things
 
+GIVEN_UP = "given up"
+"""The key of the cell that holds the instances which are to be left to the library."""
 _EFFORT_OF_A_TASK = 30
 
 
 class Limits(NamedTuple):
     """How much the analysis tells apart, and how hard it tries."""
 
-    activations: int
+    activations: int = 16
     """Of one function."""
-    crowd: int
+    crowd: int = 48
     """A cell that would hold more objects than this has those of a kind merged."""
-    effort: int
+    effort: int = 500
     """Roughly, objects read from cells, for each statement of the program."""
     gives_up: bool = False
     """Whether the instances in a cell that is still crowded after merging are left to the library."""
@@ -29,79 +34,7 @@ class Tangled(ClewError):
     """The effort has run out."""
 
 
-class Sort(enum.Enum):
-    """What an abstract object stands for. Each comment gives its `site` and its `detail`."""
-
-    MODULE = enum.auto()  # the Module
-    FUNCTION = enum.auto()  # the definition; the activation that runs the definition
-    CLASS = enum.auto()  # the same
-    INSTANCE = enum.auto()  # where it is made; its class, or None for a built-in one
-    CONTAINER = enum.auto()  # where it is made; for an iterator or a `defaultdict`, the unit that makes its items
-    METHOD = enum.auto()  # a FUNCTION, the name of a built-in method, or None for any of an instance's; the receiver
-    WRAPPER = enum.auto()  # where it is made; "property", "classmethod" or "staticmethod"
-    SUPER = enum.auto()  # the CLASS in which it is made; the receiver
-    OPAQUE = enum.auto()  # where it is made; INPUT, SHARED or None. Its type is unknown, and it stands for its parts.
-    LIBRARY = enum.auto()  # the dotted name of a module, function, class or constant; a model, if it has no name
-    WORLD = enum.auto()  # Any other object from outside the project, and anything that has been handed to one.
-
-
-class Thing(int):
-    """An abstract object. Numbers, strings and the like have none, since sharing them has no effect.
-
-    It is its own serial number, so that sets of things are in the same order on every run, and so slices are the same.
-    """
-
-    sort: Sort
-    site: Any
-    detail: Any
-
-    def __new__(cls, serial: int, sort: Sort, site: Any = None, detail: Any = None) -> "Thing":
-        self = super().__new__(cls, serial)
-        self.sort, self.site, self.detail = sort, site, detail
-        return self
-
-
-Things = Set[Thing]
-NOTHING: frozenset[Thing] = frozenset()
-WORLD = Thing(1, Sort.WORLD)
-INPUT = "input"
-SHARED = "shared"
-"""An opaque object that may share state with any library."""
-GIVEN_UP = "given up"
-"""The key of the cell that holds the instances which are to be left to the library."""
-
-
-class Arguments(NamedTuple):
-    """What a call passes. Anything in `spread` may fill any parameter after those that `positional` fills."""
-
-    positional: tuple[frozenset[Thing], ...] = ()
-    keywords: tuple[tuple[str, frozenset[Thing]], ...] = ()
-    spread: frozenset[Thing] = NOTHING
-    may_omit: bool = False
-    """Whether a parameter may take its default even so."""
-
-    @classmethod
-    def of(cls, *positional: Things, spread: Things = NOTHING) -> "Arguments":
-        return cls(tuple(map(frozenset, positional)), (), frozenset(spread))
-
-    def after(self, *first: Thing) -> "Arguments":
-        """Return these arguments with one more in front, which may be any of `first`."""
-        return self._replace(positional=(frozenset(first), *self.positional))
-
-    def at(self, position: int) -> frozenset[Thing]:
-        return self.positional[position] if position < len(self.positional) else self.spread
-
-    def named(self, name: str) -> frozenset[Thing]:
-        return dict(self.keywords).get(name, self.spread)
-
-    def unnamed(self, start: int = 0) -> frozenset[Thing]:
-        return self.spread.union(*self.positional[start:])
-
-    def all(self, start: int = 0) -> frozenset[Thing]:
-        return self.unnamed(start).union(*(things for _, things in self.keywords))
-
-
-class Link(enum.Enum):
+class Link(Name):
     """How a dependence crosses calls, seen from the unit that depends."""
 
     LOCAL = enum.auto()  # It stays within one call.
@@ -127,9 +60,13 @@ class Unit:
     """Whether this stops the program on purpose: `raise`, `assert` or `exit`."""
 
 
-class Task(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Task:
     unit: Unit
     work: Callable[[], object]
+    effort: int = 0
+    """What it has cost so far. The cheapest goes first, so that a costly one finds much new each time."""
+    is_waiting: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -144,7 +81,9 @@ class Cell:
     """The cells whose writers count as its own, each with the unit whose unknown code may have tied the two."""
     targets: list["Cell"] = field(default_factory=list)
     kinds: dict[Hashable, Thing] | None = None
-    """Once it is crowded, the one object of each kind."""
+    """The one object of each kind that has been crowded here."""
+    unseen: set[Thing] | None = None
+    """What it holds besides `things`, while nothing has looked at it. A crowd does no harm there."""
 
 
 class Store:
@@ -154,7 +93,8 @@ class Store:
     """
 
     def __init__(self, limits: Limits, statements: int) -> None:
-        self.limits = limits
+        self._statements = statements
+        self.limit(limits)
         self.unit = Unit()
         self.memo: dict[Hashable, Things] = {}
         """Results for the running task alone."""
@@ -162,15 +102,20 @@ class Store:
         """Instances that have escaped. `WORLD` is read in their place, which says as much and keeps sets small."""
         self.pinned: set[Thing] = set()
         """The objects that are never merged."""
+        self._frozen: dict[Unit, dict[Task, None]] = {}
+        """The units that have run for the last time, each with the tasks that would run again otherwise."""
         self._task = Task(self.unit, tuple)
-        self._effort_left = limits.effort * (1_000 + statements)
         self._things: dict[tuple[Sort, Any, Any], Thing] = {}
         self._cells: dict[Hashable, Cell] = {}
         self._fields: dict[Thing, list[Hashable]] = defaultdict(list)
         self._merged: dict[Thing, Thing] = {}
         self._arriving: list[tuple[Cell, Things]] = []
-        self._queue: deque[Task] = deque()
-        self._queued: set[Task] = set()
+        self._queue: list[tuple[int, int, Task]] = []
+        self._turns = itertools.count()
+
+    def limit(self, limits: Limits) -> None:
+        """Set the limits, and begin to count effort."""
+        self.limits, self._effort_left = limits, limits.effort * (2_000 + self._statements)
 
     def thing(self, sort: Sort, site: Any, detail: Any = None) -> Thing:
         """Return the one abstract object with this description."""
@@ -196,6 +141,10 @@ class Store:
         self.unit.reads[cell, link] = None
         return self._watch(cell)
 
+    def note(self, key: Hashable, link: Link = Link.FAR) -> None:
+        """Depend on a cell's writers, whatever objects it holds."""
+        self.unit.reads[self.cell(key), link] = None
+
     def write(self, key: Hashable, things: Things = NOTHING, is_known: bool = True) -> None:
         cell = self.cell(key)
         cell.writers[self.unit] = is_known or cell.writers.get(self.unit, False)
@@ -205,27 +154,45 @@ class Store:
 
     def include(self, source: Hashable, target: Hashable) -> None:
         """Make whatever is written to one cell count as written to another."""
-        self._link(self.cell(source), self.cell(target))
-        self._spread()
+        if not self._is_linked(self.cell(source), self.cell(target)):
+            self._link(self.cell(source), self.cell(target))
+            self._spread()
 
     def depend(self, reader: Hashable, source: Hashable) -> None:
         """Make the readers of one cell depend on the writers of another, whose objects stay where they are."""
-        self.cell(reader).sources.setdefault(self.cell(source), self.unit)
+        sources, cell = self.cell(reader).sources, self.cell(source)
+        if cell not in sources or sources[cell] in self._frozen:  # Only the last call's ties count.
+            sources[cell] = self.unit
 
     def schedule(self, tasks: Iterable[Task]) -> None:
         for task in tasks:
-            if task not in self._queued:
-                self._queued.add(task)
-                self._queue.append(task)
+            if task.unit in self._frozen:
+                self._frozen[task.unit][task] = None
+            elif not task.is_waiting:
+                task.is_waiting = True
+                heapq.heappush(self._queue, (task.effort, next(self._turns), task))
+
+    def freeze(self, units: Iterable[Unit]) -> None:
+        """Keep from some units all that is written from now on."""
+        self._frozen = {unit: {} for unit in units}
+
+    def thaw(self, first: Unit) -> None:
+        """Let a unit run again, with all that it sets running: a generator is resumed, for one."""
+        stack = [first] if first in self._frozen else []
+        while stack:
+            if (unit := stack.pop()) in self._frozen:
+                self.schedule(self._frozen.pop(unit))
+                is_call = unit.home and unit is unit.home.start and unit.home.thing.sort is Sort.FUNCTION
+                stack += unit.home.units.values() if is_call else unit.callees
 
     def settle(self) -> None:
         """Run tasks until no cell grows."""
         while self._queue:
-            self._task = task = self._queue.popleft()
-            self.unit, self.memo = task.unit, {}
-            self._queued.remove(task)
+            self._task = task = heapq.heappop(self._queue)[-1]
+            self.unit, self.memo, task.is_waiting, before = task.unit, {}, False, self._effort_left
             task.work()
             self._effort_left -= _EFFORT_OF_A_TASK
+            task.effort += before - self._effort_left
             if self._effort_left < 0:
                 raise Tangled("the program is too tangled for a static slice: too many objects reach too many lines")
 
@@ -234,23 +201,42 @@ class Store:
 
     def _watch(self, cell: Cell) -> frozenset[Thing]:
         cell.watchers[self._task] = None
+        if cell.unseen:
+            self._reveal(cell)
+            self._spread()
         things = cell.things
         self._effort_left -= 1 + len(things)
         return things if things.isdisjoint(self.absorbed) else things - self.absorbed | {WORLD}
+
+    @staticmethod
+    def _is_linked(source: Cell, target: Cell) -> bool:
+        return source in target.sources and target.sources[source] is None
 
     def _link(self, source: Cell, target: Cell) -> None:
         source.targets.append(target)
         target.sources[source] = None
         self._arriving.append((target, source.things))
+        self._reveal(source)
+
+    def _reveal(self, cell: Cell) -> None:
+        if cell.unseen:
+            self._arriving.append((cell, cell.unseen))
+            cell.unseen = None
 
     def _spread(self) -> None:
         while self._arriving:
             cell, things = self._arriving.pop()
             new = things - cell.things
-            if cell.kinds is None and len(cell.things) + len(new) > self.limits.crowd:
-                new, cell.things, cell.kinds = cell.things.union(new), NOTHING, {}
-            if cell.kinds is not None:
+            if not self._merged.keys().isdisjoint(new):
+                new = set(map(self._leader, new)) - cell.things
+            if cell.kinds:
                 new = {self._join(thing, cell.kinds) for thing in sorted(new)} - cell.things
+            if new and len(cell.things) + len(new) > self.limits.crowd:
+                if not (cell.watchers or cell.targets):
+                    cell.unseen = cell.unseen or set()
+                    cell.unseen.update(new)
+                    continue
+                new = self._thinned(cell, new)
             if new:
                 cell.things = cell.things.union(new)
                 self.schedule(cell.watchers)
@@ -260,14 +246,24 @@ class Store:
                         (self.cell(GIVEN_UP), {one for one in cell.things if one.sort is Sort.INSTANCE})
                     )
 
+    def _thinned(self, cell: Cell, new: Things) -> Things:
+        """Merge each kind that makes up a third of a crowd. Return what is left of the new objects."""
+        alike: dict[Hashable, list[Thing]] = defaultdict(list)
+        for thing in sorted(cell.things.union(new) - self.pinned):
+            alike[thing.kind].append(thing)
+        self._effort_left -= len(cell.things)
+        kinds = {kind: things[0] for kind, things in alike.items() if kind and len(things) > self.limits.crowd // 3}
+        if kinds:
+            cell.kinds = kinds = kinds | (cell.kinds or {})
+            cell.things = frozenset(thing for thing in sorted(cell.things) if self._join(thing, kinds) is thing)
+            new = {self._join(thing, kinds) for thing in sorted(new)} - cell.things
+        return new
+
     def _join(self, thing: Thing, kinds: dict[Hashable, Thing]) -> Thing:
         """Merge an object with the first of its kind, as in Steensgaard's analysis, and return that."""
-        if thing.sort is Sort.CONTAINER and not thing.detail:
-            first = kinds.setdefault(thing.site[1] == "tuple", thing)
-        elif thing.sort in (Sort.INSTANCE, Sort.OPAQUE) and thing not in self.pinned:
-            first = kinds.setdefault((thing.sort, thing.detail), thing)
-        else:
+        if thing.kind not in kinds or thing in self.pinned:
             return thing
+        first = kinds[thing.kind]
         kept, gone = self._leader(first), self._leader(thing)
         if kept is not gone:
             self._merged[gone] = kept

@@ -15,7 +15,8 @@ from clew.flow._slicer._heap import Slot, select
 from clew.flow._slicer._library import Library
 from clew.flow._slicer._project import Module, Project, is_built_in
 from clew.flow._slicer._routine import Activation, Routine
-from clew.flow._slicer._store import NOTHING, WORLD, Limits, Link, Sort, Thing, Things
+from clew.flow._slicer._store import Limits, Link
+from clew.flow._slicer._things import NOTHING, SHARED, WORLD, Sort, Thing, Things
 from clew.scopes import Kind
 
 _FEW_DEFINITIONS = 16
@@ -29,6 +30,7 @@ class Variables(Library, ABC):
         self.here: Activation
         """The activation of the statement that is being interpreted."""
         self._by_context: dict[Hashable, Activation] = {}
+        self._summaries: dict[Hashable, Activation] = {}
         self._copies = Counter[Routine]()
         self._allowance = 1_000 + project.statements
         """How many more units may go to second and later activations."""
@@ -50,13 +52,21 @@ class Variables(Library, ABC):
         self.store.write((package, (Slot.ASSIGNED, name)), {module})
         self.store.unit = unit
 
-    def enter(self, thing: Thing) -> Activation:
-        context = (thing, self.unit, self.site) if thing.sort is Sort.FUNCTION else thing
-        if context not in self._by_context:
-            self._by_context[context] = self._choose_activation(thing)
-        activation = self._by_context[context]
-        self.run(activation.start)
-        return activation
+    def begin_last_call(self) -> None:
+        """Keep what is called from now on apart from all that has run."""
+        self.store.freeze(unit for activation in self.activations for unit in activation.units.values())
+        self.store.limit(Limits()._replace(effort=self.store.limits.effort))
+        self._copies.clear()
+        self._summaries.clear()
+        self._allowance = 1_000 + self.project.statements
+
+    def enter(self, thing: Thing, giver: Thing | None = None) -> Activation:
+        known = self._summaries if giver else self._by_context
+        context = thing if thing.sort is not Sort.FUNCTION else (thing, giver or (self.unit, self.site))
+        if context not in known:
+            known[context] = self._choose_activation(thing)
+        self.run(known[context].start)
+        return known[context]
 
     def _choose_activation(self, thing: Thing) -> Activation:
         module = thing.site if thing.sort is Sort.MODULE else thing.detail.routine.module
@@ -65,6 +75,8 @@ class Variables(Library, ABC):
             is_imported = module is not self.project.main or not self.runs_as_main
             self.routines[root] = Routine(module, module.chains.bodies[root], is_imported)
         routine = self.routines[root]
+        if thing.sort is Sort.MODULE:
+            self.store.write(Slot.MODULES, {thing})
         if thing.sort is not Sort.FUNCTION:
             return self._activate(routine, thing)
         caller = self.unit.home
@@ -76,9 +88,9 @@ class Variables(Library, ABC):
         if is_entry or (self._copies[routine] < self.store.limits.activations and self._allowance > 0):
             self._allowance -= len(routine.parts) if self._copies[routine] else 0
             return self._activate(routine, thing)
-        if thing not in self._by_context:
-            self._by_context[thing] = self._activate(routine, thing)
-        return self._by_context[thing]
+        if thing not in self._summaries:
+            self._summaries[thing] = self._activate(routine, thing)
+        return self._summaries[thing]
 
     def _activate(self, routine: Routine, thing: Thing) -> Activation:
         self._copies[routine] += 1
@@ -99,6 +111,8 @@ class Variables(Library, ABC):
         self.store.write((home, site), things)
         if variable.scope.kind in (Kind.MODULE, Kind.CLASS):
             self.put(home.thing, things, variable.name)
+        elif "f_locals" in self.project.loaded:
+            self.store.write(Slot.VARIABLES, things)
 
     def read_variable(self, use: Access) -> Things:
         """Read the definitions that reach a use."""
@@ -152,6 +166,8 @@ class Variables(Library, ABC):
     def unseen_global(self, module: Thing, name: str | None) -> Things:
         """Read what other modules, and `import *`, have put among a module's globals."""
         things = self.store.read((module, Slot.ANY)) | self.store.read((module, (Slot.ASSIGNED, name)))
+        if self.as_library and name in module.site.chains.scopes.module.bound:  # Other libraries only add names.
+            things = frozenset(thing for thing in things if thing.detail is not SHARED)
         seen, stack = {module}, [module]
         while stack:
             importer = stack.pop()
