@@ -20,7 +20,7 @@ _HEADINGS = (
     *("Project", "Tests", "Differ", "coverage.py", "With subprocesses", "Covered", "Checked"),
     *("Unchecked", "Removed", "An oracle fails", "For the text alone", "Check nothing"),
 )
-_WITH_SUBPROCESSES = ("autoflake", "vulture")
+_WITH_SUBPROCESSES = ("autoflake", "vulture", "flask-migrate")
 """Their settings say nothing else of what is measured."""
 
 

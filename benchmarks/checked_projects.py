@@ -48,6 +48,26 @@ ADOPTERS = {
     ),
     "autoflake": Project("autoflake==2.3.1", "autoflake", ("test_autoflake.py",), needs=("pyflakes==3.2.0",)),
     "vulture": Project("vulture==2.14", "vulture", ("-oaddopts=", "tests"), needs=("pint",)),
+    "flask-migrate": Project(
+        "Flask-Migrate==4.1.0",
+        "flask_migrate",
+        ("tests",),
+        "src",
+        ("flask==3.1.2", "flask-sqlalchemy==3.1.1", "alembic==1.16.5"),
+    ),
+    "fastapi-users": Project(
+        "fastapi-users==14.0.1",
+        "fastapi_users",
+        ("-ppytest_asyncio.plugin", "-ppytest_mock", "tests"),
+        needs=(
+            "fastapi-users[oauth,redis]==14.0.1",
+            "fastapi==0.115.6",
+            "pytest-asyncio",
+            "pytest-mock",
+            "asgi-lifespan",
+            "respx",
+        ),
+    ),
 }
 
 
@@ -62,6 +82,7 @@ class Checkout:
             filter(None, [str(self.root / self.project.layout), needs, os.environ.get("PYTHONPATH")])
         )
         variables = {"PYTHONPATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONHASHSEED": "0"}
+        variables["PATH"] = os.pathsep.join([*[os.path.join(needs, "bin")] * bool(needs), os.environ["PATH"]])
         variables["PYTHONDONTWRITEBYTECODE"] = ""  # or no cache would ever be warm
         self.options = {"cwd": self.root, "env": os.environ | variables | dict(self.project.variables)}
         self.checked = ("-p", "clew", f"--checked={self.project.package}")
