@@ -71,7 +71,8 @@ def test_an_old_line_passes_and_a_new_one_fails_through_a_rename_with_crlf(proje
 
 
 def test_only_changed_lines_are_confirmed(project):
-    project.write({"shop/prices.py": PRICES.replace("count * 2", "count + 2")})
+    project.write({"shop/prices.py": PRICES.replace("count * 2", "count * 3")})
+    project.write({name: text.replace("== 4", "> 0") for name, text in uses("prices").items()})
     output = project.pytest(*GATE, "--checked-confirm").stdout
     assert "to 1 checked line" in output and re.findall(r"^shop/prices.py:(\d)", output, re.MULTILINE) == ["5"]
 

@@ -67,6 +67,9 @@ TESTS = """
         return [sys.executable, "-c", f"import sys, tool; {text}"]
     def test_script():
         assert subprocess.check_output([sys.executable, "tool.py", "ann"], text=True) == "hi ann\\n"
+    def test_installed_command(tmp_path_factory):
+        (script := tmp_path_factory.mktemp("bin") / "command").write_text("import sys\\nif sys.argv:\\n    sys.exit(7)")
+        assert subprocess.call([sys.executable, script]) == 7
     def test_status():
         assert subprocess.run(python("sys.exit(tool.chatter())"), capture_output=True).returncode == 3
     def test_file(tmp_path):
@@ -127,6 +130,7 @@ TESTS = """
     def test_nothing():
         pass
 """
+IDLE = ["test_tool.py::test_installed_command", "test_tool.py::test_nothing"]
 
 
 def test_verdicts(tmp_path):
@@ -136,7 +140,7 @@ def test_verdicts(tmp_path):
     labels = [(number, line.partition("# ")[2]) for number, line in enumerate(TOOL.splitlines(), 1)]
     verdicts = report["files"]["tool.py"]
     assert (verdicts["unchecked"], verdicts["missing"]) == ([at for at, label in labels if label == "unchecked"], [])
-    assert (report["tests_checking_nothing"], report["caveats"]) == (["test_tool.py::test_nothing"], [])
+    assert (report["tests_checking_nothing"], report["caveats"]) == (IDLE, [])
     assert not list(temporary.glob("clew-*"))
 
 
@@ -229,3 +233,10 @@ print("ended by", result)
 def test_a_process_that_is_busy_in_c_can_still_be_terminated(tmp_path):
     run = Project(tmp_path, {"busy.py": BUSY}).python("-m", "clew", "slice", "--var", "result", "busy.py")
     assert "ended by -15" in run.stdout + run.stderr
+
+
+def test_a_runnable_slice_is_not_cut_from_what_a_worker_ran(tmp_path):
+    run = Project(tmp_path, {"pool.py": POOL}).python(
+        "-m", "clew", "slice", "--var=result", "--format=py", "pool.py", "spawn"
+    )
+    assert (run.returncode, run.stdout, "holds one process" in run.stderr) == (2, "", True)

@@ -84,7 +84,8 @@ def test_coverage_settings(tmp_path):
     }
     report = Project(tmp_path, files).measure("--checked", "--checked-report=lcov")
     assert list(report["files"]) == ["shop/__init__.py", "shop/prices.py"]
-    assert report["files"]["shop/prices.py"] == {**VERDICTS, "unchecked": []}
+    branches = {"checked_branches": [[3, 5]], "unchecked_branches": [], "missing_branches": [[3, 4]]}
+    assert report["files"]["shop/prices.py"] == {**VERDICTS, "unchecked": [], **branches}
     assert f"SF:shop{os.sep}prices.py\nDA:1,1\nDA:3,1\nDA:4,0\nDA:5,1\n" in (tmp_path / "checked.lcov").read_text()
 
 

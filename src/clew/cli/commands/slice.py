@@ -18,6 +18,7 @@ from clew.tracing import Recording
 
 __all__ = ["Request", "parse", "run"]
 
+_IN_A_WORKER = "may run another process, which is not followed"
 _GRAPH_FORMATS = ("html", "dot", "py")
 _REFUSED = {"dot": ("static", "forward"), "py": ("static", "forward", "data_only")}
 
@@ -94,6 +95,11 @@ def _as_program(focus: Focus, launch: Launch) -> str:
     recording, path = focus.recording, focus.recording.origin.main_file
     if path not in recording.executed:
         raise ClewError(f"{path} was not traced, so there is nothing to cut it down by")
+    for site in recording.slice(focus.roots) & recording.assumptions.keys():
+        if recording.assumptions[site].text.endswith(_IN_A_WORKER):
+            raise ClewError(
+                "a runnable slice holds one process, and this value may come from a worker; try --format text"
+            )
     statements, roots = Statements(decode_source(recording.texts[path])), [*focus.roots, recording.ending.node]
     return statements.text_with(needed_statements(statements, path, recording, roots, launch.megabytes()))
 

@@ -2,8 +2,8 @@
 
 import ast
 import re
-import warnings
-from contextlib import suppress
+import sys
+from contextlib import nullcontext, suppress
 from functools import lru_cache
 from io import FileIO
 
@@ -30,7 +30,8 @@ def _is_glance(test: ast.expr, matches: set[str]) -> bool:
 
 @lru_cache(1)
 def _lines_in(source: bytes) -> frozenset[int]:
-    with warnings.catch_warnings(action="ignore"):
+    warnings = sys.modules.get("warnings")  # in a traced command, the program's is not the one that clew imported
+    with warnings.catch_warnings(action="ignore") if warnings else nullcontext():
         nodes = list(ast.walk(ast.parse(source))) if _LIKELY.search(source) else []
     matches = {
         ast.unparse(each.targets[0]) for each in nodes if isinstance(each, ast.Assign) and _is_search(each.value)
