@@ -46,6 +46,19 @@ highest_bit(uint64_t bits)
 #define highest_bit(bits) (63 - __builtin_clzll(bits))
 #endif
 
+/* For a constant size up to 256. Past 64 bytes gcc would use `rep stos`, which takes longer to start than this in all.
+ */
+HOT void
+clear_small(void *start, size_t size)
+{
+    size_t quarter = size / 64 * 16;
+    memset(start, 0, quarter);
+    memset((char *)start + quarter, 0, quarter);
+    memset((char *)start + 2 * quarter, 0, quarter);
+    memset((char *)start + 3 * quarter, 0, quarter);
+    memset((char *)start + 4 * quarter, 0, size % 64);
+}
+
 /* A debug build is one with -DCLEW_DEBUG. Python's own flags turn `assert` off in every build. */
 #ifdef CLEW_DEBUG
 #define IS_DEBUG_BUILD true

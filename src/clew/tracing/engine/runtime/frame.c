@@ -55,7 +55,7 @@ frame_new(Routine *routine)
         graph_fail();
         return NULL;
     }
-    memset(&frame->newer, 0, offsetof(Frame, step.touches) - offsetof(Frame, newer));
+    clear_small(&frame->newer, offsetof(Frame, step.touches) - offsetof(Frame, newer));
     memset(frame->registers, 0, routine->layout.registers * sizeof(Node));
     if (routine->layout.watches) {
         memset(frame->hits, 0, routine->layout.watches * sizeof(Hit));

@@ -23,7 +23,7 @@
 void
 walk_open(Walk *walk, Step *step, Dependences *deps, PyObject *root)
 {
-    memset(walk, 0, offsetof(Walk, small));
+    clear_small(walk, offsetof(Walk, small));
     walk->step = step;
     walk->deps = deps;
     walk->root = walk->holder = root;

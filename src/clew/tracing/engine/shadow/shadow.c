@@ -28,7 +28,9 @@ shadow_new(void)
     }
     Shadow *shadow = shadows->first_free;
     shadows->first_free = shadow->next_free;
-    *shadow = (Shadow){.references = 1, .length = UNKNOWN_LENGTH};
+    clear_small(shadow, sizeof *shadow);
+    shadow->references = 1;
+    shadow->length = UNKNOWN_LENGTH;
     return shadow;
 }
 
