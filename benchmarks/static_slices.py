@@ -5,9 +5,9 @@ python -m benchmarks.static_slices [sizes | growth]... [--modules NAME... | --he
 
 import argparse
 import ast
-import importlib.util
 import random
 import statistics
+import sysconfig
 import time
 import tokenize
 from collections.abc import Callable
@@ -20,9 +20,9 @@ from clew.flow import static_slice
 
 MODULES = """argparse ast bdb calendar cmd configparser csv difflib fractions ftplib gettext heapq ipaddress
 optparse pprint random shutil statistics tarfile textwrap"""
-HELD_OUT = """cgi datetime doctest fileinput locale numbers opcode pathlib pickle pkgutil poplib
-queue selectors tabnanny telnetlib tempfile threading trace traceback turtle"""
-"""Drawn at random from the other top-level modules of 300 lines or more. The slicer was never tuned on them."""
+HELD_OUT = """cgi datetime doctest fileinput locale numbers pathlib pickle pkgutil poplib queue selectors tabnanny
+telnetlib tempfile threading trace traceback turtle zipimport"""
+"""Drawn at random from the other top-level modules of 300 lines or more."""
 
 
 def shares(path: Path, most: int) -> list[float]:
@@ -48,7 +48,7 @@ def is_docstring(node: ast.stmt) -> bool:
 
 
 def sizes(options: argparse.Namespace) -> None:
-    paths = [Path(importlib.util.find_spec(name).origin) for name in options.modules]
+    paths = [Path(sysconfig.get_path("stdlib"), f"{name}.py") for name in options.modules]
     if options.every:
         files = [path for path in standard_library() if not {"test", "tests", "idle_test", "encodings"} & {*path.parts}]
         paths = [path for path in files if path.read_bytes().count(b"\n") >= 300][:: options.every]

@@ -88,6 +88,8 @@ def _reflection(routine: Routine, work: Work, is_whole_program: bool) -> Iterato
         if type(piece) is ast.Name and piece.id in _BUILT_INS:
             if type(piece.ctx) is ast.Load and not any(map(chains.sources, chains.uses.get(piece, ()))):
                 yield piece.lineno, _BUILT_INS[piece.id]
+        elif type(piece) is ast.Name and piece.id == "exec" and not is_whole_program:
+            yield piece.lineno, "in earlier calls, `exec` is taken to change no global"
         elif type(piece) is ast.Attribute:
             if piece.attr == "import_module":
                 yield piece.lineno, "`import_module` is taken to import none of the project's files"

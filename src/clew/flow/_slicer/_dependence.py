@@ -75,6 +75,8 @@ class Dependence:
         throwing = [number[unit] for unit in self.units if unit.throws]
         self.throwing = {self.units[position] for position in reachable(predecessors(runs), throwing)}
         """The units that may stop the program on purpose, themselves or by a callee."""
+        if last.callees:  # The import has succeeded, or there would be no call to slice.
+            self.throwing -= set(main.units.values())
         fixed = {number[unit]: time for unit, time in _module_times(main).items()}
         fixed |= {1: (_AFTERWARDS, _AFTERWARDS), 2: (math.inf, math.inf)}
         self.times = dict(zip(self.units, _times(runs, fixed), strict=True))

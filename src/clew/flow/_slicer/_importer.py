@@ -46,6 +46,7 @@ class Importer:
             if (owner := function.detail.thing).sort is Sort.CLASS and getattr(chosen, "name", "") != "__init__":
                 self._call([], [owner])
                 last._classes.add(owner)
+            interpreter.is_earlier = False
             if interpreter.as_library:
                 interpreter.begin_last_call()
             interpreter.store.pinned.update(map(last._input, parameters(function.site.args)))

@@ -19,6 +19,8 @@ _DEFAULTS = ("__defaults__", "__kwdefaults__")
 class Reflection(Variables, ABC):
     is_whole_program = True
     """Frames and `sys.modules` are followed only then. What a library finds in them is nearly always its importer's."""
+    is_earlier = False
+    """Whether an importer's earlier calls are being interpreted. Their unknown code is taken to leave globals alone."""
 
     def reflect(self, owners: Things, name: str) -> Things:
         """Return what an attribute leads to, if it is one that lets a program look at itself."""
@@ -53,10 +55,7 @@ class Reflection(Variables, ABC):
         return {WORLD, self.container(self.store.peek(Slot.MODULES), part="modules")}
 
     def _as_globals(self, arguments: Arguments) -> Things:
-        return self.namespace(self._own_module()) if self.unit.home else NOTHING
-
-    def _own_module(self) -> Thing:
-        return self.module(self.unit.home.routine.module)
+        return self.namespace(self.module(self.unit.home.routine.module)) if self.unit.home else NOTHING
 
     def _as_locals(self, arguments: Arguments) -> Things:
         if arguments.positional:
@@ -78,20 +77,24 @@ class Reflection(Variables, ABC):
         self.observe(arguments.at(0), ("__dir__",))
 
     def _as_exec(self, arguments: Arguments) -> Things:
-        given = len(arguments.positional) > 1 or not self.unit.home
-        seen = NOTHING if given else self._as_globals(Arguments()) | self._as_locals(Arguments())
-        return self.escape(arguments.all() | seen)
+        return self.escape(arguments.all() | self._in_sight(arguments))
 
     def _as_eval(self, arguments: Arguments) -> Things:
-        """An expression is given copies, since it is taken to assign no variable."""
-        if len(arguments.positional) > 1 or not self.unit.home:
-            return self._as_exec(arguments)
-        seen = self.iterate(self._as_globals(Arguments()) | self._as_locals(Arguments()))
-        return self.escape({*arguments.all(), self.container(seen, part="variables")})
+        return self._show(self._in_sight(arguments), arguments)
 
     def _as_hints(self, arguments: Arguments) -> Things:
         """An annotation may be a string, which may name any global."""
-        return self.escape({*arguments.all(), self.container(self.iterate(self._all_globals()), part="variables")})
+        return self._show(NOTHING if self.is_earlier else self._all_globals(), arguments)
+
+    def _in_sight(self, arguments: Arguments) -> Things:
+        """Return the namespaces that text is run in, unless it is given its own."""
+        if len(arguments.positional) > 1:
+            return NOTHING
+        return self._as_locals(Arguments()) | (NOTHING if self.is_earlier else self._as_globals(Arguments()))
+
+    def _show(self, namespaces: Things, arguments: Arguments) -> Things:
+        """Run code from outside that is given copies of some namespaces, and so assigns no variable."""
+        return self.escape({*arguments.all(), self.container(self.iterate(namespaces), part="variables")})
 
 
 @cache

@@ -131,7 +131,7 @@ class Slicer:
         interpreter.runs_as_main, interpreter.is_whole_program = self.as_main, not self._entry
         self._run(Unit(), lambda: interpreter.enter(interpreter.module(self._project.main)))
         self._main = interpreter.activations[0]
-        importer = Importer(interpreter)
+        importer, interpreter.is_earlier = Importer(interpreter), bool(self._entry)
         for module in dict.fromkeys([self._project.main, self._module]) if self._is_imported else ():
             importer.call_all(module, even_if_called=bool(self._entry))
         self._earlier, self._last = importer.unit, importer.call_last(self._entry).unit if self._entry else Unit()
