@@ -15,6 +15,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
+from select import select
 
 ROOT = Path(__file__).parent.parent.resolve()
 HOME = (ROOT / ".windows").resolve()
@@ -64,7 +65,7 @@ class Windows:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Wine's services would else start for each command, and keep its pipes open."""
+        """Wine's services would else start for each command."""
         quietly = {"env": self.environment, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         (HOME / "wine").mkdir(parents=True, exist_ok=True)
         subprocess.run(["wineserver", "--persistent"], **quietly)
@@ -75,12 +76,16 @@ class Windows:
             subprocess.run(["wineserver", "--kill"], **quietly)
 
     def wine(self, *command: str | Path) -> int:
-        """Python under Wine can use a pipe for a standard stream, but not a terminal or a file."""
+        """Python under Wine can use a pipe for a standard stream, but not a terminal or a file.
+
+        A service that it starts may keep the pipe open for longer.
+        """
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(["wine", *command], cwd=ROOT, env=self.environment, **pipes) as process:
             process.stdin.close()
-            while output := process.stdout.read1():
-                os.write(1, output)
+            while (is_ready := select([process.stdout], [], [], 1)[0]) or process.poll() is None:
+                if is_ready and not os.write(1, process.stdout.read1()):
+                    break
         return process.returncode
 
     def python(self, *arguments: str) -> None:
