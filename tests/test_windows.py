@@ -134,7 +134,7 @@ HANGING = """
     import library
 
     def test():
-        sum(range(10**8))  # so that a trial is given some time
+        sum(range(2 * 10**7))  # so that a trial is given some time
         if not library.is_ready():
             child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(900)"])
             with open("started", "w") as file:

@@ -132,7 +132,7 @@ def main() -> None:
     windows.create()
     with windows.running(), tempfile.TemporaryDirectory() as directory:
         windows.install(windows.build_wheel(Path(directory)))
-        selection = arguments or ["-n", "auto", *(f"tests/{each}" for each in TESTS.split())]
+        selection = arguments or ["-n", "auto", "--dist=worksteal", *(f"tests/{each}" for each in TESTS.split())]
         windows.python("-m", "pytest", "-q", "-rsfE", "-m", "not browser and not graphviz", *selection)
         if not arguments:
             run(sys.executable, "-m", "pytest", "-q", "tests/wine", **{VERSION: options.python})

@@ -214,10 +214,10 @@ ENTANGLED = {
         import os
 
         def unlock():
-            return os.environ.pop("LOCKED")
+            return os.environ.pop("__")
 
         def enter():
-            if "LOCKED" in os.environ: raise OSError
+            if "__" in os.environ: raise OSError
             return 1
 
         def numbers():
@@ -232,7 +232,7 @@ ENTANGLED = {
         import os, pytest, library
 
         def test_unlock():
-            os.environ["LOCKED"] = "yes"
+            os.environ["__"] = "yes"
             assert library.unlock() != 0
 
         def test_enter():
@@ -250,7 +250,10 @@ ENTANGLED = {
 
 
 def test_no_change_survives_that_fails_on_disk(tmp_path):
-    """The guard's survivor would hide the loss of line 4, a generator keeps its code, and line 14 can add a test."""
+    """The guard's survivor would hide the loss of line 4, a generator keeps its code, and line 14 can add a test.
+
+    The variable's name has no letter, as Windows ignores their case.
+    """
     project = Project(tmp_path, ENTANGLED)
     report = project.measure("--checked=library", "--checked-confirm")
     assert [each["line"] for each in report["files"]["library.py"]["survivors"]] == [7]

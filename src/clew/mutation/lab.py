@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
 
 from clew.errors import ClewError
@@ -79,8 +79,10 @@ class Lab:
 
     def map(self, task: str, work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
         results = []
-        for result in self._pool.map(work, jobs):
-            results.append(result)
+        for future in [self._pool.submit(work, job) for job in jobs]:
+            while not future.done():
+                wait([future], 0.1)  # on Windows, Ctrl-C interrupts no wait
+            results.append(future.result())
             self.progress(f"{task} {len(results)} of {len(jobs)}, {self.trials} trials, {self.seconds_left:.0f} s left")
         return results
 
