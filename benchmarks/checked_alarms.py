@@ -46,8 +46,8 @@ def _without(source: str, line: int, keeps_text: bool) -> tuple[str, int]:
     raise LookupError(f"no statement starts on line {line}")
 
 
-def _limit() -> None:
-    resource.setrlimit(resource.RLIMIT_CPU, (_CPU_SECONDS, _CPU_SECONDS))
+def _limit(tests: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (_CPU_SECONDS + tests // 4,) * 2)
     resource.setrlimit(resource.RLIMIT_AS, (_BYTES, _BYTES))
 
 
@@ -64,7 +64,7 @@ def _verdict(checkout: Checkout, results: Results, path: str, line: int, keeps_t
     command = checkout.command("--junitxml=junit.xml", "--tb=line", *flags, tests=tuple(tests))
     file.write_text(changed, encoding="utf-8")
     try:
-        quiet = {"stdin": subprocess.DEVNULL, "preexec_fn": _limit}
+        quiet = {"stdin": subprocess.DEVNULL, "preexec_fn": lambda: _limit(len(tests))}
         process = measure([command[0], "-B", *command[1:]], **quiet, **checkout.options)
     finally:
         file.write_text(original, encoding="utf-8")
