@@ -62,6 +62,20 @@ last_constant(PyObject *code)
     return count ? PyTuple_GET_ITEM(constants, count - 1) : Py_None;
 }
 
+/* The iterator of a list or of a tuple. Its sequence is NULL once it has ended. */
+typedef struct {
+    PyObject_HEAD
+    Py_ssize_t index;
+    PyObject *sequence;
+} SequenceIterator;
+
+HOT const SequenceIterator *
+as_sequence_iterator(PyObject *object)
+{
+    bool is_one = Py_IS_TYPE(object, &PyListIter_Type) || Py_IS_TYPE(object, &PyTupleIter_Type);
+    return is_one ? (const SequenceIterator *)object : NULL;
+}
+
 /* What C code runs to call a Python function. Bytecode may go round it. */
 static inline void
 set_entry(PyObject *function, vectorcallfunc entry)

@@ -115,7 +115,7 @@ push(Frame *frame, Thread *thread)
     }
 }
 
-void
+static void
 frame_suspend(Frame *frame)
 {
     if (frame->thread) {
@@ -128,6 +128,15 @@ frame_suspend(Frame *frame)
         frame->caller = NULL;
         frame->is_direct = false;
     }
+}
+
+/* What comes of a yield does not depend on the value that it gave. */
+void
+frame_yield(Frame *frame)
+{
+    frame->step.bare = frame->step.firm;
+    frame->step.last = frame->step.control;
+    frame_suspend(frame);
 }
 
 /* Why untraced code is running this frame now. */
@@ -243,10 +252,17 @@ frame_resume(Frame *frame)
         find_mailbox(frame);
         resumer = node_join(resumer, frame->mailbox ? frame->mailbox->shape : 0);
     }
+    Step *step = &frame->step;
     frame->guard = node_join(frame->guard, resumer);
-    frame->step.control = frame->step.firm = node_join(frame->step.control, frame->guard);
-    frame->step.incoming = resumer;
-    return frame->step.unfinished = true;
+    step->control = step->firm = node_join(step->control, frame->guard);
+    if (step->flags & DISCARDED && !step->unfinished) { /* only an exception that is thrown in will want its node */
+        step->last = step->bare = step->control;
+    }
+    else {
+        step->incoming = resumer;
+        step->unfinished = true;
+    }
+    return true;
 }
 
 /* Something has come back to the frame's step. */

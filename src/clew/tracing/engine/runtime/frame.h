@@ -81,7 +81,7 @@ extern Frames *const frames;
 Thread *this_thread(void);
 PyObject *frame_enter(Routine *routine);
 bool frame_resume(Frame *frame);
-void frame_suspend(Frame *frame);
+void frame_yield(Frame *frame);
 bool follows_libraries(const Signature *callee);
 Node frames_read_locals(PyObject *python_frame);
 void frame_receive(Frame *frame, Node node, const Routine *from);

@@ -5,6 +5,7 @@
  */
 #include "runtime/operations.h"
 #include "semantics/classes.h"
+#include "semantics/items.h"
 #include "semantics/models.h"
 
 static OUT_OF_LINE PyObject *
@@ -223,6 +224,22 @@ resume_generator(Frame *frame, const StepOp *step, PyObject *generator)
     return end_probe();
 }
 
+/* An iterator that was made elsewhere, as a comprehension's may be, still knows how far it has got. */
+static OUT_OF_LINE PyObject *
+advance(Frame *frame, const NextOp *op, PyObject *iterator)
+{
+    const SequenceIterator *place = as_sequence_iterator(iterator);
+    if (!place && !Py_IS_TYPE(iterator, &PyRangeIter_Type)) {
+        return resume_generator(frame, &op->step, iterator);
+    }
+    Shadow *own = shadow_of(iterator), *shadow = place && place->sequence ? sequence_find(place->sequence) : NULL;
+    if (shadow && (size_t)place->index < (size_t)Py_SIZE(place->sequence)) {
+        frame->registers[op->item] = index_read(shadow, place->index);
+    }
+    shadow_reset(own, commit(frame, &op->step, shadow_contents(own), shadow_shape(shadow)));
+    return end_probe();
+}
+
 static PyObject *
 begin_next(Frame *frame, const StepOp *step)
 {
@@ -231,7 +248,7 @@ begin_next(Frame *frame, const StepOp *step)
     PyObject *sequence = cursor->sequence;
     frame->registers[op->item] = 0;
     if (!sequence) {
-        return resume_generator(frame, step, operand(frame, op->iterator));
+        return advance(frame, op, operand(frame, op->iterator));
     }
     Shadow *shadow = sequence != Py_None ? shadow_find(sequence) : NULL;
     if (!fits(shadow, sequence)) {
@@ -261,20 +278,30 @@ begin_unpack(Frame *frame, const StepOp *step)
     return having_read(frame, step, shadow ? shadow->base : 0, shadow ? shadow->shape : 0);
 }
 
-/* One or two scalars are given to a function that only computes with them. */
+/* A function that only computes is given one or two scalars, or a container whose length is all that it reads. A list
+ * is given an item to append. */
 static OUT_OF_LINE PyObject *
-compute(Frame *frame, const StepOp *step, const Model *model, List nodes)
+apply_model(Frame *frame, const StepOp *step, const Model *model, PyObject *receiver, List nodes)
 {
-    const Node *registers = frame->registers;
-    if (!model || !model->is_pure || nodes.count - 1 > 1) {
+    List objects = list_at(list_end(nodes));
+    if (!model || nodes.count - 1 > 1) {
         return begin_in_full(frame, step);
     }
-    EACH_WORD(object, list_at(list_end(nodes))) {
-        if (!is_scalar(operand(frame, *object))) {
-            return begin_in_full(frame, step);
-        }
+    PyObject *first = receiver ? receiver : operand(frame, objects.at[0]);
+    Node one = frame->registers[nodes.at[0]], other = nodes.count > 1 ? frame->registers[nodes.at[1]] : 0;
+    if (model->special == SPECIAL_APPEND && PyList_CheckExact(first) && nodes.count + !!receiver == 2) {
+        commit(frame, step, receiver ? 0 : one, 0);
+        item_insert(&frame->step, first, Py_SIZE(first), receiver ? one : other);
+        return end_probe();
     }
-    return commit_now(frame, step, registers[nodes.at[0]], nodes.count > 1 ? registers[nodes.at[1]] : 0);
+    bool are_plain = model->is_pure && is_scalar(operand(frame, objects.at[nodes.count - 1]));
+    if (are_plain && is_scalar(first) && is_scalar(operand(frame, objects.at[0]))) {
+        return commit_now(frame, step, one, other);
+    }
+    bool is_length = model->is_pure && model->positional[0] == SHAPE && !receiver && nodes.count == 1;
+    return is_length && (is_plain_sequence(first) || PyDict_CheckExact(first))
+               ? commit_now(frame, step, one, shadow_shape(shadow_find(first)))
+               : begin_in_full(frame, step);
 }
 
 /* A traced function is given just its parameters, by position. */
@@ -311,8 +338,12 @@ begin_call(Frame *frame, const StepOp *step)
     }
     bool is_function = PyCFunction_CheckExact(callee) && !receiver && PyCFunction_GET_SELF(callee) &&
                        PyModule_CheckExact(PyCFunction_GET_SELF(callee));
-    Shadow *known = is_function ? shadow_at(((PyCFunctionObject *)callee)->m_ml) : NULL;
-    return known ? compute(frame, step, known->model, list_at(AFTER(op))) : begin_in_full(frame, step);
+    Shadow *known = is_function ? shadow_at(((PyCFunctionObject *)callee)->m_ml)
+                    : receiver && Py_IS_TYPE(callee, &PyMethodDescr_Type) ? shadow_find(callee)
+                                                                          : NULL;
+    return known && !PyTuple_GET_SIZE(object_at(frame, op->keywords))
+               ? apply_model(frame, step, known->model, receiver, list_at(AFTER(op)))
+               : begin_in_full(frame, step);
 }
 
 static PyObject *
@@ -323,7 +354,7 @@ begin_apply(Frame *frame, const StepOp *step)
     if (step->word >> FLAG_SHIFT & AWAITING && operand(frame, objects.at[1]) == Py_None) {
         return resume_generator(frame, step, operand(frame, objects.at[0]));
     }
-    return compute(frame, step, (Model *)object_at(frame, op->model), nodes);
+    return apply_model(frame, step, (Model *)object_at(frame, op->model), NULL, nodes);
 }
 
 static PyObject *
@@ -332,6 +363,22 @@ begin_return(Frame *frame, const StepOp *step)
     const ReturnOp *op = (const void *)step;
     commit(frame, step, 0, 0);
     frame_return(frame, operand(frame, op->object), frame->registers[op->guards]);
+    return end_probe();
+}
+
+static PyObject *
+begin_yield(Frame *frame, const StepOp *step)
+{
+    const YieldOp *op = (const void *)step;
+    PyObject *object = operand(frame, op->object);
+    if (!op->delivers && !is_scalar(object)) {
+        return begin_in_full(frame, step);
+    }
+    Node node = commit(frame, step, 0, 0);
+    if (op->delivers) {
+        frame_deliver(frame, node, object);
+    }
+    frame_yield(frame);
     return end_probe();
 }
 
@@ -347,6 +394,7 @@ begin_step(Frame *frame, const StepOp *op)
     COUNT(frames->begun[(uint8_t)op->word]);
     static PyObject *(*const shortcuts[OPERATION_COUNT])(Frame *, const StepOp *) = {
         [OP_STEP] = begin_bare,
+        [OP_YIELD] = begin_yield,
         [OP_LOAD_ATTRIBUTE] = begin_load_attribute,
         [OP_STORE_ATTRIBUTE] = begin_store_attribute,
         [OP_LOAD_CELL] = begin_load_cell,

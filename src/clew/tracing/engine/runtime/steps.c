@@ -6,19 +6,13 @@
 #include "semantics/models.h"
 #include "semantics/reach.h"
 
+/* An `await` passes on what it waits for. One that delivers a value always has a shortcut. */
 static void
 run_yield(Frame *frame, const YieldOp *op, Dependences *deps)
 {
-    Step *step = &frame->step;
-    PyObject *object = operand(frame, op->object);
-    reach(step, deps, object, op->delivers ? 0 : SHAPE | AGAIN);
-    step_commit(step, deps);
-    if (op->delivers) {
-        frame_deliver(frame, step->last, object);
-    }
-    step->bare = step->firm;
-    step->last = step->control;
-    frame_suspend(frame);
+    reach(&frame->step, deps, operand(frame, op->object), SHAPE | AGAIN);
+    step_commit(&frame->step, deps);
+    frame_yield(frame);
 }
 
 static void

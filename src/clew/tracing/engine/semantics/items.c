@@ -229,6 +229,15 @@ item_contains(Step *step, Dependences *deps, PyObject *container, PyObject *item
     }
 }
 
+/* The step has its node. Where the item lands depends on everything that made the list this long. */
+void
+item_insert(Step *step, PyObject *list, Py_ssize_t index, Node item)
+{
+    Shadow *shadow = sequence_of(list);
+    index_insert(shadow, index, step->last);
+    index_write(shadow, index, node_of(step->site, 0, shadow->shape, item, 0, 0));
+}
+
 void
 items_extend(Step *step, Dependences *deps, PyObject *list, PyObject *iterable)
 {

@@ -128,29 +128,11 @@ iterate(Step *step, Dependences *deps, PyObject *iterable, Cursor *cursor)
     }
 }
 
-/* An iterator that was made elsewhere, as a comprehension's may be, still knows how far it has got. */
-static Node
-next_of_sequence(Step *step, Dependences *deps, PyObject *iterator)
-{
-    PyObject *references[2];
-    last_two_references(iterator, references);
-    Shadow *shadow = references[1] ? sequence_find(references[1]) : NULL, *own = shadow_of(iterator);
-    depend(deps, own->base);
-    step_touch(step, own, CHANGE);
-    shadow_read_shape(shadow, deps);
-    Py_ssize_t left = shadow ? PyObject_LengthHint(iterator, 0) : 0;
-    PyErr_Clear();
-    return left > 0 ? index_read(shadow, Py_SIZE(references[1]) - left) : 0;
-}
-
 /* The step decides whether there is another item. The node returned is what that item depends on besides. */
 Node
 iterate_next(Step *step, Dependences *deps, PyObject *iterator, Cursor *cursor)
 {
     PyObject *sequence = cursor ? cursor->sequence : NULL;
-    if (!sequence && (Py_IS_TYPE(iterator, &PyListIter_Type) || Py_IS_TYPE(iterator, &PyTupleIter_Type))) {
-        return next_of_sequence(step, deps, iterator);
-    }
     if (!sequence) {
         if (!has_traced(deps, iterator, names->next_)) {
             reach(step, deps, iterator, ITEMS);

@@ -54,10 +54,8 @@ on_sequence(Step *step, Dependences *deps, Special special, const Arguments *arg
         index = index < 0 ? GREATER(index + length, 0) : LESSER(index, length);
     }
     depend_on_first(deps, arguments, count - 1);
-    Shadow *shadow = sequence_of(list);
-    index_insert(shadow, index, step_commit(step, deps));
-    /* Where the item lands depends on everything that made the list this long. */
-    index_write(shadow, index, node_new(step->site, 0, (Node[]){shadow->shape, arguments->nodes[count - 1]}, 2));
+    step_commit(step, deps);
+    item_insert(step, list, index, arguments->nodes[count - 1]);
     return true;
 }
 

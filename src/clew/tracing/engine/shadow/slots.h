@@ -55,6 +55,13 @@ name_write(Shadow *shadow, Key key, Node node)
     entry && entry->node ? (void)(entry->node = node) : (void)key_write(shadow, key, node);
 }
 
+/* What `shadow_read_shape` reads, as one node. */
+HOT Node
+shadow_shape(Shadow *shadow)
+{
+    return !shadow ? 0 : shadow->named ? shadow_contents(shadow) : node_join(shadow->base, shadow->shape);
+}
+
 HOT Node
 index_read(const Shadow *shadow, Py_ssize_t index)
 {

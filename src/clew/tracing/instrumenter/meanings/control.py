@@ -1,6 +1,7 @@
 """Branches, loops, returns, exceptions and suspension."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from clew.bytecode.versions import Action
 from clew.tracing.instrumenter.machine import Machine, Turn
@@ -70,7 +71,7 @@ def _regroup(machine: Machine, turn: Turn) -> Sequence[Value]:
 
 @means(Action.MAKE_GENERATOR)
 def _make_generator(machine: Machine, turn: Turn) -> Sequence[Value]:
-    machine.step("YIELD", Value(), [None], False, result=SCRATCH, risky=False)
+    machine.step("YIELD", Value(), [None], False, flags=FLAGS["DISCARDED"], result=SCRATCH, risky=False)
     return [Value()]
 
 
@@ -80,7 +81,9 @@ def _yield(machine: Machine, turn: Turn) -> Sequence[Value]:
     # What an `await` yields is the event loop's business. What it waits for may answer by throwing an exception in.
     delivers = not (send and machine.facts.awaits)
     operand = turn.place("value") if delivers else turn.place("value") - len(send.op.effect().peeks if send else ())
-    result = machine.step("YIELD", turn.merged("value"), [operand], delivers)
+    after = [machine.facts.actions[each] for each in islice(machine.upcoming(turn.instruction), 2)]
+    flags = FLAGS["DISCARDED"] * (after == [Action.RESUME, Action.POP])
+    result = machine.step("YIELD", turn.merged("value"), [operand], delivers, flags=flags)
     if send:
         machine.probes.restore_send(send, turn.instruction)
         machine.emit()
