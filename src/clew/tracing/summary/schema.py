@@ -159,7 +159,7 @@ MATCH_CLASS      subject:OPERAND type:OPERAND names:OPERAND positional:NUMBER
 """
 
 PASSING_ON = frozenset(("OPERATE", "TEST", "ITERATE"))
-DEFERRABLE = PASSING_ON | {"LOAD_ATTRIBUTE", "LOAD_CELL", "LOAD_ITEM", "NEXT", "UNPACK"}
+DEFERRABLE = PASSING_ON | {"LOAD_ATTRIBUTE", "LOAD_CELL", "LOAD_ITEM", "CONTAINS", "NEXT", "UNPACK"}
 
 WHERE = ("ITEMS", "ATTRIBUTE", "GLOBAL", "NAME", "ITEMS_OF_GLOBAL", "ITEMS_OF_ATTRIBUTE", "CELL")
 """For MIGHT: all that $0 holds, its attribute, a global, a name of the namespace, all that a global or the attribute

@@ -174,6 +174,24 @@ begin_store_item(Frame *frame, const StepOp *step)
 }
 
 static PyObject *
+begin_contains(Frame *frame, const StepOp *step)
+{
+    const ContainsOp *op = (const void *)step;
+    PyObject *container = operand(frame, op->container), *item = operand(frame, op->item);
+    Shadow *shadow = shadow_find(container);
+    if (is_scalar(item) && is_plain_sequence(container)) {
+        commit(frame, step, shadow_contents(shadow), 0);
+        frame->step.reads = VALUE; /* its items may compare themselves */
+        frame->step.feeds_back = true;
+        return end_probe();
+    }
+    Key key = is_scalar(item) && (PyDict_CheckExact(container) || PyAnySet_CheckExact(container)) ? key_of(item) : 0;
+    return !key                    ? begin_in_full(frame, step)
+           : key_slot(shadow, key) ? having_read(frame, step, key_entry(shadow, key)->place, shadow->base)
+                                   : having_read_key(frame, step, shadow, key, 0);
+}
+
+static PyObject *
 begin_operate(Frame *frame, const StepOp *step)
 {
     const OperateOp *op = (const void *)step;
@@ -400,6 +418,7 @@ begin_step(Frame *frame, const StepOp *op)
         [OP_LOAD_CELL] = begin_load_cell,
         [OP_LOAD_ITEM] = begin_load_item,
         [OP_STORE_ITEM] = begin_store_item,
+        [OP_CONTAINS] = begin_contains,
         [OP_OPERATE] = begin_operate,
         [OP_TEST] = begin_test,
         [OP_ITERATE] = begin_iterate,
