@@ -25,5 +25,8 @@
 #undef __clang__
 #undef __MINGW32__
 #undef __forceinline
+#pragma clang diagnostic ignored "-Wbuiltin-macro-redefined"
+#undef __has_attribute
+#undef __has_builtin
 #pragma GCC poison __attribute__ __int128 __uint128_t __typeof__ __asm__
 #pragma GCC poison __builtin_expect __builtin_unreachable __builtin_prefetch __builtin_ctzll __builtin_clzll
