@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 
 
 def exported_from(home: str, package: dict[str, object]) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
@@ -13,6 +14,9 @@ def exported_from(home: str, package: dict[str, object]) -> tuple[Callable[[str]
         return [*package]
 
     def attribute(name: str) -> object:
+        # `from package import module` asks first, perhaps from a module that `home` needs.
+        if name.isidentifier() and name[:2] != "__" and find_spec(module := f"{package['__name__']}.{name}"):
+            return import_module(module)
         if name not in names():
             raise AttributeError(f"module {package['__name__']!r} has no attribute {name!r}")
         return package[name]
