@@ -24,7 +24,10 @@ PROJECTS = {
     "cachetools": Project("cachetools==8.0.5", "cachetools", ("tests",), "src"),
     "tabulate": Project("tabulate==0.10.0", "tabulate", ("test",)),
     "click": Project("click==8.1.8", "click", ("-Wignore::pytest.PytestRemovedIn10Warning", "tests"), "src"),
-    "python-dotenv": Project("python-dotenv==1.1.1", "dotenv", ("tests",), "src", ("click==8.1.8", "sh==2.2.2")),
+    # Its own settings report only on an installed copy.
+    "python-dotenv": Project(
+        "python-dotenv==1.1.1", "dotenv", ("tests",), "src", ("click", "sh==2.2.2"), (("COVERAGE_RCFILE", os.devnull),)
+    ),
     "more-itertools": Project("more-itertools==11.2.1", "more_itertools", ("tests",)),
 }
 _DJANGO = ("django==5.2.7", "pytest-django==4.11.1")
