@@ -75,6 +75,11 @@ def test_what_changes_no_behaviour_is_left_alone(line):
     assert changed_lines(line + "\n", 1) == []
 
 
+def test_a_change_that_does_not_compile_is_not_equivalent():
+    source = Source("m.py", "def f():\n    n = 0\n    def g():\n        nonlocal n\n")
+    assert not is_equivalent(source.mutations(2)[0], source.text)
+
+
 def test_no_change_repeats_a_secret():
     source = Source(
         "m.py", 'def f(given):\n    password = "hunter2hunter2"\n    if password == "hunter2hunter2": pass\n'

@@ -46,7 +46,7 @@ def limit():
     return 9
 """
 TEST_SHOP = """\
-import os
+import os, pytest
 import shop
 
 def test_small():
@@ -70,6 +70,8 @@ def test_pattern():
     assert shop.fits("us", "123")
 
 def test_cached():
+    if not shop.limit():
+        pytest.skip()
     assert shop.limit() == 10
 """
 

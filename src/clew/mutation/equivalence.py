@@ -50,6 +50,9 @@ def _are_bisimilar(one: CodeType, other: CodeType) -> bool:
 
 def is_equivalent(change: Change, text: Text) -> bool:
     """Whether a change cannot alter what its code does."""
-    modules = (compile_alone(text.changed(each), change.function, "") for each in ([], [change]))
+    try:
+        modules = [compile_alone(text.changed(each), change.function, "") for each in ([], [change])]
+    except SyntaxError:  # as when the assignment is gone that a `nonlocal` names
+        return False
     old, new = ([module, *codes_in(module)] for module in modules)
     return len(old) == len(new) and all(map(_are_bisimilar, old, new))

@@ -22,7 +22,7 @@ _MOST_SPOILT = 3
 _MOST_TRIALS, _TRIALS_AFTER_FIX = 1200, 300
 _THOROUGH = 40
 """So many suspects get every repair. The rest get only the mutations."""
-_MOST_FLIPS, _MOST_IMPORTED, _MOST_COLD_CHANGES = 4, 3, 6
+_MOST_FLIPS, _MOST_COLD_LINES, _MOST_COLD_CHANGES = 4, 3, 6
 
 
 class Fix(NamedTuple):
@@ -81,7 +81,7 @@ _Job = tuple[Candidate, Sequence[Callable[[Source, int], list[Change]]]]
 
 def _jobs(candidates: Sequence[Candidate]) -> list[_Job]:
     """Every pattern has its turn early. That takes one trial, and the lines of a table of them all rank alike."""
-    too_slow = set([each for each in candidates if each.is_cold][_MOST_IMPORTED:])
+    too_slow = set([each for each in candidates if each.is_cold][_MOST_COLD_LINES:])
     first = dict.fromkeys(each for each in candidates[:_THOROUGH] if each not in too_slow)
     rest = [each for each in candidates if each not in first]
     return [
@@ -131,7 +131,7 @@ class Search:
             return
         is_shared = not candidate.is_cold and self._runs_every_time(candidate)
         for change in changes[: _MOST_COLD_CHANGES if candidate.is_cold else None]:
-            if self._outcome(candidate, change, is_shared).passed:
+            if self._outcome(candidate, change, is_shared).succeeded:
                 candidate.note(self._weighed(candidate, change))
             if candidate.is_certain:
                 return
@@ -161,14 +161,14 @@ class Search:
             from_both_ends = (each for step in range(min(count, _MOST_FLIPS)) for each in (count - step, step + 1))
             for execution in list(dict.fromkeys(from_both_ends))[: _MOST_FLIPS * (count > 1)]:
                 flip = candidate.source.flips(candidate.line, execution)[place]
-                if self._outcome(candidate, flip, is_shared).passed and self._outcome(candidate, flip, False).passed:
+                if all(self._outcome(candidate, flip, each).succeeded for each in (is_shared, False)):
                     yield Fix(flip, execution, count)
 
     def _weighed(self, candidate: Candidate, change: Change) -> Fix | None:
         """The test runs again in a fresh runner, in case it passed by chance."""
         failing = [self._test, *filter(self._known.__contains__, candidate.failing)]
         outcomes = self._lab.attempt(change, failing, candidate.is_cold, most_failures=_MOST_SPOILT)
-        mended = [each for each in failing if each in outcomes and outcomes[each].passed]
+        mended = [each for each in failing if each in outcomes and outcomes[each].succeeded]
         if self._test not in mended:
             return None
         passing = sorted(

@@ -44,8 +44,14 @@ class Outcome(NamedTuple):
     """Of the line that was to be counted, or the branch that was to be flipped."""
     differing: Collection[int] = ()
     """The forms of conditions that would have gone the other way."""
+    is_skipped: bool = False
+    """Such a test has `passed`, as it does not fail the suite."""
     is_cut_off: bool = False
     """Whether it hung or crashed, so that no later test ran."""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.passed and not self.is_skipped
 
 
 CUT_OFF = Outcome(False, is_cut_off=True)

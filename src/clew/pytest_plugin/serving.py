@@ -26,7 +26,7 @@ class Serving:
 
     def __init__(self, connection: Connection, is_early: bool, is_cold: bool) -> None:
         self._connection, self._is_cold, self._is_early = connection, is_cold, is_early
-        self._has_failed, self._line = False, 0
+        self._has_failed, self._is_skipped, self._line = False, False, 0
         self._holders: dict[str, list[Holder]] = {}
 
     def _serve(self, files: dict[str, str]) -> None:
@@ -75,12 +75,13 @@ class Serving:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._has_failed |= report.failed
+        self._is_skipped |= report.skipped and not internals.is_of_subtest(report)
 
     def _report(self, passed: bool) -> None:
         since, self._since, loading = self._since, time.perf_counter(), self._loading
         differing, loading.differing = loading.differing, set()
         signs = loading.is_in_effect, self._collected, self._line, loading.executions, differing
-        self._server.send(Outcome(passed, self._since - since, *signs))
+        self._server.send(Outcome(passed, self._since - since, *signs, self._is_skipped))
 
     def _run(self, session: pytest.Session, items: dict[str, pytest.Item]) -> None:
         trial, failures = self._trial, 0
@@ -88,7 +89,7 @@ class Serving:
         self._report(True)
         for test, following in zip_longest(tests, tests[1:]):
             system.limit_time(trial.limits[test])
-            self._has_failed, self._line = test not in items, 0
+            self._has_failed, self._is_skipped, self._line = test not in items, False, 0
             if item := items.get(test):
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=items.get(following))
             self._report(not self._has_failed)
