@@ -53,10 +53,10 @@ class Sliced(NamedTuple):
 
 
 def shown_path(path: str, home: str) -> str:
-    """Return a path relative to `home`, if it lies under it."""
+    """Return a path relative to `home`, if it lies under it. That has slashes on every system."""
     whole = os.path.join(home, path)
     parts = below(os.path.normpath(whole), home) or below(os.path.realpath(whole), os.path.realpath(home))
-    return os.sep.join(parts[1:]) if parts else os.path.normpath(whole)
+    return "/".join(parts[1:]) if parts else os.path.normpath(whole)
 
 
 def short_path(path: str, home: str) -> str:
