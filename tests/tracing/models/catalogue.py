@@ -1,5 +1,6 @@
 """The callables that this interpreter really has, found by looking in modules and classes."""
 
+import asyncio  # noqa: F401  (on 3.11, to import `_asyncio` first leaves asyncio with no current task)
 import warnings
 from contextlib import suppress
 from functools import cache
