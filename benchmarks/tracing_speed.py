@@ -13,7 +13,7 @@ from statistics import geometric_mean
 from benchmarks.harness import Process, install, measure
 
 WORKLOADS = Path(__file__).parent / "workloads"
-# The loops that take each about a second. The second half was not looked at while the engine was tuned.
+# The loops that take each about a second. The second half was first run after most of the tuning.
 TUNED = {"richards": 20, "deltablue": 300, "nbody": 12, "chaos": 16, "generators": 6, "comprehensions": 50_000}
 HELD_OUT = {"raytrace": 3, "hexiom": 200, "spectral_norm": 8, "pyflate": 2, "nqueens": 8, "deepcopy": 2000}
 LOOPS = TUNED | HELD_OUT
