@@ -76,7 +76,10 @@ def sanitizers(session: nox.Session) -> None:
         "PYTHONMALLOC": "malloc",
     }
     slowest = "not labelled_programs and not charged and not test_read_only and not test_secrets"
-    pytest(session, *ENGINE_TESTS, "-m", "not browser and not address_limit", "-k", slowest, env=env)
+    unloaded = "not test_a_process_cannot_tell"  # its processes have no LD_PRELOAD, and so no sanitizer
+    pytest(
+        session, *ENGINE_TESTS, "-m", "not browser and not address_limit", "-k", f"{slowest} and {unloaded}", env=env
+    )
 
 
 @nox.session(python=PYTHONS[0])
