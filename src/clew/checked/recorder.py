@@ -2,9 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain, islice
 from types import CodeType
 
@@ -52,8 +52,8 @@ class Recorder:
         self.tracer = Tracer(self._policy, Keeping() if explains else Folding())
         self._children = Children(self.tracer)
         self._oracles = settings.oracles
-        self._name = cache(self._find_name)
-        self._counted_name = cache(self._find_counted_name)
+        self._name = cache(partial(self._find_name, self._policy.measured_as))
+        self._counted_name = cache(partial(self._find_name, scope.counted_as))
         self._version = cache(self._find_version)
         self._texts: Mapping[str, bytes] = {}
         self._listed_texts = 0
@@ -179,13 +179,9 @@ class Recorder:
         findings, self._findings = self._findings, Results()
         return findings
 
-    def _find_name(self, filename: str) -> str:
-        """Return how the results name a file, or nothing if it is not measured."""
-        path = self._policy.measured_as(filename)
-        return stored_path(path, self.home) if path else ""
-
-    def _find_counted_name(self, filename: str) -> str:
-        path = self.scope.counted_as(filename)
+    def _find_name(self, path_of: Callable[[str], str | None], filename: str) -> str:
+        """Return how the results name a file, or nothing if `path_of` leaves it out."""
+        path = path_of(filename)
         return stored_path(path, self.home) if path else ""
 
     def _find_version(self, filename: str) -> Version:
