@@ -24,7 +24,7 @@ list_end(List list)
     return list.at + list.count;
 }
 
-/* Borrowed from the interpreter's frame. Only a call's callee and receiver can be NULL. */
+/* Borrowed from the interpreter's frame. A call's callee or receiver can be NULL, and so can a variable. */
 HOT PyObject *
 operand(const Frame *frame, uint32_t word)
 {

@@ -116,12 +116,6 @@ begin_load_cell(Frame *frame, const StepOp *step)
     return shadow && shadow->summary ? having_read(frame, step, shadow->summary, 0) : begin_in_full(frame, step);
 }
 
-HOT bool
-is_plain_sequence(PyObject *object)
-{
-    return PyList_CheckExact(object) || PyTuple_CheckExact(object);
-}
-
 /* Whether a list or tuple has no shadow, or one that is known to fit it. */
 HOT bool
 fits(const Shadow *shadow, PyObject *sequence)

@@ -259,5 +259,5 @@ run_step(Frame *frame, const StepOp *op)
         RUN(OP_MATCH_KEYS, run_match_keys);
         RUN(OP_MATCH_CLASS, run_match_class);
     }
-    step_commit(&frame->step, &deps);
+    UNREACHABLE(); /* STEP and RETURN always have a shortcut */
 }

@@ -178,7 +178,7 @@ call(Step *step, Dependences *deps, PyObject *callable, Arguments *arguments)
 void
 call_star(Step *step, Dependences *deps, PyObject *callable, PyObject *positional, PyObject *keywords)
 {
-    bool indexed = PyTuple_CheckExact(positional) || PyList_CheckExact(positional);
+    bool indexed = is_plain_sequence(positional);
     Py_ssize_t count = indexed ? Py_SIZE(positional) : 1,
                named = PyDict_Check(keywords) ? PyDict_GET_SIZE(keywords) : 0;
     size_t size = (size_t)(RECEIVERS + count + named);

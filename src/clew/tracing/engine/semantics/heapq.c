@@ -6,7 +6,7 @@
 #define MOST_VISITS 200
 
 static bool
-is_plain_sequence(PyObject *object)
+compares_as_sequence(PyObject *object)
 {
     richcmpfunc compare = Py_TYPE(object)->tp_richcompare;
     return (PyTuple_Check(object) && compare == PyTuple_Type.tp_richcompare) ||
@@ -19,7 +19,7 @@ typedef enum { LEFT = 1, RIGHT = 2, EITHER = 3 } Side;
 static Side
 lesser(PyObject *left, PyObject *right)
 {
-    bool sequences = is_plain_sequence(left) && is_plain_sequence(right);
+    bool sequences = compares_as_sequence(left) && compares_as_sequence(right);
     for (Py_ssize_t i = 0; sequences && i < LESSER(Py_SIZE(left), Py_SIZE(right)); i++) {
         PyObject *a = PySequence_Fast_GET_ITEM(left, i), *b = PySequence_Fast_GET_ITEM(right, i);
         if (!is_scalar(a) || !is_scalar(b) || a == Py_None || b == Py_None ||

@@ -31,14 +31,13 @@ is_set_like(Kind kind)
 static bool
 is_empty(PyObject *object)
 {
-    return PyDict_CheckExact(object) ? !PyDict_GET_SIZE(object)
-                                     : (PyList_CheckExact(object) || PyTuple_CheckExact(object)) && !Py_SIZE(object);
+    return PyDict_CheckExact(object) ? !PyDict_GET_SIZE(object) : is_plain_sequence(object) && !Py_SIZE(object);
 }
 
 static bool
 is_built_in(PyObject *object)
 {
-    return is_scalar(object) || PyList_CheckExact(object) || PyTuple_CheckExact(object) || PyDict_CheckExact(object);
+    return is_scalar(object) || is_plain_sequence(object) || PyDict_CheckExact(object);
 }
 
 /* Return whether it only extends a list, which is then still to be done. */
@@ -116,7 +115,7 @@ iterate(Step *step, Dependences *deps, PyObject *iterable, Cursor *cursor)
 {
     Kind kind = kind_of(iterable);
     *cursor = (Cursor){NULL, 0};
-    if (PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable)) {
+    if (is_plain_sequence(iterable)) {
         cursor->sequence = iterable;
     }
     else if (PyRange_Check(iterable) || PyUnicode_CheckExact(iterable) || PyBytes_CheckExact(iterable)) {
@@ -152,7 +151,7 @@ iterate_next(Step *step, Dependences *deps, PyObject *iterator, Cursor *cursor)
 void
 unpack(Step *step, Dependences *deps, PyObject *iterable, const uint32_t *targets, uint32_t count, uint32_t star)
 {
-    bool indexed = PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable);
+    bool indexed = is_plain_sequence(iterable);
     Shadow *shadow = indexed ? sequence_find(iterable) : NULL;
     Py_ssize_t extra = shadow && star < count ? Py_SIZE(iterable) - count : 0;
     if (!indexed && !has_traced(deps, iterable, names->iter_)) {

@@ -40,6 +40,12 @@ is_scalar(PyObject *object)
            object == Py_None;
 }
 
+HOT bool
+is_plain_sequence(PyObject *object)
+{
+    return PyList_CheckExact(object) || PyTuple_CheckExact(object);
+}
+
 /* KIND_UNKNOWN if Python would have to be asked. */
 HOT Kind
 known_kind(PyObject *object)
