@@ -37,20 +37,18 @@ class Analysis:
 
     def reads(self, node: Node) -> frozenset[str]:
         """Return the names that a node may read. A comprehension's own variables and a function's body are left out."""
-        reads = (read for atom in self._body(node).atoms_of(node._number) for read in atom.reads)
-        return _names(read.variable for read in reads if read.action is Action.READ and self._is_outer(read))
+        reads = self._body(node).accesses_of(node._number, Action.READ)
+        return _names(read.variable for read in reads if self._is_outer(read))
 
     def writes(self, node: Node) -> frozenset[str]:
         """Return the names that a node may bind."""
-        writes = (write for atom in self._body(node).atoms_of(node._number) for write in atom.writes)
-        return _names(write.variable for write in writes if write.action in _WRITES)
+        return _names(write.variable for write in self._body(node).accesses_of(node._number, *_WRITES))
 
     def deletes(self, node: Node) -> frozenset[str]:
         """Return the names that a node may unbind. A handler does so to its name, but only when its body is left."""
         if isinstance(node.ast_node, ast.ExceptHandler):
             return self.writes(node) & {self._body(node).scope.mangle(node.ast_node.name or "")}
-        writes = (write for atom in self._body(node).atoms_of(node._number) for write in atom.writes)
-        return _names(write.variable for write in writes if write.action is Action.DELETE)
+        return _names(write.variable for write in self._body(node).accesses_of(node._number, Action.DELETE))
 
     def live_in(self, node: Node) -> frozenset[str]:
         """Return the variables whose values may be needed when a node starts, among those that its body binds."""

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from clew.scopes import Kind, Scope
 
 _UNTRACKED = (Kind.COMPREHENSION, Kind.TYPE_PARAMETERS)
+_new_tuple = tuple.__new__  # Three times as fast as the constructor of a named one.
 
 
 class Variable(NamedTuple):
@@ -42,79 +43,88 @@ class Access:
     """The generator expression or lazy annotation that this is in, and so may happen at any later time."""
 
 
+@dataclass(slots=True, eq=False)
 class Atom:
     """A node of the graph on which dataflow is solved."""
 
-    __slots__ = ("closures", "number", "reads", "root", "runs_code", "step", "writes")
-
-    def __init__(self, root: ast.AST, number: int, step: int) -> None:
-        self.root = root
-        self.number = number
-        self.step = step
-        self.reads: list[Access] = []
-        self.closures: tuple[ast.AST, ...] = ()
-        """The functions, classes, generator expressions and lazy annotations that are made here."""
-        self.runs_code = False
-        self.writes: list[Access] = []
+    root: ast.AST
+    number: int
+    step: int
+    runs_code: bool = False
 
 
 class Atoms(NamedTuple):
-    """The atoms of one body. The first is its start and the last is its end."""
+    """The atoms of one body, and what happens in them. The first is its start and the last is its end."""
 
     atoms: list[Atom]
     successors: list[list[int]]
     uses: list[Access]
-    """All of them: an atom's own lists leave out lazy annotations, and the variables of comprehensions and the like."""
     bindings: list[Access]
+    reads: list[Access]
+    """The uses that are not in lazy annotations."""
+    writes: list[Access]
+    """The bindings of variables that are not those of comprehensions or type parameters."""
+    makers: dict[ast.AST, list[Atom]]
+    """Where each function, class, generator expression and lazy annotation is made. A `finally` block has copies."""
 
 
 class Assembler:
     """Takes the events of a body in order, and starts a new atom whenever one would be out of order in the last."""
 
-    def __init__(self, root: ast.AST, body: Scope) -> None:
+    def __init__(self, root: ast.AST, body: Scope, steps: int) -> None:
         self.root = root
         self.body = self.scope = body
         self.shared = body.declared_global | body.declared_nonlocal | body.written_inside
         """The names that both this body and other code may write."""
-        self.result = Atoms([], [], [], [])
-        self.uses = self.result.uses
+        self.atoms = [Atom(root, step, step) for step in range(steps)]
+        """Each step starts at the atom of the same number."""
+        self.successors: list[list[int]] = [[] for _ in range(steps)]
+        self.uses: list[Access] = []
+        self.bindings: list[Access] = []
+        self.reads: list[Access] = []
+        self.writes: list[Access] = []
+        self.makers: dict[ast.AST, list[Atom]] = {}
         self.variables: dict[str, Variable] = {}
-        self.step = 0
+        """What the identifiers in the current scope have been found to denote."""
         self.catcher: int | None = None
         """Where a fault in the current step leads."""
         self.closure: ast.AST | None = None
         self.in_annotation = False
-        self.atom: Atom
-        self.may_raise = False
-        """Whether the current atom has an edge to the catcher."""
+        self.atom = self.atoms[0]
+        self.may_raise = self.has_written = False
+        """Whether the current atom has an edge to the catcher, and whether it has a write."""
+
+    def result(self) -> Atoms:
+        return Atoms(self.atoms, self.successors, self.uses, self.bindings, self.reads, self.writes, self.makers)
 
     def label(self) -> Atom:
-        atom = Atom(self.root, len(self.result.atoms), self.step)
-        self.result.atoms.append(atom)
-        self.result.successors.append([])
+        atom = Atom(self.root, len(self.atoms), self.atom.step)
+        self.atoms.append(atom)
+        self.successors.append([])
         return atom
 
     def place(self, label: Atom) -> None:
-        self.atom, self.may_raise = label, False
+        self.atom = label
+        self.may_raise = self.has_written = False
 
     def jump(self, targets: Sequence[Atom], then: Atom | None = None) -> None:
         """End the current atom with edges to `targets`, and carry on at `then`."""
-        self.result.successors[self.atom.number] += [target.number for target in targets]
+        self.successors[self.atom.number] += [target.number for target in targets]
         if then:
             self.place(then)
 
     def next_atom(self) -> None:
-        atom = self.label()
-        self.jump([atom], atom)
+        self.successors[self.atom.number].append(len(self.atoms))
+        self.place(self.label())
 
     def raise_here(self) -> None:
         if self.catcher is not None and not self.may_raise:
-            self.result.successors[self.atom.number].append(self.catcher)
+            self.successors[self.atom.number].append(self.catcher)
             self.may_raise = True
 
     def run_code(self) -> None:
         """Note that an operation here may run any code, and may raise."""
-        if self.atom.writes:
+        if self.has_written:
             self.next_atom()
         self.atom.runs_code = True
         if self.catcher is not None:
@@ -123,38 +133,35 @@ class Assembler:
     def variable(self, identifier: str) -> Variable:
         scope = self.scope
         name = scope.mangle(identifier) if identifier[0] == "_" else identifier
-        variable = tuple.__new__(Variable, (scope.owner(name), name))  # Three times as fast as the constructor.
-        if scope is self.body:
-            self.variables[identifier] = variable
+        variable = self.variables[identifier] = _new_tuple(Variable, (scope.owner(name), name))
         return variable
 
     def read(self, identifier: str, site: ast.AST, action: Action = Action.READ) -> None:
-        variable = (self.scope is self.body and self.variables.get(identifier)) or self.variable(identifier)
-        atom = self.atom
-        if atom.writes or (self.shared and atom.runs_code and variable.name in self.shared):
+        variable = self.variables.get(identifier) or self.variable(identifier)
+        if self.has_written or (self.shared and self.atom.runs_code and variable.name in self.shared):
             self.next_atom()
-            atom = self.atom
-        access = Access(action, variable, site, atom, self.closure)
+        access = Access(action, variable, site, self.atom, self.closure)
         self.uses.append(access)
         if not self.in_annotation:
-            atom.reads.append(access)
+            self.reads.append(access)
             if self.catcher is not None:
                 self.raise_here()
 
     def write(self, identifier: str, site: ast.AST, action: Action = Action.WRITE) -> None:
-        variable = (self.scope is self.body and self.variables.get(identifier)) or self.variable(identifier)
-        tracked = variable.scope.kind not in _UNTRACKED
-        if tracked and self.may_raise:
+        variable = self.variables.get(identifier) or self.variable(identifier)
+        is_tracked = self.scope is self.body or variable.scope.kind not in _UNTRACKED
+        if is_tracked and self.may_raise:
             self.next_atom()
         access = Access(action, variable, site, self.atom, self.closure)
-        self.result.bindings.append(access)
-        if tracked:
-            self.atom.writes.append(access)
+        self.bindings.append(access)
+        if is_tracked:
+            self.writes.append(access)
+            self.has_written = True
 
     def create(self, closure: ast.AST) -> None:
-        if self.atom.writes:
+        if self.has_written:
             self.next_atom()
-        self.atom.closures += (closure,)
+        self.makers.setdefault(closure, []).append(self.atom)
 
     def enter(self, scope: Scope, closure: ast.AST | None, in_annotation: bool) -> None:
-        self.scope, self.closure, self.in_annotation = scope, closure, in_annotation
+        self.scope, self.closure, self.in_annotation, self.variables = scope, closure, in_annotation, {}

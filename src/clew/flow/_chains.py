@@ -9,7 +9,7 @@ import copy
 from collections.abc import Callable
 from functools import cached_property
 
-from clew.flow._atoms import Access, Atoms, Variable
+from clew.flow._atoms import Access, Variable
 from clew.flow._dataflow import Body
 from clew.flow._evaluation import split
 from clew.flow._graph import Graph, checked
@@ -38,7 +38,7 @@ class Chains:
         other.bodies = {}
         vars(other).pop("bindings", None)
         for root, body in self.bodies.items():
-            atoms = Atoms(body.atoms, successors(body), body.uses, body.bindings)
+            atoms = body.events._replace(successors=successors(body))
             other.bodies[root] = Body(body.graph, body.scope, atoms, other.bodies)
         return other
 

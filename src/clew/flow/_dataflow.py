@@ -1,7 +1,6 @@
 """Reaching definitions and liveness within one body, as bit vectors over its atoms."""
 
 import ast
-import itertools
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -13,7 +12,9 @@ from clew.scopes import Kind, Scope
 
 # Every atom keeps a few vectors. This many bits in one vector of each comes to about 2 GB in all.
 _MOST_BITS = 1 << 32
-_ALSO_WRITE, _OUTLIVING = Action.ALSO_WRITE, (Kind.MODULE, Kind.CLASS)
+_ALSO_WRITE, _CLASS = Action.ALSO_WRITE, Kind.CLASS
+_OUTLIVING = (Kind.MODULE, Kind.CLASS)
+"""The scopes whose variables outlive their bodies."""
 
 
 def propagate(
@@ -26,14 +27,14 @@ def propagate(
     before, after = [0] * len(gen), [0] * len(gen)
     is_stale = True
     while is_stale:
-        is_stale, seen_early = False, bytearray(len(gen))
+        is_stale, seen_early = False, [False] * len(gen)
         for node in order:
             state = 0
             for source in sources[node]:
                 state = state | after[source] if state else after[source]  # Not `|=`: a vector is shared if it can be.
                 seen_early[source] = True
             before[node] = state
-            if kill[node]:
+            if state and kill[node]:
                 state &= ~kill[node]
             if gen[node]:
                 state |= gen[node]
@@ -63,71 +64,74 @@ class Body:
     call brings it back. An own variable that other code writes has that second bit too.
     """
 
-    def __init__(self, graph: Graph, scope: Scope, atoms: Atoms, inner: "dict[ast.AST, Body]") -> None:
+    def __init__(self, graph: Graph, scope: Scope, events: Atoms, inner: "dict[ast.AST, Body]") -> None:
         self.graph = graph
         self.scope = scope
-        self.atoms, self.successors, self.uses, self.bindings = atoms
+        self.events = events
+        self.atoms, self.successors, self.uses, self.bindings, self.reads, self.writes, self.makers = events
         self.sources = predecessors(self.successors)
         self.parent: Body | None = None
         """The body that makes this one."""
-        self.makers: dict[ast.AST, list[Atom]] = {}
-        """Where each closure is made. There are several places in a `finally` block."""
         self._order = reverse_postorder(self.successors, [0])
-        writes: list[Access] = []
-        for atom in self.atoms:
-            writes += atom.writes
-            for closure in atom.closures:
-                self.makers.setdefault(closure, []).append(atom)
-        self.tracked = {write.variable: None for write in writes}
+        self.tracked = {write.variable: None for write in self.writes}
         if unwritten := scope.variables - {name for owner, name in self.tracked if owner is scope}:
             self.tracked |= {Variable(scope, name): None for name in sorted(unwritten)}
 
-        captures: dict[ast.AST, set[Variable]] = {closure: set() for closure in self.makers}
-        self.free = {use.variable for use in self.uses}
+        mentioned = {use.variable for use in self.uses}
+        captures = self._captures(inner) if self.makers else {}
+        mentioned.update(*captures.values())
+        self.free = {variable for variable in mentioned if variable.scope is not scope}
         """The variables that this body or a closure of its making may read, apart from its own."""
-        for use in self.uses if captures else ():
-            if use.closure:
-                captures[use.closure].add(use.variable)
-        for closure in self.makers.keys() & inner.keys():
-            inner[closure].parent = self
-            captures[closure] |= inner[closure].free
-            self.free |= inner[closure].free
-        own = {variable for variable in self.free if variable.scope is scope}
-        self.free -= own
-        if scope.kind is Kind.CLASS:
-            self.free |= {Variable(scope.module, variable.name) for variable in own}
+        if scope.kind is _CLASS:
+            self.free |= {Variable(scope.module, variable.name) for variable in mentioned if variable.scope is scope}
 
         if len(self.atoms) * (len(self.tracked) + len(self.bindings)) > _MOST_BITS:
             raise ClewError(f"{scope.qualname} is too large for dataflow: it has {len(self.bindings):,} assignments")
-        self._solve_forward(writes)
+        self._solve_forward()
         self._solve_liveness(captures)
 
-    def _solve_forward(self, writes: list[Access]) -> None:
-        scope = self.scope
-        own = [variable for variable in self.tracked if variable.scope is scope]
-        shared = [one for one in self.tracked if one.scope is not scope or one.name in scope.written_inside]
-        positions = itertools.count()
-        self._unbound = dict(zip(own, positions, strict=False))
-        self._foreign = dict(zip(shared, positions, strict=False))
-        self._made = dict(zip(self.makers, positions, strict=False))
-        first = next(positions)
-        self._facts: list[Access | None] = [*[None] * first, *writes]
-        self._masks = masks = {variable: 1 << position for variable, position in self._unbound.items()}
+    def _captures(self, inner: "dict[ast.AST, Body]") -> dict[ast.AST, set[Variable]]:
+        """Return the variables that each closure may read."""
+        captures: dict[ast.AST, set[Variable]] = {}
+        for closure in self.makers.keys() & inner.keys():
+            inner[closure].parent = self
+            captures[closure] = inner[closure].free.copy()
+        for use in self.uses:
+            if use.closure:
+                captures.setdefault(use.closure, set()).add(use.variable)
+        return captures
 
-        gen, kill = [0] * len(self.atoms), [0] * len(self.atoms)
-        if shared:
-            foreign = sum(1 << position for position in self._foreign.values())
-            gen = [foreign if atom.runs_code else 0 for atom in self.atoms]
-        gen[0] = (1 << len(own)) - 1
-        for variable, position in self._foreign.items():
-            masks[variable] = masks.get(variable, 0) | 1 << position
-            gen[0] |= (variable.scope is not scope) << position
+    def _solve_forward(self) -> None:
+        scope, size = self.scope, len(self.atoms)
+        self._unbound: dict[Variable, int] = {}
+        self._foreign: dict[Variable, int] = {}
+        self._made: dict[ast.AST, int] = {}
+        self._masks = masks = dict.fromkeys(self.tracked, 0)
+        position = initial = foreign = 0
+        for variable in self.tracked:
+            if is_own := variable.scope is scope:
+                self._unbound[variable] = position
+                masks[variable] = 1 << position
+            initial |= 1 << position
+            position += is_own
+            if not is_own or variable.name in scope.written_inside:
+                self._foreign[variable] = position
+                masks[variable] |= 1 << position
+                foreign |= 1 << position
+                position += 1
+
+        gen = [foreign if atom.runs_code else 0 for atom in self.atoms] if foreign else [0] * size
+        gen[0], kill = initial, [0] * size
         for closure, atoms in self.makers.items():
+            self._made[closure] = position
             for atom in atoms:
-                gen[atom.number] |= 1 << self._made[closure]
-        for position, write in enumerate(writes, first):
+                gen[atom.number] |= 1 << position
+            position += 1
+        first = position
+        self._facts: list[Access | None] = [*[None] * first, *self.writes]
+        for position, write in enumerate(self.writes, first):
             masks[write.variable] |= 1 << position
-        for position, write in enumerate(writes, first):
+        for position, write in enumerate(self.writes, first):
             number = write.atom.number
             if write.action is not _ALSO_WRITE:
                 mask = masks[write.variable]
@@ -138,32 +142,30 @@ class Body:
         self._before, self._after = propagate(self._order, self.sources, gen, kill)
 
     def _solve_liveness(self, captures: dict[ast.AST, set[Variable]]) -> None:
-        self._variables = list(self.tracked)
-        flags = {variable: 1 << position for position, variable in enumerate(self._variables)}
-        size = len(self.atoms)
+        flags = {variable: 1 << position for position, variable in enumerate(self.tracked)}
+        gen, kill = [0] * len(self.atoms), [0] * len(self.atoms)
+        if captures or self._foreign:
+            exposed = self._exposed(flags, captures)
+            gen = [visible if atom.runs_code else 0 for atom, visible in zip(self.atoms, exposed, strict=True)]
+            gen[-1] = exposed[-1]
+        if self.scope.kind in _OUTLIVING:
+            gen[-1] = (1 << len(flags)) - 1
+        for read in self.reads:
+            if flag := flags.get(read.variable):
+                gen[read.atom.number] |= flag
+        for write in self.writes:
+            kill[write.atom.number] |= flags[write.variable]
+        _, self._live = propagate(self.backwards(), self.successors, gen, kill)
 
-        # Other code may read a variable that is not this body's, or that a closure has captured.
-        exposing = [0] * size
-        for variable in self._foreign:
-            exposing[0] |= flags[variable] if variable.scope is not self.scope else 0
+    def _exposed(self, flags: dict[Variable, int], captures: dict[ast.AST, set[Variable]]) -> list[int]:
+        """Return what other code may read at each atom: a variable that is not this body's, or that is captured."""
+        gen = [0] * len(self.atoms)
+        gen[0] = sum(flags[variable] for variable in self._foreign if variable.scope is not self.scope)
         for closure, variables in captures.items():
             if captured := variables & flags.keys():
                 for atom in self.makers[closure]:
-                    exposing[atom.number] |= sum(map(flags.__getitem__, captured))
-        exposed = propagate(self._order, self.sources, exposing, [0] * size)[1] if any(exposing) else exposing
-
-        gen, kill = [], []
-        for atom, visible in zip(self.atoms, exposed, strict=True):
-            needed, written = visible if atom.runs_code else 0, 0
-            for read in atom.reads:
-                needed |= flags.get(read.variable, 0)
-            for write in atom.writes:
-                written |= flags[write.variable]
-            gen.append(needed)
-            kill.append(written)
-        # The variables of a module or a class outlive its body.
-        gen[-1] = (1 << len(flags)) - 1 if self.scope.kind in _OUTLIVING else exposed[-1]
-        _, self._live = propagate(self.backwards(), self.successors, gen, kill)
+                    gen[atom.number] |= sum(map(flags.__getitem__, captured))
+        return propagate(self._order, self.sources, gen, [0] * len(gen))[1] if any(gen) else gen
 
     def backwards(self) -> list[int]:
         """Return every atom, in a good order for a backward problem."""
@@ -226,9 +228,21 @@ class Body:
             atoms.setdefault(owners[atom.step], {})[atom.number] = atom
         return atoms
 
-    def atoms_of(self, node: int) -> list[Atom]:
-        """Return the atoms of the node with this number."""
-        return list(self._by_node[node].values())
+    @cached_property
+    def _variables(self) -> list[Variable]:
+        return list(self.tracked)
+
+    @cached_property
+    def _accesses(self) -> dict[int, list[Access]]:
+        accesses: dict[int, list[Access]] = {}
+        owners = self.graph._steps.owners
+        for access in (*self.reads, *self.writes):
+            accesses.setdefault(owners[access.atom.step], []).append(access)
+        return accesses
+
+    def accesses_of(self, node: int, *actions: Action) -> list[Access]:
+        """Return some of the reads and writes of the node with this number."""
+        return [access for access in self._accesses.get(node, ()) if access.action in actions]
 
     def live_before(self, node: int) -> list[Variable]:
         """Return the variables that may be read, before they are written, from the start of a node on."""

@@ -15,46 +15,47 @@ from clew.flow._syntax import FIELDS, Comprehension, children, parameters
 from clew.scopes import Annotations, Kind, Scope
 
 _Scopes = dict[tuple[ast.AST, Kind], Scope]
-_Task = ast.AST | Callable[[], None] | None
+_Task = ast.AST | Callable[[], None] | str | None
 _Tasks = Sequence[_Task]
 
 # These finish with a generator expression before they return, so that it is no closure.
 _CONSUMERS = {"all", "any", "dict", "frozenset", "list", "max", "min", "next", "set", "sorted", "sum", "tuple"}
 
-_RUN, _TESTS = Role.RUN, (ast.expr, ast.Assert)
+_RUN, _TESTS = Role.RUN, {*ast.expr.__subclasses__(), ast.Assert}
 _Attribute, _Call, _Constant, _Load, _Name = ast.Attribute, ast.Call, ast.Constant, ast.Load, ast.Name
+_Assign, _Expr = ast.Assign, ast.Expr
+_HAZARD = "hazard"
 
 
 def split(root: ast.AST, steps: Steps, scopes: _Scopes, scope: Scope, mode: Annotations) -> Atoms:
     """Return the atoms of the body `root`, whose scope is `scope`."""
-    return _Splitter(root, scopes, scope, mode).run(steps)
+    return _Splitter(root, steps, scopes, scope, mode).run()
 
 
 class _Splitter(Assembler):
-    def __init__(self, root: ast.AST, scopes: _Scopes, body: Scope, mode: Annotations) -> None:
-        super().__init__(root, body)
+    def __init__(self, root: ast.AST, steps: Steps, scopes: _Scopes, body: Scope, mode: Annotations) -> None:
+        super().__init__(root, body, len(steps.edges))
+        self.steps = steps
         self.scopes = scopes
         self.annotations = mode
         self.tasks: list[Any] = []
-        self.hazard = self.run_code  # Bound once, so that it is known on the stack by identity.
 
-    def run(self, steps: Steps) -> Atoms:
-        # Each step starts at the atom of the same number.
-        root, atoms, successors = self.root, self.result.atoms, self.result.successors
-        atoms += [Atom(root, step, step) for step in range(len(steps.edges))]
-        successors += [[] for _ in atoms]
+    def run(self) -> Atoms:
+        steps, successors, tasks = self.steps, self.successors, self.tasks
         finishes = []
-        for step, (edges, role, syntax) in enumerate(zip(steps.edges, steps.roles, steps.syntax, strict=True)):
-            self.step, self.atom, self.catcher, self.may_raise = step, atoms[step], None, False
+        for atom, edges, role, syntax in zip(self.atoms, steps.edges, steps.roles, steps.syntax, strict=False):
+            self.atom, self.catcher = atom, None
+            self.may_raise = self.has_written = False
             for target, kind in edges:
                 if kind == FAULT:
                     self.catcher = target
                     self.raise_here()
-            if role is _RUN and not isinstance(syntax, _TESTS):
-                self.perform([syntax])
+            if role is _RUN and type(syntax) not in _TESTS:
+                tasks.append(syntax)
+                self.perform()
                 true = false = self.atom
             else:
-                true, false = self.lower(role, syntax, steps.fallible[step]) if step else (self.atom, self.atom)
+                true, false = self.lower(role, syntax) if atom.number else (atom, atom)
             finishes.append((true, false))
             for target, kind in edges:
                 if kind == FAULT:
@@ -63,37 +64,39 @@ class _Splitter(Assembler):
                     successors[true.number].append(target)
                 else:
                     self.leave(true, false, kind, target)
-        self.step = -1
-        end = self.label().number
+        end = self.label()
+        end.step = -1
         for step, kind in steps.ends:
-            self.leave(*finishes[step], kind, end)
-        return self.result
+            self.leave(*finishes[step], kind, end.number)
+        return self.result()
 
     def leave(self, true: Atom, false: Atom, kind: int, target: int) -> None:
         if not kind & FALSE:
-            self.result.successors[true.number].append(target)
+            self.successors[true.number].append(target)
         if not kind & TRUE and (kind & FALSE or false is not true):
-            self.result.successors[false.number].append(target)
+            self.successors[false.number].append(target)
 
-    def lower(self, role: Role, syntax: Any, fallible: bool) -> tuple[Atom, Atom]:
+    def lower(self, role: Role, syntax: Any) -> tuple[Atom, Atom]:
         """Add the rest of a step's atoms, and return those from which its true and its false edges leave."""
+        test = syntax.test if type(syntax) is ast.Assert else syntax
         if role is not _RUN:
-            self.perform(self.part(role, syntax))
+            self.tasks += self.part(role, syntax)[::-1]
+        elif _short_circuits(test):
+            true, false = self.label(), self.label()
+            self.push_branch(test, true, false)
+            self.perform()
+            return true, false
         else:
-            test = syntax.test if type(syntax) is ast.Assert else syntax
-            if _short_circuits(test):
-                true, false = self.label(), self.label()
-                self.perform(self.branch(test, true, false))
-                return true, false
-            self.perform([test, self.hazard if fallible else None])
+            self.tasks += (_HAZARD if self.steps.fallible[self.atom.step] else None, test)
+        self.perform()
         return self.atom, self.atom
 
     def part(self, role: Role, syntax: Any) -> _Tasks:
         match role, syntax:
             case Role.ADVANCE | Role.LEAVE, _:
-                return [self.hazard]
+                return [_HAZARD]
             case Role.FAIL, _:
-                return [syntax.msg, self.hazard]
+                return [syntax.msg, _HAZARD]
             case Role.UNBIND, _:
                 return [partial(self.write, syntax.name, syntax, Action.DELETE)]
             case Role.BIND, ast.ExceptHandler(name=str(name)):
@@ -106,13 +109,31 @@ class _Splitter(Assembler):
                 return [syntax.target]
         return []
 
-    def perform(self, tasks: _Tasks) -> None:
-        stack, hazard = self.tasks, self.hazard
-        stack += tasks[::-1]
+    def perform(self) -> None:
+        """Do the tasks on the stack."""
+        stack = self.tasks
         while stack:
             task = stack.pop()
+            if task is _HAZARD:
+                if self.has_written or not self.atom.runs_code:
+                    self.run_code()
+                continue
+            # The commonest tasks go straight on to their first operand.
             cls = type(task)
-            # The commonest tasks come first, and make no calls that they can do without.
+            if cls is _Assign or cls is _Expr:
+                if cls is _Assign:
+                    stack += task.targets[::-1]
+                task = task.value
+                cls = type(task)
+            if cls is _Call and not task.keywords and not (task.args and type(task.args[0]) is ast.GeneratorExp):
+                stack.append(_HAZARD)
+                stack += task.args[::-1]
+                task = task.func
+                cls = type(task)
+            while cls is _Attribute:
+                stack.append(_HAZARD)
+                task = task.value
+                cls = type(task)
             if cls is _Name:
                 context = type(task.ctx)
                 if context is _Load:
@@ -122,23 +143,14 @@ class _Splitter(Assembler):
                 else:
                     self.read(task.id, task, Action.CHECK)
                     self.write(task.id, task, Action.DELETE)
-            elif task is hazard:
-                if self.atom.writes or not self.atom.runs_code:
-                    hazard()
             elif cls is _Constant or task is None:
                 pass
-            elif cls is _Attribute:
-                stack += (hazard, task.value)
-            elif cls is _Call and not task.keywords and not (task.args and type(task.args[0]) is ast.GeneratorExp):
-                stack.append(hazard)
-                stack += task.args[::-1]
-                stack.append(task.func)
             elif cls in _EXPANSIONS:
                 stack += _EXPANSIONS[cls](self, task)[::-1]
             elif cls is partial:
                 task()
             else:
-                stack.append(hazard)
+                stack.append(_HAZARD)
                 for name in FIELDS[cls]:
                     value = getattr(task, name, None)
                     stack += value[::-1] if type(value) is list else (value,)
@@ -173,16 +185,16 @@ class _Splitter(Assembler):
             case ast.Compare(left=left, comparators=[*links, last]):
                 for link in links:
                     more = self.label()
-                    tasks += [link, self.hazard, partial(self.jump, [more, false], more)]
-                return [left, *tasks, last, self.hazard, partial(self.jump, [true, false])]
-        return [test, self.hazard, partial(self.jump, [true, false])]
+                    tasks += [link, _HAZARD, partial(self.jump, [more, false], more)]
+                return [left, *tasks, last, _HAZARD, partial(self.jump, [true, false])]
+        return [test, _HAZARD, partial(self.jump, [true, false])]
 
     def push_branch(self, test: ast.expr, true: Atom, false: Atom) -> None:
         self.tasks += self.branch(test, true, false)[::-1]
 
     def _condition(self, node: ast.BoolOp | ast.Compare) -> _Tasks:
         if isinstance(node, ast.Compare) and len(node.comparators) == 1:
-            return [node.left, node.comparators[0], self.hazard]
+            return [node.left, node.comparators[0], _HAZARD]
         end = self.label()
         return [*self.branch(node, end, end), partial(self.place, end)]
 
@@ -196,7 +208,7 @@ class _Splitter(Assembler):
         if arguments and isinstance(arguments[0], ast.GeneratorExp) and self.consumes(node.func):
             arguments = [*self._comprehension(arguments[0], consumed=True), *arguments[1:]]
         keywords = [keyword.value if keyword.arg else keyword for keyword in node.keywords] if node.keywords else ()
-        return [node.func, *arguments, *keywords, self.hazard]
+        return [node.func, *arguments, *keywords, _HAZARD]
 
     def consumes(self, function: ast.expr) -> bool:
         match function:
@@ -213,7 +225,7 @@ class _Splitter(Assembler):
             for generator in node.generators:
                 head, body = self.label(), self.label()
                 tasks += [None if outer is end else generator.iter, partial(self.jump, [head], head)]
-                tasks += [self.hazard, partial(self.jump, [body, outer], body), generator.target]
+                tasks += [_HAZARD, partial(self.jump, [body, outer], body), generator.target]
                 for test in generator.ifs:
                     body = self.label()
                     tasks += [*self.branch(test, body, head), partial(self.place, body)]
@@ -225,20 +237,20 @@ class _Splitter(Assembler):
         return [node.generators[0].iter, self.within(self.scopes[node, Kind.COMPREHENSION], loops, later)]
 
     def _sequence(self, node: ast.Tuple | ast.List) -> _Tasks:
-        return [self.hazard, *node.elts] if isinstance(node.ctx, ast.Store) else node.elts
+        return [_HAZARD, *node.elts] if isinstance(node.ctx, ast.Store) else node.elts
 
     def _starred(self, node: ast.Starred) -> _Tasks:
-        return [node.value] if isinstance(node.ctx, ast.Store) else [node.value, self.hazard]
+        return [node.value] if isinstance(node.ctx, ast.Store) else [node.value, _HAZARD]
 
     def _dictionary(self, node: ast.Dict) -> _Tasks:
-        return [task for key, value in zip(node.keys, node.values, strict=True) for task in (key, value, self.hazard)]
+        return [task for key, value in zip(node.keys, node.values, strict=True) for task in (key, value, _HAZARD)]
 
     # Statements
 
     def _augmented_assignment(self, node: ast.AugAssign) -> _Tasks:
         if isinstance(node.target, ast.Name):
-            return [partial(self.read, node.target.id, node.target), node.value, self.hazard, node.target]
-        return [node.target, node.value, self.hazard]
+            return [partial(self.read, node.target.id, node.target), node.value, _HAZARD, node.target]
+        return [node.target, node.value, _HAZARD]
 
     def _annotated_assignment(self, node: ast.AnnAssign) -> _Tasks:
         target = node.target if node.value or not isinstance(node.target, ast.Name) else None
@@ -249,7 +261,7 @@ class _Splitter(Assembler):
         tasks: list[_Task] = []
         for alias in node.names:
             name = alias.asname or alias.name.partition(".")[0]
-            tasks += [self.hazard, None if name == "*" else partial(self.write, name, alias)]
+            tasks += [_HAZARD, None if name == "*" else partial(self.write, name, alias)]
         return tasks
 
     def captures(self, pattern: ast.pattern) -> _Tasks:
@@ -273,21 +285,21 @@ class _Splitter(Assembler):
 
     def generic(self, node: ast.AST, tasks: _Tasks) -> _Tasks:
         """Put `tasks` in the scope of a definition's type parameters, if it has any."""
+        if not (type_parameters := getattr(node, "type_params", None)):
+            return tasks
         declarations: list[_Task] = []
-        for parameter in getattr(node, "type_params", ()):
+        for parameter in type_parameters:
             declarations.append(partial(self.write, parameter.name, parameter))
             for value in children(parameter):
                 declarations.append(self.within(self.scopes[value, Kind.TYPE_VARIABLE], partial(list, [value]), True))
-        if not declarations:
-            return tasks
         return [self.within(self.scopes[node, Kind.TYPE_PARAMETERS], lambda: [*declarations, *tasks])]
 
     def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> _Tasks:
         annotations = [parameter.annotation for parameter in parameters(node.args) if parameter.annotation]
-        signature = self.generic(
-            node, self.annotate(node, [*annotations, node.returns] if node.returns else annotations)
-        )
-        made = [partial(self.create, node), self.hazard if node.decorator_list else None]
+        if node.returns:
+            annotations.append(node.returns)
+        signature = self.generic(node, annotations and self.annotate(node, annotations))
+        made = [partial(self.create, node), _HAZARD if node.decorator_list else None]
         defaults = [*node.args.defaults, *node.args.kw_defaults]
         return [*node.decorator_list, *defaults, *signature, *made, partial(self.write, node.name, node)]
 
@@ -295,7 +307,7 @@ class _Splitter(Assembler):
         return [*node.args.defaults, *node.args.kw_defaults, partial(self.create, node)]
 
     def _class(self, node: ast.ClassDef) -> _Tasks:
-        made: _Tasks = [partial(self.create, node), self.hazard, partial(self.write, node.name, node)]
+        made: _Tasks = [partial(self.create, node), _HAZARD, partial(self.write, node.name, node)]
         return [*node.decorator_list, *self.generic(node, [*node.bases, *node.keywords]), *made]
 
     def _type_alias(self, node: Any) -> _Tasks:
@@ -309,29 +321,28 @@ class _Splitter(Assembler):
 
 
 def _short_circuits(test: ast.expr) -> bool:
-    while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+    while type(test) is ast.UnaryOp and type(test.op) is ast.Not:
         test = test.operand
-    return isinstance(test, ast.BoolOp) or (isinstance(test, ast.Compare) and len(test.comparators) > 1)
+    return type(test) is ast.BoolOp or (type(test) is ast.Compare and len(test.comparators) > 1)
 
 
 # Any other node evaluates its fields in order, and then does something that may run code.
 _EXPANSIONS: dict[type | None, Callable[[_Splitter, Any], _Tasks]] = {
     **dict.fromkeys((ast.Pass, ast.Break, ast.Continue, ast.Global, ast.Nonlocal), lambda self, node: ()),
     **dict.fromkeys((ast.MatchStar, ast.MatchSingleton), lambda self, node: ()),
-    **dict.fromkeys((ast.Expr, ast.Return), lambda self, node: (node.value,)),
     **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), _Splitter._comprehension),
     **dict.fromkeys((ast.BoolOp, ast.Compare), _Splitter._condition),
     **dict.fromkeys((ast.Tuple, ast.List), _Splitter._sequence),
     **dict.fromkeys((ast.Import, ast.ImportFrom), _Splitter._import),
     **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), _Splitter._function),
-    ast.Assign: lambda self, node: (node.value, *node.targets),
+    ast.Return: lambda self, node: (node.value,),
     ast.NamedExpr: lambda self, node: (node.value, node.target),
     ast.Delete: lambda self, node: node.targets,
-    ast.withitem: lambda self, node: (node.context_expr, self.hazard),
-    ast.ExceptHandler: lambda self, node: (node.type, self.hazard) if node.type else (),
+    ast.withitem: lambda self, node: (node.context_expr, _HAZARD),
+    ast.ExceptHandler: lambda self, node: (node.type, _HAZARD) if node.type else (),
     ast.match_case: lambda self, node: (node.pattern,),
     ast.MatchAs: lambda self, node: (node.pattern,),
-    ast.MatchMapping: lambda self, node: (*node.keys, self.hazard, *node.patterns),
+    ast.MatchMapping: lambda self, node: (*node.keys, _HAZARD, *node.patterns),
     ast.AugAssign: _Splitter._augmented_assignment,
     ast.AnnAssign: _Splitter._annotated_assignment,
     ast.IfExp: _Splitter._conditional,

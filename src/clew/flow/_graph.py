@@ -9,9 +9,9 @@ from typing import NoReturn
 
 from clew.collector import collector_paused
 from clew.flow import _steps
-from clew.flow._steps import EXCEPTION, FAULT, Steps, followed_by, lower
+from clew.flow._steps import EXCEPTION, FAULT, Edges, Steps, followed_by, lower
 from clew.flow._syntax import Function, definitions, heading
-from clew.graph import control_dependence, dominators, post_dominators, predecessors, reachable
+from clew.graph import control_dependence, dominators, post_dominators, predecessors
 
 
 class EdgeKind(enum.Flag):
@@ -85,23 +85,18 @@ class Graph:
     """The function, lambda, class or module."""
     entry: Node
     """A function's signature, or else the first node. An empty module has a node for itself."""
-    exit: Set[Node]
-    """The reachable nodes after which the body may end: by running out, by `return` or by an uncaught `raise`."""
-    index: Mapping[ast.AST, Node]
-    """Every node by its syntax, in source order."""
 
     _steps: Steps
     _nodes: list[Node]
     _edges: list[dict[int, int]]
+    _exits: set[int]
     _live: set[int]
 
     def __init__(self, root: ast.AST, steps: Steps) -> None:
         nodes = [Node(self, number, syntax) for syntax, number in steps.numbers.items()]
         edges, exits, live = _project(steps)
-        vars(self).update(ast_node=root, entry=nodes[0], _steps=steps, _nodes=nodes, _edges=edges, _live=live)
-        vars(self).update(
-            exit=self._ordered(exits), index=MappingProxyType(dict(zip(steps.numbers, nodes, strict=True)))
-        )
+        vars(self).update(ast_node=root, entry=nodes[0], _steps=steps, _nodes=nodes)
+        vars(self).update(_edges=edges, _exits=exits, _live=live)
 
     def __setattr__(self, name: str, value: object = None) -> NoReturn:
         raise AttributeError("a Graph cannot be changed")
@@ -110,6 +105,16 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph of {getattr(self.ast_node, 'name', type(self.ast_node).__name__)}: {len(self._nodes)} nodes>"
+
+    @cached_property
+    def exit(self) -> Set[Node]:
+        """The reachable nodes after which the body may end: by running out, by `return` or by an uncaught `raise`."""
+        return self._ordered(self._exits)
+
+    @cached_property
+    def index(self) -> Mapping[ast.AST, Node]:
+        """Every node by its syntax, in source order."""
+        return MappingProxyType(dict(zip(self._steps.numbers, self._nodes, strict=True)))
 
     @cached_property
     def error(self) -> Set[Node]:
@@ -139,12 +144,12 @@ class Graph:
     @cached_property
     def post_dominators(self) -> Mapping[Node, Node | None]:
         """For each reachable node, the first other node on every path from it to an exit."""
-        return self._tree(post_dominators(self._live_targets, [node._number for node in self.exit]))
+        return self._tree(post_dominators(self._live_targets, sorted(self._exits)))
 
     @cached_property
     def control_dependence(self) -> Mapping[Node, Set[Node]]:
         """For each reachable node, the nodes that decide directly whether it runs."""
-        branches = control_dependence(self._live_targets, [node._number for node in self.exit])
+        branches = control_dependence(self._live_targets, sorted(self._exits))
         return MappingProxyType({self._nodes[at]: self._ordered(branches[at]) for at in sorted(self._live)})
 
     def as_dot(self) -> str:
@@ -218,28 +223,35 @@ def checked(tree: ast.AST) -> ast.AST:
 def _project(steps: Steps) -> tuple[list[dict[int, int]], set[int], set[int]]:
     """Return the edges between nodes with their kinds, the exits and the reachable nodes."""
     owners, edges = steps.owners, steps.edges
-    live_steps = reachable(steps.successors(), [0])
-    live = {owners[step] for step in live_steps} - {-1}
-    result: list[dict[int, int]] = [{} for _ in steps.numbers]
+    live_steps = steps.reachable()
+    live = set(map(owners.__getitem__, live_steps))
     ends = {step for step, kind in steps.ends if not kind & EXCEPTION and step in live_steps}
-    exits = {owners[step] for step in ends} - {-1}
+    exits = set(map(owners.__getitem__, ends))
+    result: list[dict[int, int]] = [{} for _ in steps.numbers]
+    has_hidden = owners.count(-1) > 1  # The start is one.
     for step, owner in enumerate(owners):
         # A dead copy of a `finally` block must not give its edges to the live one.
         if owner < 0 or (step not in live_steps and owner in live):
             continue
         kinds = result[owner]
-        pending = list(edges[step])
-        passed = set()
-        for target, kind in pending:
+        for target, kind in _through_hidden(steps, step) if has_hidden else edges[step]:
             if (node := owners[target]) < 0:
                 if target in ends and owner in live:
                     exits.add(owner)
-                if (target, kind) not in passed:
-                    passed.add((target, kind))
-                    pending += [(beyond, followed_by(kind, second)) for beyond, second in edges[target]]
             elif node != owner or target == step:
                 kinds[node] = kinds.get(node, 0) | (kind & ~FAULT | EXCEPTION if kind & FAULT else kind)
-    return result, exits, live
+    return result, exits - {-1}, live - {-1}
+
+
+def _through_hidden(steps: Steps, step: int) -> Edges:
+    """Return a step's edges, and those of the paths from it on which all steps in between belong to no node."""
+    found = list(steps.edges[step])
+    passed = set()
+    for target, kind in found:
+        if steps.owners[target] < 0 and (target, kind) not in passed:
+            passed.add((target, kind))
+            found += [(beyond, followed_by(kind, second)) for beyond, second in steps.edges[target]]
+    return found
 
 
 def _quote(text: str) -> str:

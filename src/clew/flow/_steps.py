@@ -19,6 +19,8 @@ NEXT, TRUE, FALSE, BACK, BREAK, CONTINUE, RETURN, RAISE, EXCEPTION, SWALLOWED = 
 FAULT = 1 << 10
 
 _JUMPS = (BREAK, CONTINUE, RETURN, RAISE, EXCEPTION)
+_OUTSIDE_LOOP = {BREAK: "'break' outside loop", CONTINUE: "'continue' not properly in loop"}
+_OUTSIDE_FUNCTION = {**_OUTSIDE_LOOP, RETURN: "'return' outside function"}
 
 # A `finally` within a `finally` multiplies the copies. Past this many, all ways in share one.
 _MOST_COPIES = 64
@@ -39,7 +41,7 @@ class Role(enum.Enum):
     UNBIND = enum.auto()  # deletes a handler's name
 
 
-_RUN = Role.RUN
+_START, _RUN = Role.START, Role.RUN  # Quicker to load than members.
 
 
 @dataclass(slots=True)
@@ -60,9 +62,15 @@ class Steps:
     spans: dict[ast.stmt, range] = field(default_factory=dict)
     """The nodes within each compound statement. Inner statements come first."""
 
-    def successors(self) -> list[list[int]]:
-        """Return the edges without their kinds."""
-        return [[target for target, _ in edges] for edges in self.edges]
+    def reachable(self) -> set[int]:
+        """Return the steps that a path from the start leads to."""
+        seen, found = {0}, [0]
+        for step in found:
+            for target, _ in self.edges[step]:
+                if target not in seen:
+                    seen.add(target)
+                    found.append(target)
+        return seen
 
 
 def followed_by(first: int, second: int) -> int:
@@ -89,10 +97,7 @@ class Lowering:
         self.protected = False
         """Whether a fault here would lead to some code of this body."""
         self.copies = 1
-        outside_loop = {BREAK: "'break' outside loop", CONTINUE: "'continue' not properly in loop"}
-        self.forbidden = (
-            outside_loop if hasattr(root, "args") else {**outside_loop, RETURN: "'return' outside function"}
-        )
+        self.forbidden = _OUTSIDE_LOOP if hasattr(root, "args") else _OUTSIDE_FUNCTION
 
     def build(self) -> Steps:
         root = self.root
@@ -106,7 +111,7 @@ class Lowering:
         return self.finish(frontier)
 
     def start(self) -> Edges:
-        return [(self.step(Role.START, self.root, None, [], False), NEXT)]
+        return [(self.step(_START, self.root, None, [], False), NEXT)]
 
     def finish(self, frontier: Edges) -> Steps:
         if not self.steps.numbers:

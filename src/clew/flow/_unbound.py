@@ -178,8 +178,9 @@ def _unwritten_until_the_end(body: Body) -> tuple[dict[Variable, int], list[int]
     """Return a bit for each variable, and for each atom those that a path to the body's normal end does not write."""
     flags = {variable: 1 << position for position, variable in enumerate(body.tracked)}
     ends, gen, kill = normal_ends(body, body.successors), [0] * len(body.atoms), [0] * len(body.atoms)
-    for atom in body.atoms:
-        kill[atom.number] = sum({flags[one.variable] for one in atom.writes if one.action is not Action.DELETE})
+    for write in body.writes:
+        if write.action is not Action.DELETE:
+            kill[write.atom.number] |= flags[write.variable]
     for end in ends:
         gen[end] = (1 << len(flags)) - 1 & ~kill[end]
     unwritten = propagate(body.backwards(), body.successors, gen, kill)[1]

@@ -12,6 +12,9 @@ from clew.scopes._scope import Annotations, Kind, Scope
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Stack = list[Any]
+_Assign, _Attribute, _Call, _Constant, _Expr = ast.Assign, ast.Attribute, ast.Call, ast.Constant, ast.Expr
+_keyword, _Load, _Name = ast.keyword, ast.Load, ast.Name
+_WITH_PARAMETERS = (Kind.FUNCTION, Kind.LAMBDA)
 
 _COMPREHENSION_NAMES = {
     ast.ListComp: "<listcomp>",
@@ -40,7 +43,7 @@ def collect(tree: ast.AST, annotations: Annotations) -> list[Scope]:
 
 def _parameters(arguments: ast.arguments) -> list[ast.arg]:
     every = (*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg)
-    return [parameter for parameter in every if parameter]
+    return list(filter(None, every))
 
 
 class _Collector:
@@ -61,27 +64,31 @@ class _Collector:
         return scopes
 
     def _scan(self, scope: Scope, stack: _Stack) -> None:
-        read, bound, pop, push = scope.read, scope.bound, stack.pop, stack.append
+        read, bound = scope.read, scope.bound
         while stack:
-            node = pop()
+            node = stack.pop()
             cls = type(node)
-            # Four classes make up three quarters of all nodes.
-            if cls is ast.Name:
+            # A few classes make up most nodes.
+            while cls is _Attribute or cls is _Expr or cls is _keyword:
+                node = node.value
+                cls = type(node)
+            if cls is _Name:
                 context = type(node.ctx)
-                if context is ast.Load:
+                if context is _Load:
                     read.add(node.id)
                 else:
                     bound.add(node.id)
                     if context is ast.Del:
                         scope.deleted.add(node.id)
-            elif cls is ast.Constant:
+            elif cls is _Constant:
                 pass
-            elif cls is ast.Attribute:
-                push(node.value)
-            elif cls is ast.Call:
-                push(node.func)
+            elif cls is _Call:
+                stack.append(node.func)
                 stack += node.args
                 stack += node.keywords
+            elif cls is _Assign:
+                stack += node.targets
+                stack.append(node.value)
             elif cls in _VISITORS:
                 _VISITORS[cls](self, node, scope, stack)
             else:
@@ -90,33 +97,32 @@ class _Collector:
                     if type(child) is list:
                         stack += child
                     elif child is not None:
-                        push(child)
+                        stack.append(child)
         if "super" in read and scope.kind not in (Kind.MODULE, Kind.CLASS):
             read.add("__class__")
-        if scope._private:
+        if scope._private and "__" in "".join(read) + "".join(bound):
             for names in (read, bound, scope.deleted):
-                if private := [name for name in names if name[:2] == "__"]:
-                    names.difference_update(private)
-                    names.update(map(scope.mangle, private))
+                private = [name for name in names if name[:2] == "__"]
+                names.difference_update(private)
+                names.update(map(scope.mangle, private))
 
     def _open(self, opening: "_Opening", scope: Scope, stack: _Stack) -> None:
-        node = opening.node
+        node: Any = opening.node
         inner = Scope(opening.kind, node, opening.name, scope)
         scope.children.append(inner)
         self.unscanned[inner] = list(opening.contents)
-        if inner.kind is Kind.CLASS:
+        if inner.kind in _WITH_PARAMETERS:
+            names = [parameter.arg for parameter in _parameters(node.args)]
+            inner.bound.update(names)
+            inner.parameters = tuple(map(inner.mangle, names))
+        elif inner.kind is Kind.CLASS:
             inner._private, inner._only_mangled = inner.name.lstrip("_"), None
         elif inner.kind is Kind.ANNOTATIONS:
             of_local = isinstance(node, ast.AnnAssign) and scope.kind is Kind.FUNCTION
             inner.evaluated &= self.annotations is Annotations.LAZY and not of_local
-        elif inner.kind is Kind.TYPE_PARAMETERS:
-            if isinstance(node, ast.ClassDef):
-                inner._private = node.name.lstrip("_")
-                inner._only_mangled = frozenset(parameter.name for parameter in _type_parameters(node))
-        elif isinstance(node, _Function | ast.Lambda):
-            names = [parameter.arg for parameter in _parameters(node.args)]
-            inner.bound.update(names)
-            inner.parameters = tuple(map(inner.mangle, names))
+        elif inner.kind is Kind.TYPE_PARAMETERS and isinstance(node, ast.ClassDef):
+            inner._private = node.name.lstrip("_")
+            inner._only_mangled = frozenset(parameter.name for parameter in _type_parameters(node))
 
     def _generic(self, node: ast.AST, name: str, stack: _Stack) -> _Stack:
         """Return the stack for the parts of a definition that see its type parameters."""
@@ -141,8 +147,8 @@ class _Collector:
         scope.bound.add(node.name)
         stack += (*node.decorator_list, *node.args.defaults, *node.args.kw_defaults)
         stack = self._generic(node, node.name, stack)
-        annotations = (*[parameter.annotation for parameter in _parameters(node.args)], node.returns)
-        self._annotate(node, [annotation for annotation in annotations if annotation], stack)
+        annotations = [parameter.annotation for parameter in _parameters(node.args) if parameter.annotation]
+        self._annotate(node, [*annotations, node.returns] if node.returns else annotations, stack)
         stack.append(_Opening(Kind.FUNCTION, node, node.name, node.body))
 
     def _lambda(self, node: ast.Lambda, scope: Scope, stack: _Stack) -> None:
