@@ -26,7 +26,7 @@ _Closure = _Comprehension | ast.Lambda
 
 def parameters(frame: Frame, node: ast.arguments, defaults: list[Any]) -> ast.arguments:
     """Copy a parameter list, given its lowered defaults."""
-    bare: ast.arguments = frame.copy(rebuild(node, defaults=[], kw_defaults=[]))
+    bare: ast.arguments = frame.copy(rebuild(node, defaults=[], kw_defaults=[]) if defaults else node)
     bare.defaults, bare.kw_defaults = defaults[: len(node.defaults)], defaults[len(node.defaults) :]
     return bare
 
@@ -80,8 +80,9 @@ def _inline(frame: Frame, node: _Comprehension, items: ast.expr, mark: int) -> a
     names = dict.fromkeys(name for clause in node.generators for name in stored_names(clause.target))
     renames = {name: code.temporary() for name in names}
     frame.renames = outer_renames | renames
-    with frame.resolving_in(frame.job.scopes[node]):
-        result = _collect(frame, node, items, mark)
+    outer = frame.variables.enter(frame.job.scopes[node])
+    result = _collect(frame, node, items, mark)
+    frame.variables.leave(outer)
     frame.renames = outer_renames
     code.discard(list(renames.values()), node)
     return result
@@ -176,8 +177,10 @@ def _define(frame: Frame, node: _Closure, mark: int, write: Callable[[Frame], as
     """
     code, scope = frame.code, frame.job.scopes[node]
     name = code.temporary()
-    with frame.enter(scope) as inner, inner.code.region(node):
+    outer, inner = frame.variables.enter(scope), Frame(frame.job, scope, frame)
+    with inner.code.region(node):
         arguments = write(inner)
+    frame.variables.leave(outer)
     body = [*_declare_walruses(frame, scope, node), *inner.declarations(node), *inner.code.block]
     cls = (
         ast.AsyncFunctionDef

@@ -8,7 +8,20 @@ around the whole *region*, a stretch of statements that no exception can leave w
 import ast
 from collections.abc import Callable, Iterator
 
-from clew.anf._nodes import DEL, LOAD, STORE, attribute, call, constant, filled, load, make, variable
+from clew.anf._nodes import (
+    STORE,
+    assignment,
+    attribute,
+    call,
+    constant,
+    deletion,
+    filled,
+    load,
+    loading,
+    make,
+    variable,
+    variables,
+)
 from clew.anf._room import FLAT_INDENT
 
 Block = list[ast.stmt]
@@ -36,7 +49,7 @@ class Code:
         self.block.append(statement)
 
     def assign(self, name: str, value: ast.expr) -> None:
-        self.block.append(make(ast.Assign, value, targets=[variable(name, value, STORE)], value=value))
+        self.block.append(assignment([variable(name, value, STORE)], value))
 
     def assign_to(self, target: ast.expr, value: ast.expr) -> None:
         self.block.append(make(ast.Assign, target, targets=[target], value=value))
@@ -67,12 +80,14 @@ class Code:
     def save(self, value: ast.expr, mark: int) -> ast.Name:
         """Name `value`, which consumes the temporaries above `mark`."""
         name, live = self.temporary(), self.live
-        self.block.append(make(ast.Assign, value, targets=[variable(name, value, STORE)], value=value))
+        target = variable(name, value, STORE)
+        self.block.append(assignment([target], value))
         if len(live) > mark:
-            self.delete(live[mark:], value)
+            if self._cleanup:
+                self.block.append(deletion(live[mark:], target))
             del live[mark:]
         live.append(name)
-        return variable(name, value, LOAD)
+        return loading(target)
 
     def drop_on_error(self, names: list[str]) -> None:
         """Have the region's handler delete some of the program's own variables too."""
@@ -88,13 +103,15 @@ class Code:
         return names
 
     def release(self, mark: int, at: ast.AST) -> None:
-        if len(self.live) > mark:
-            self.delete(self.take(mark), at)
+        if names := self.live[mark:]:
+            del self.live[mark:]
+            if self._cleanup:
+                self.block.append(deletion(names, at))
 
     def delete(self, names: list[str], at: ast.AST) -> None:
         """Delete temporaries that are certainly bound."""
         if names and self._cleanup:
-            self.block.append(make(ast.Delete, at, targets=[variable(name, at, DEL) for name in names]))
+            self.block.append(deletion(names, at))
 
     def discard(self, names: list[str], at: ast.AST) -> None:
         """Delete temporaries that may be unbound."""
@@ -103,11 +120,11 @@ class Code:
 
     def leave_with(self, statement: ast.Return, mark: int) -> None:
         """Emit a `return` that consumes the temporaries above `mark`. A traceback may keep the frame alive."""
-        with self.nested() as final:
-            self.release(mark, statement)
-        self.emit(
-            make(ast.Try, statement, body=[statement], handlers=[], orelse=[], finalbody=final) if final else statement
-        )
+        if (names := self.take(mark)) and self._cleanup:
+            final = [deletion(names, statement)]
+            self.emit(make(ast.Try, statement, body=[statement], handlers=[], orelse=[], finalbody=final))
+        else:
+            self.emit(statement)
 
     # Structure
 
@@ -131,14 +148,18 @@ class Code:
     ) -> None:
         """Emit an `if` whose test consumes the temporaries above `mark`."""
         consumed = self.take(mark)
-        arms = []
-        for arm, indent in ((then, 1), (otherwise, 0 if is_elif and not consumed else 1)):
-            with self.nested(indent=indent) as block:
-                self.delete(consumed, test)
-                if arm:
-                    arm()
-            arms.append(block)
-        self.emit(make(ast.If, at or test, test=test, body=filled(arms[0], test), orelse=arms[1]))
+        body = self._arm(then, consumed, test, 1)
+        orelse = self._arm(otherwise, consumed, test, 0 if is_elif and not consumed else 1)
+        self.emit(make(ast.If, at or test, test=test, body=filled(body, test), orelse=orelse))
+
+    def _arm(self, arm: Arm, consumed: list[str], at: ast.AST, indent: int) -> Block:
+        block: Block = [deletion(consumed, at)] if consumed and self._cleanup else []
+        if arm:
+            outer = self.block, self._guard, self.indent
+            self.block, self._guard, self.indent = block, None, self.indent + indent
+            arm()
+            self.block, self._guard, self.indent = outer
+        return block
 
     def branch(self, test: ast.expr, mark: int, then: Arm, otherwise: Arm = None) -> None:
         """Like `fork`, for the parts of an expression. These can nest without limit, so deep ones are laid out flat."""
@@ -218,7 +239,5 @@ class _Region(_Nested):
 
 
 def _discarding(names: list[str], at: ast.AST) -> Block:
-    return [
-        make(ast.Assign, at, targets=[variable(name, at, STORE) for name in names], value=constant(None, at)),
-        make(ast.Delete, at, targets=[variable(name, at, DEL) for name in names]),
-    ]
+    deleting = deletion(names, at)
+    return [assignment(variables(names, deleting.targets[0], STORE), constant(None, at)), deleting]

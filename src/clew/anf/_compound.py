@@ -15,7 +15,7 @@ from clew.anf._nodes import constant, load, make, rebuild, repeat
 from clew.anf._plan import Reason
 from clew.anf._room import FLAT_INDENT, chain
 from clew.anf._simple import plan_test
-from clew.anf._suites import end_path, has_room_for, region, suite
+from clew.anf._suites import end_path, region, suite
 from clew.anf._targets import fill, iterable, loop, split_target, stand_in
 from clew.anf._variables import Variable, name_bound_by
 
@@ -103,7 +103,7 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> None:
 
 def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> None:
     code, plan = frame.code, frame.plan
-    obstacle = None if has_room_for(frame, node, code.blocks + len(node.items), code.indent) else Reason.NO_ROOM
+    obstacle = None if frame.job.heights.fit([node], code.blocks + len(node.items), code.indent) else Reason.NO_ROOM
     changes = False
     for item in node.items:
         flags = plan.edge(node, "items", item.context_expr) | plan.target(item.optional_vars)

@@ -33,12 +33,12 @@ def moved_condition(frame: Frame, node: ast.expr) -> ast.expr:
 
 
 def _branches(node: ast.expr) -> bool:
-    return isinstance(node, ast.BoolOp | ast.IfExp) or (isinstance(node, ast.Compare) and len(node.ops) > 1)
+    return type(node) is ast.BoolOp or type(node) is ast.IfExp or (type(node) is ast.Compare and len(node.ops) > 1)
 
 
 def _without_nots(node: ast.expr) -> tuple[ast.expr, bool]:
     negated = False
-    while isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+    while type(node) is ast.UnaryOp and type(node.op) is ast.Not:
         node, negated = node.operand, not negated
     return node, negated
 

@@ -110,7 +110,7 @@ def _are_node_classes(classes: object) -> bool:
 def fresh_names(namer: Callable[[], str] | None, taken: Set[str]) -> Iterator[str]:
     """Return an endless supply of names for temporaries, none of them in `taken`."""
     if namer is None:
-        names: Iterator[str] = map("tmp_{}".format, itertools.count(1001))
+        names: Iterator[str] = (f"tmp_{number}" for number in itertools.count(1001))
     elif callable(namer):
         names = _checked(namer)
     else:

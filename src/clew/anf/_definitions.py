@@ -12,15 +12,17 @@ from clew.anf._suites import region
 from clew.scopes import Kind
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_CLASS, _FUNCTION = Kind.CLASS, Kind.FUNCTION  # Quicker to load than members.
 
 
 def _function(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     arguments, count = node.args, len(node.decorator_list)
     header = [*node.decorator_list, *arguments.defaults, *arguments.kw_defaults]
-    frame.admit(_plan_decorators(frame, node) | frame.plan.defaults(arguments), header)
+    if header:
+        frame.admit(_plan_decorators(frame, node) | frame.plan.defaults(arguments), header)
+        header = frame.operands(header)
     every = (*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg)
-    report_calls(frame, [*(each.annotation for each in every if each), node.returns], Reason.ANNOTATION)
-    header = frame.operands(header)
+    report_calls(frame, [each.annotation for each in every if each] + [node.returns], Reason.ANNOTATION)
     signature = parameters(frame, arguments, header[count:])
     _define(frame, node, decorator_list=header[:count], args=signature, returns=frame.copy(node.returns))
 
@@ -45,28 +47,34 @@ def _plan_decorators(frame: Frame, node: _Definition) -> int:
 
 
 def _define(frame: Frame, node: _Definition, **header: object) -> None:
-    report_calls(frame, type_parameter_values(node), Reason.TYPE_SCOPE)
     if hasattr(node, "type_params"):
+        report_calls(frame, type_parameter_values(node), Reason.TYPE_SCOPE)
         header["type_params"] = frame.copy(node.type_params)
     if not node.decorator_list and not isinstance(node, ast.ClassDef):
         frame.variables.bind(node.name)  # Before its body can run.
-    with frame.enter(frame.job.scopes[node]) as inner:
-        frame.code.emit(rebuild(node, body=body(inner, node.body), **header))
+    scope = frame.job.scopes[node]
+    outer = frame.variables.enter(scope)
+    frame.code.emit(rebuild(node, body=body(Frame(frame.job, scope, frame), node.body), **header))
+    frame.variables.leave(outer)
     frame.code.release(0, node)
     frame.variables.bind(node.name)
 
 
 def body(frame: Frame, statements: Block) -> Block:
     """Convert all statements of a scope."""
-    match statements:
-        case [ast.Expr(ast.Constant(str())) as docstring, *statements]:
-            result = [frame.copy(docstring)]
-        case _:
-            result = []
-    region(frame, statements, one_each=frame.scope.kind is not Kind.FUNCTION)
-    if frame.scope.kind is Kind.CLASS and frame.code.temporaries:
+    result, kind = [], frame.scope.kind
+    if statements and _is_docstring(statements[0]):
+        result, statements = [frame.copy(statements[0])], statements[1:]
+    region(frame, statements, one_each=kind is not _FUNCTION)
+    if kind is _CLASS and frame.code.temporaries:
         result.append(_lodge_outside(frame))
-    return result + frame.declarations(frame.scope.node) + frame.code.block
+    if frame.declared:
+        result += frame.declarations(frame.scope.node)
+    return result + frame.code.block
+
+
+def _is_docstring(node: ast.stmt) -> bool:
+    return type(node) is ast.Expr and type(node.value) is ast.Constant and isinstance(node.value.value, str)
 
 
 def _lodge_outside(frame: Frame) -> ast.stmt:

@@ -7,7 +7,6 @@ the earlier ones are *fixed*: evaluated now, into temporaries.
 
 import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,6 +31,7 @@ from clew.anf._variables import Variables
 from clew.scopes import Kind, Scope, Scopes
 
 _SYNTHETIC = (Kind.LAMBDA, Kind.COMPREHENSION)
+_GROUPS = {ast.Starred, ast.keyword, ast.Slice, ast.Tuple}
 Rule = Callable[["Frame", Any], Any]
 
 
@@ -68,7 +68,7 @@ class Frame:
             self.plan: Plan = outer.plan
             self.renames: dict[str, str] = outer.renames
         else:
-            is_global = not outer or (scope.kind is Kind.CLASS and outer.plan.is_global)
+            is_global = not outer or (outer.plan.is_global and scope.kind is Kind.CLASS)
             self.plan = Plan(job.wanted, job.is_default, job.variables, job.left, is_global)
             self.renames = {}  # The temporaries that stand for the variables of inlined comprehensions.
         self.flags = self.plan.flags
@@ -78,23 +78,6 @@ class Frame:
         """Whether the current statement is in a region."""
         self.declared: dict[str, None] = {}
         """Names that have to be local to this function although only nested scopes bind them."""
-
-    @contextmanager
-    def enter(self, scope: Scope) -> Iterator["Frame"]:
-        """Convert the body of a nested scope."""
-        with self.resolving_in(scope):
-            yield Frame(self.job, scope, self)
-
-    @contextmanager
-    def resolving_in(self, scope: Scope) -> Iterator[None]:
-        variables = self.variables
-        outer, mark = variables.scope, variables.mark()
-        variables.scope = scope
-        for parameter in scope.parameters:
-            variables.bind(parameter)
-        yield
-        variables.rollback(mark)
-        variables.scope = outer
 
     def declarations(self, at: ast.AST) -> list[ast.stmt]:
         """Return statements that make the `declared` names local, and do nothing."""
@@ -154,23 +137,25 @@ class Frame:
     def fixed(self, node: Any, later: int = 0) -> Any:
         """Lower a node to something whose evaluation has no effect, and can wait for code with the flags `later`."""
         cls, mark = type(node), len(self.code.live)
-        if node is None:
-            return None
-        if cls is ast.Starred:
+        if cls in _GROUPS and (cls is not ast.Tuple or has_slice(node)):
+            return self._fixed_group(node, later, mark)
+        residue = self.value(node)
+        return residue if node is None or self.can_wait(residue, later) else self.code.save(residue, mark)
+
+    def _fixed_group(self, node: ast.Starred | ast.keyword | ast.Slice | ast.Tuple, later: int, mark: int) -> Any:
+        """Fix what is no value itself, and so cannot be named."""
+        if isinstance(node, ast.Starred):
             items = make(ast.Tuple, node, elts=[starred(self.atom(self.value(node.value), mark))], ctx=LOAD)
             return starred(self.code.save(items, mark))
-        if cls is ast.keyword:
+        if isinstance(node, ast.keyword):
             if node.arg:
                 return rebuild(node, value=self.fixed(node.value, later))
             mapping = make(ast.Dict, node, keys=[None], values=[self.atom(self.value(node.value), mark)])
             return rebuild(node, value=self.code.save(mapping, mark))
-        if cls is ast.Slice:
+        if isinstance(node, ast.Slice):
             lower, upper, step = self.all_fixed([node.lower, node.upper, node.step], later)
             return rebuild(node, lower=lower, upper=upper, step=step)
-        if cls is ast.Tuple and has_slice(node):
-            return rebuild(node, elts=self.all_fixed(node.elts, later))
-        residue = self.value(node)
-        return residue if self.can_wait(residue, later) else self.code.save(residue, mark)
+        return rebuild(node, elts=self.all_fixed(node.elts, later))
 
     def atom(self, residue: ast.expr, mark: int) -> ast.expr:
         """Ready a residue for a place that the configuration was not asked about, and could object to next time."""
@@ -196,9 +181,10 @@ class Frame:
         """Lower nodes that are evaluated in order, and then wait for code with the flags `later`."""
         flags, emitting = self.flags, self.emitting
         waits = []
-        for node in reversed(nodes):
+        for node in nodes[::-1]:
             waits.append(later)
-            if own := flags.get(node):
+            if node in flags:
+                own = flags[node]
                 later |= own if own & MOVES else own & ~EMITS
         lowered = []
         for node in nodes:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _new: Any = ast.AST.__new__
-_AST, _Name = ast.AST, ast.Name
+_Assign, _Delete, _Name = ast.Assign, ast.Delete, ast.Name
 
 LOAD, STORE, DEL = ast.Load(), ast.Store(), ast.Del()
 
@@ -19,13 +19,15 @@ _NOWHERE = {"lineno": 1, "col_offset": 0, "end_lineno": None, "end_col_offset": 
 _SHARED = {"id", "attr", "arg", "ctx", "op", "kind", "conversion", "str", "type_comment"}
 
 
-class _CopiedFields(dict[type[ast.AST], tuple[str, ...]]):
-    def __missing__(self, cls: type[ast.AST]) -> tuple[str, ...]:
-        fields = self[cls] = () if cls is ast.Constant else tuple(f for f in cls._fields if f not in _SHARED)
-        return fields
+class _CopiedFields(dict[type, tuple[str, ...] | None]):
+    """The fields that may hold children, for each class of node. Any other class has None."""
+
+    def __missing__(self, cls: type) -> tuple[str, ...] | None:
+        self[cls] = tuple(name for name in cls._fields if name not in _SHARED) if issubclass(cls, ast.AST) else None
+        return self[cls]
 
 
-_COPIED_FIELDS = _CopiedFields()
+_COPIED_FIELDS = _CopiedFields({ast.Constant: ()})
 
 
 def make(cls: type[_Node], at: ast.AST, /, **fields: Any) -> _Node:
@@ -56,17 +58,22 @@ def repeat(atom: _Node, at: ast.AST) -> _Node:
 def copy(node: Any, renames: Mapping[str, str] | None = None) -> Any:
     """Copy a node or a list of nodes in depth, renaming variables on the way."""
     cls = type(node)
-    if cls is list:
-        return [copy(item, renames) for item in node]
-    if not isinstance(node, _AST):
-        return node
-    new = _new(cls)
-    fields = new.__dict__ = node.__dict__.copy()
     if cls is _Name:
+        new = _new(cls)
+        fields = new.__dict__ = node.__dict__.copy()
         if renames:
             fields["id"] = renames.get(fields["id"], fields["id"])
         return new
-    for field in _COPIED_FIELDS[cls]:
+    if cls is list:
+        items = []
+        for item in node:
+            items.append(copy(item, renames))
+        return items
+    if (children := _COPIED_FIELDS[cls]) is None:
+        return node
+    new = _new(cls)
+    fields = new.__dict__ = node.__dict__.copy()
+    for field in children:
         if child := fields.get(field):
             fields[field] = copy(child, renames)
         elif type(child) is list:
@@ -74,8 +81,10 @@ def copy(node: Any, renames: Mapping[str, str] | None = None) -> Any:
     return new
 
 
+# Most new nodes are names, assignments and deletions. A display or a copy is the quickest way to their fields.
+
+
 def variable(identifier: str, at: ast.AST, context: ast.expr_context) -> ast.Name:
-    """Build a name. Half of all new nodes are these, and a display is the quickest way to their fields."""
     position = at.__dict__
     node: ast.Name = _new(_Name)
     try:
@@ -89,6 +98,43 @@ def variable(identifier: str, at: ast.AST, context: ast.expr_context) -> ast.Nam
         }
     except KeyError:
         return make(_Name, at, id=identifier, ctx=context)
+    return node
+
+
+def variables(identifiers: list[str], like: ast.expr, context: ast.expr_context) -> list[Any]:
+    """Build names at the position of `like`, which is another."""
+    model, nodes = like.__dict__, []
+    for identifier in identifiers:
+        node = _new(_Name)
+        fields = node.__dict__ = model.copy()
+        fields["id"], fields["ctx"] = identifier, context
+        nodes.append(node)
+    return nodes
+
+
+def loading(target: ast.Name) -> ast.Name:
+    """Build the name that reads what `target` stores."""
+    node: ast.Name = _new(_Name)
+    fields = node.__dict__ = target.__dict__.copy()
+    fields["ctx"] = LOAD
+    return node
+
+
+def assignment(targets: list[Any], value: ast.expr) -> ast.Assign:
+    """Build an assignment to new names, at their position."""
+    node: ast.Assign = _new(_Assign)
+    fields = node.__dict__ = targets[0].__dict__.copy()
+    del fields["id"], fields["ctx"]
+    fields["targets"], fields["value"] = targets, value
+    return node
+
+
+def deletion(identifiers: list[str], at: ast.AST) -> ast.Delete:
+    first = variable(identifiers[0], at, DEL)
+    node: ast.Delete = _new(_Delete)
+    fields = node.__dict__ = first.__dict__.copy()
+    del fields["id"], fields["ctx"]
+    fields["targets"] = [first, *variables(identifiers[1:], first, DEL)] if len(identifiers) > 1 else [first]
     return node
 
 

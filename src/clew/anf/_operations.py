@@ -13,18 +13,22 @@ from clew.anf._strings import formatted_by_compiler
 _Pair = tuple[ast.expr | None, ast.expr]
 
 
-def _in_order(*fields: str) -> Rule:
-    """Return the rule for a node whose operands are `fields`."""
-
-    def rule(frame: Frame, node: ast.AST) -> ast.AST:
-        operands = frame.operands([getattr(node, field, None) for field in fields])
-        return rebuild(node, **dict(zip(fields, operands, strict=True)))
-
-    return rule
-
-
 def _wrapper(frame: Frame, node: Any) -> Any:
     return rebuild(node, value=frame.value(node.value))
+
+
+def _unary(frame: Frame, node: ast.UnaryOp) -> ast.expr:
+    return rebuild(node, operand=frame.value(node.operand))
+
+
+def _subscript(frame: Frame, node: ast.Subscript) -> ast.expr:
+    owner, index = frame.operands([node.value, node.slice])
+    return rebuild(node, value=owner, slice=index)
+
+
+def _slice(frame: Frame, node: ast.Slice) -> ast.expr:
+    lower, upper, step = frame.operands([node.lower, node.upper, node.step])
+    return rebuild(node, lower=lower, upper=upper, step=step)
 
 
 def _sequence(frame: Frame, node: ast.List | ast.Tuple) -> ast.expr:
@@ -42,8 +46,8 @@ def _call(frame: Frame, node: ast.Call) -> ast.expr:
     if len(node.args) == 1 and type(only := node.args[0]) is ast.Starred:  # Alone, it is expanded by the call itself.
         function, items, *keywords = frame.operands([node.func, only.value, *node.keywords])
         return rebuild(node, func=function, args=[rebuild(only, value=items)], keywords=keywords)
-    function, *arguments = frame.operands([node.func, *node.args, *node.keywords])
-    return rebuild(node, func=function, args=arguments[: len(node.args)], keywords=arguments[len(node.args) :])
+    operands, end = frame.operands([node.func, *node.args, *node.keywords]), 1 + len(node.args)
+    return rebuild(node, func=operands[0], args=operands[1:end], keywords=operands[end:])
 
 
 def _walrus(frame: Frame, node: ast.NamedExpr) -> ast.expr:
@@ -150,9 +154,9 @@ def add_to_list(frame: Frame, name: str, item: ast.expr) -> None:
 
 RULES: dict[type | None, Rule] = {
     **dict.fromkeys((ast.Attribute, ast.Starred, ast.keyword, ast.Await, ast.Yield, ast.YieldFrom), _wrapper),
-    ast.UnaryOp: _in_order("operand"),
-    ast.Subscript: _in_order("value", "slice"),
-    ast.Slice: _in_order("lower", "upper", "step"),
+    ast.UnaryOp: _unary,
+    ast.Subscript: _subscript,
+    ast.Slice: _slice,
     ast.BinOp: _binary,
     ast.Call: _call,
     ast.NamedExpr: _walrus,

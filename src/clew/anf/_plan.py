@@ -98,8 +98,8 @@ class Plan:
 
     def target(self, node: Any) -> int:
         """Plan what is assigned to or deleted."""
-        if not isinstance(node, _UNPACKING):
-            return self.inside(node)
+        if type(node) not in _UNPACKING:
+            return 0 if type(node) is ast.Name else self.inside(node)
         flags = 0
         for element in [node.value] if isinstance(node, ast.Starred) else node.elts:
             flags |= self.target(element)
@@ -110,7 +110,8 @@ class Plan:
         """Plan the arguments of a call, or the bases and keywords of a class."""
         flags = 0
         for argument in getattr(node, field):
-            flags |= self.edge(node, field, argument)
+            if type(argument) is not ast.Name:
+                flags |= self.edge(node, field, argument)
         if not node.keywords:
             return flags
         movable = _movable_keywords(node.keywords)
@@ -144,7 +145,8 @@ class Plan:
         return flags
 
     def _attribute(self, node: ast.Attribute) -> int:
-        return self.edge(node, "value", node.value) | (REFLECTS if node.attr in ("f_locals", "f_globals") else 0)
+        flags = 0 if type(node.value) is ast.Name else self.edge(node, "value", node.value)
+        return flags | REFLECTS if node.attr in {"f_locals", "f_globals"} else flags
 
     def _subscript(self, node: ast.Subscript) -> int:
         flags = self.edge(node, "value", node.value) | self.edge(node, "slice", node.slice)
@@ -154,7 +156,16 @@ class Plan:
         flags = self.edge(node, "func", node.func) | self.arguments(node, "args")
         if self._variables.reflection.sees_temporaries(node, self.is_global):
             return flags | REFLECTS
-        return flags | (SUPER if not node.args and getattr(node.func, "id", None) == "super" else 0)
+        return flags | SUPER if not node.args and type(node.func) is ast.Name and node.func.id == "super" else flags
+
+    def _binary(self, node: ast.BinOp) -> int:
+        return self.edge(node, "left", node.left) | self.edge(node, "right", node.right)
+
+    def _comparison(self, node: ast.Compare) -> int:
+        flags = self.edge(node, "left", node.left)
+        for operand in node.comparators:
+            flags |= self.edge(node, "comparators", operand)
+        return flags
 
     def _walrus(self, node: ast.NamedExpr) -> int:
         self.assigned.add(node.target.id)
@@ -224,12 +235,9 @@ def needs_function(comprehension: Scope, inner: int) -> bool:
 
 def _only_evaluates(node: ast.expr) -> bool:
     """Tell whether the rule for a node emits nothing of its own, whatever its operands do."""
-    match node:
-        case ast.Call() | ast.Attribute() | ast.Subscript() | ast.List() | ast.Tuple() | ast.UnaryOp():
-            return True
-        case ast.BinOp(left=ast.Constant(str()), op=ast.Mod()):
-            return False
-    return isinstance(node, ast.BinOp) or (isinstance(node, ast.Compare) and len(node.ops) == 1)
+    if type(node) is ast.BinOp:
+        return not (type(node.op) is ast.Mod and type(node.left) is ast.Constant and isinstance(node.left.value, str))
+    return len(node.ops) == 1 if type(node) is ast.Compare else type(node) in _ONLY_EVALUATE
 
 
 def _closure_flag(inner: int) -> int:
@@ -269,7 +277,8 @@ def _movable_keywords(keywords: list[ast.keyword]) -> int:
 
 # The configuration sees through these: it is asked about what they hold, as if that stood in their place.
 _NOT_VALUES = {ast.Starred, ast.keyword, ast.Slice}
-_UNPACKING = (ast.Tuple, ast.List, ast.Starred)
+_ONLY_EVALUATE = {ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.Tuple, ast.UnaryOp}
+_UNPACKING = {ast.Tuple, ast.List, ast.Starred}
 _NOT_OPERANDS = {"ctx", "op", "ops", "arg"}
 _OWN_FLAGS = {
     ast.Await: SUSPENDS,
@@ -282,6 +291,8 @@ _PLANNERS: dict[type | None, Callable[[Plan, Any], int]] = {
     ast.Attribute: Plan._attribute,
     ast.Subscript: Plan._subscript,
     ast.Call: Plan._call,
+    ast.BinOp: Plan._binary,
+    ast.Compare: Plan._comparison,
     ast.NamedExpr: Plan._walrus,
     ast.Set: Plan._set,
     ast.JoinedStr: Plan._string,

@@ -8,6 +8,7 @@ from clew.scopes import Kind, Scope, Scopes
 _BUILTINS = ("dir", "eval", "exec", "globals", "locals", "vars")
 _MODULES = ("__main__", "builtins", "__builtins__")  # Whose attributes may be this module's globals.
 _BODIES = (Kind.MODULE, Kind.CLASS, Kind.FUNCTION)
+_DEFINITIONS = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef}
 _KEYED_METHODS = {"get", "pop", "setdefault", "update"}
 
 
@@ -41,6 +42,8 @@ class Reflection:
     def sees_temporaries(self, node: ast.Call, which_are_global: bool) -> bool:
         """Tell whether a call can list the namespace of the code that makes it."""
         match self._builtin_called(node):
+            case None:
+                return False
             case "dir" | "locals" | "vars":
                 return not node.args
             case "eval" | "exec":
@@ -83,12 +86,13 @@ def own_edges(scope: Scope) -> Iterator[tuple[ast.AST, ast.AST]]:
     stack = [scope.node]
     while stack:
         parent = stack.pop()
-        is_definition = isinstance(parent, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-        skips_body = is_definition and parent is not scope.node
-        for child in ast.iter_child_nodes(parent):
-            if not (skips_body and isinstance(child, ast.stmt)):
-                yield parent, child
-                stack.append(child)
+        skipped = "body" if type(parent) in _DEFINITIONS and parent is not scope.node else "ctx"
+        for field in parent._fields:
+            if field != skipped and (value := getattr(parent, field, None)):
+                for child in value if type(value) is list else (value,):
+                    if isinstance(child, ast.AST):
+                        yield parent, child
+                        stack.append(child)
 
 
 def _is_suspect(scope: Scope) -> bool:

@@ -36,8 +36,10 @@ def plan_test(frame: Frame, node: ast.Assert | ast.While) -> int:
 
 def _finish(frame: Frame, statement: ast.stmt) -> None:
     """Emit a statement that consumes all temporaries. None is on the stack between statements."""
-    frame.code.emit(statement)
-    frame.code.release(0, statement)
+    code = frame.code
+    code.block.append(statement)
+    if code.live:
+        code.release(0, statement)
 
 
 def _expression(frame: Frame, node: ast.Expr) -> None:

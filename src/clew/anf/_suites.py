@@ -1,11 +1,11 @@
 """Sequences of statements, and their division into regions (see `_code`)."""
 
 import ast
-from itertools import groupby
+from collections.abc import Iterable
+from itertools import groupby, islice
 
 from clew.anf._code import Block
 from clew.anf._lowering import Frame
-from clew.anf._room import FLAT_INDENT, MAX_BLOCKS, MAX_INDENT
 from clew.anf._variables import Variable
 
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
@@ -13,9 +13,8 @@ _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 def suite(frame: Frame, statements: Block) -> None:
     """Convert statements from which an exception goes wherever it would from the statement around them."""
-    if frame.has_room:
-        for statement in statements:
-            _statement(frame, statement)
+    if frame.has_room or not statements:
+        _convert(frame, statements)
     else:
         region(frame, statements)
 
@@ -23,28 +22,25 @@ def suite(frame: Frame, statements: Block) -> None:
 def region(frame: Frame, statements: Block, *, one_each: bool = False) -> None:
     """Convert statements from which an exception reaches code that could notice their temporaries."""
     code, had_room = frame.code, frame.has_room
-    blocks, indent = code.blocks, code.indent
-
-    def key(statement: ast.stmt) -> object:
-        return has_room_for(frame, statement, blocks, indent) and (statement if one_each else True)
-
-    for has_room, group in groupby(frame.variables.in_order(statements), key):
-        frame.has_room = bool(has_room)
+    pending = iter(frame.variables.in_order(statements))
+    for has_room, group in _groups(frame, statements, one_each):
+        frame.has_room = has_room
         if has_room:
-            with code.region(first := next(group)):
-                _statement(frame, first)
-                for statement in group:
-                    _statement(frame, statement)
+            with code.region(group[0]):
+                _convert(frame, islice(pending, len(group)))
         else:
-            for statement in group:
-                _statement(frame, statement)
+            _convert(frame, islice(pending, len(group)))
     frame.has_room = had_room
 
 
-def has_room_for(frame: Frame, statement: ast.stmt, blocks: int, indent: int) -> bool:
-    """Tell whether a statement at this depth fits in a region's `try`, with another around a `return`."""
-    own_blocks, own_indent = frame.job.heights.of(statement)
-    return blocks + own_blocks + 2 <= MAX_BLOCKS and max(indent, FLAT_INDENT) + own_indent < MAX_INDENT
+def _groups(frame: Frame, statements: Block, one_each: bool) -> list[tuple[bool, Block]]:
+    """Divide statements into regions, and runs that have no room for one."""
+    fit, blocks, indent = frame.job.heights.fit, frame.code.blocks, frame.code.indent
+    if statements and fit(statements, blocks, indent):
+        return [(True, [statement]) for statement in statements] if one_each else [(True, statements)]
+    if one_each:
+        return [(fit([statement], blocks, indent), [statement]) for statement in statements]
+    return [(fits, list(run)) for fits, run in groupby(statements, lambda one: fit([one], blocks, indent))]
 
 
 def end_path(frame: Frame, statements: Block, paths: list[list[Variable]], mark: int) -> bool:
@@ -56,11 +52,17 @@ def end_path(frame: Frame, statements: Block, paths: list[list[Variable]], mark:
     return True
 
 
-def _statement(frame: Frame, statement: ast.stmt) -> None:
+def _convert(frame: Frame, statements: Iterable[ast.stmt]) -> None:
     job = frame.job
-    if statement is not job.only:
-        job.rules[type(statement)](frame, statement)
-        return
+    for statement in statements:
+        if statement is job.only:
+            _convert_chosen(frame, statement)
+        else:
+            job.rules[type(statement)](frame, statement)
+
+
+def _convert_chosen(frame: Frame, statement: ast.stmt) -> None:
+    job = frame.job
     job.only = None
     job.left.clear()
     with frame.code.nested(indent=0) as block:

@@ -18,6 +18,7 @@ Variable = tuple[Scope, str]
 
 _ALWAYS_BOUND = frozenset(vars(builtins)) - {"_"} | {"__file__"}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_LITERAL_OR_ABSENT = {ast.Constant, type(None)}
 _MODULE, _CLASS, _TYPE_PARAMETERS = Kind.MODULE, Kind.CLASS, Kind.TYPE_PARAMETERS  # Quicker to load than members.
 
 
@@ -41,7 +42,7 @@ class Variables:
 
     def is_stable(self, identifier: str, running: Scope, across_suspension: bool) -> bool:
         """Tell whether reading a name can wait while the frame of `running` evaluates other things."""
-        name = self.scope.mangle(identifier)
+        name = self.scope.mangle(identifier) if identifier[0] == "_" else identifier
         owner = self.scope.owner(name)
         if name in owner.written_inside or not self.is_bound(owner, name):
             return False
@@ -62,7 +63,7 @@ class Variables:
         return owner.kind is _MODULE and (name in _ALWAYS_BOUND or self._globals_are_outside)
 
     def bind(self, identifier: str) -> None:
-        name = self.scope.mangle(identifier)
+        name = self.scope.mangle(identifier) if identifier[0] == "_" else identifier
         owner = self.scope.owner(name)
         if name in owner.deleted:
             self._bound_for_now.add((owner, name))
@@ -70,8 +71,23 @@ class Variables:
             self._bound[owner, name] = None
 
     def bind_target(self, target: ast.expr) -> None:
-        for name in stored_names(target):
-            self.bind(name)
+        if type(target) is ast.Name:
+            self.bind(target.id)
+        elif type(target) is not ast.Attribute:
+            for name in stored_names(target):
+                self.bind(name)
+
+    def enter(self, scope: Scope) -> tuple[Scope, int]:
+        """Begin the code of a nested scope. Return what `leave` needs."""
+        outer = self.scope, len(self._bound)
+        self.scope = scope
+        for parameter in scope.parameters:
+            self.bind(parameter)
+        return outer
+
+    def leave(self, outer: tuple[Scope, int]) -> None:
+        self.scope, mark = outer
+        self.rollback(mark)
 
     def forget_deleted(self) -> None:
         """Allow for a `del` here, or on some path that leads here."""
@@ -83,15 +99,21 @@ class Variables:
     def rollback(self, mark: int) -> list[Variable]:
         """Forget what was bound since `mark`, and return it."""
         self._bound_for_now.clear()
-        return [self._bound.popitem()[0] for _ in range(len(self._bound) - mark)]
+        forgotten = []
+        while len(self._bound) > mark:
+            forgotten.append(self._bound.popitem()[0])
+        return forgotten
 
     def join(self, paths: list[list[Variable]]) -> None:
         """Continue after alternative paths, given what each one bound."""
-        if paths:
+        if paths and all(paths):
             self._bound.update(dict.fromkeys(set(paths[0]).intersection(*paths[1:])))
 
-    def in_order(self, statements: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
-        """Yield `statements`, binding each run of plain definitions at once: none is called before all are made."""
+    def in_order(self, statements: list[ast.stmt]) -> Iterable[ast.stmt]:
+        """Give `statements`, binding each run of plain definitions at once: none is called before all are made."""
+        return self._by_runs(statements) if self.scope.children else statements
+
+    def _by_runs(self, statements: list[ast.stmt]) -> Iterator[ast.stmt]:
         for inert, group in groupby(statements, _is_inert):
             run = list(group)
             for statement in run if inert else ():
@@ -150,6 +172,6 @@ def _is_inert(node: ast.stmt) -> bool:
     if not isinstance(node, _DEFINITIONS):
         return type(node) is ast.Expr and type(node.value) is ast.Constant
     if not isinstance(node, ast.ClassDef):
-        defaults = (*node.args.defaults, *node.args.kw_defaults)
-        return not node.decorator_list and all(isinstance(default, ast.Constant | None) for default in defaults)
+        defaults = node.args.defaults + node.args.kw_defaults
+        return not node.decorator_list and _LITERAL_OR_ABSENT.issuperset(map(type, defaults))
     return not (node.decorator_list or _may_have_own_namespace(node)) and all(map(_is_inert, node.body))
