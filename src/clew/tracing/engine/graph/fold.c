@@ -1,19 +1,41 @@
 /* Empty the arena: replace each node that something still holds by the set of sites that it depends on.
  *
- * One pass down the arena marks what is reachable, and one pass up unites sets. A node's set overwrites its header.
+ * One pass down the arena marks what is reachable, and parts it into *groups*. A node that only one group depends on is
+ * a member of that group, and any other is the head of its own. Only heads need sets. One pass up makes those, and a
+ * head's set overwrites its header.
  *
  * If nearly every union was known already, the program is going round its loops and the arena only adds work. Nodes
- * are then folded as they are made, until that has made too many sets.
+ * are then folded as they are made, until that has made too many sets. To tell, each node has to be a head. So there
+ * are groups only where a slice has been taken since the last fold, as a run of tests is always moving on.
  */
 #include "graph/fold.h"
 
 #define NURSERY_WORDS (1u << 19)
 #define WORDS_PER_MISS 32
 
-static inline void
-mark(Node node)
+typedef struct Member {
+    Node head, next;
+} Member;
+
+static inline Member *
+member(Node node)
 {
-    if (!(node & FOLDED)) {
+    return &OF_NODE(graph->folding.members, node);
+}
+
+static inline bool
+is_head(Node node)
+{
+    return member(node)->head == node;
+}
+
+/* `user` is the head of a group that depends on the node. */
+static inline void
+mark(Node node, Node user)
+{
+    if (node && !(node & FOLDED)) {
+        bool is_shared = has_bit(graph->folding.marks, node) && member(node)->head != user;
+        *member(node) = (Member){is_shared || !graph->folding.walked ? node : user, 0};
         set_bit(graph->folding.marks, node);
     }
 }
@@ -22,7 +44,7 @@ static void
 mark_root(Node *node)
 {
     graph->folding.root_count++;
-    mark(*node);
+    mark(*node, *node);
 }
 
 static void
@@ -30,13 +52,16 @@ mark_reachable(void)
 {
     uint64_t *marks = graph->folding.marks;
     for (size_t word = graph->arena.top / 64 + 1; word--;) {
-        uint64_t below = word ? UINT64_MAX : UINT64_MAX - 1;
-        while (marks[word] & below) {
+        for (uint64_t below = UINT64_MAX; marks[word] & below;) {
             int bit = highest_bit(marks[word] & below);
             below &= ((uint64_t)1 << bit) - 1;
-            Node node = (Node)(word * 64) + (Node)bit;
-            for (Node *edge = node_edges(&graph->arena, node); edge < &graph->arena.words[node]; edge++) {
-                mark(*edge);
+            Node node = (Node)(word * 64) + (Node)bit, head = member(node)->head;
+            if (head != node) {
+                member(node)->next = member(head)->next;
+                member(head)->next = node;
+            }
+            EACH_EDGE(edge, &graph->arena, node) {
+                mark(*edge, head);
             }
         }
     }
@@ -47,7 +72,7 @@ static void
 mark_all(void)
 {
     for (Node node = graph->arena.top - 1; node; node = node_before(&graph->arena, node)) {
-        mark(node);
+        mark(node, node);
     }
 }
 
@@ -74,7 +99,7 @@ replace(Node *node)
 static void
 replace_and_move(Node *node)
 {
-    if (*node & FOLDED || (*node && *node <= graph->folding.done)) {
+    if (*node & FOLDED || (*node && *node <= graph->folding.done && is_head(*node))) {
         *node = FOLDED | set_move(&graph->sets, folded(*node));
     }
 }
@@ -84,36 +109,54 @@ collect_sets(Roots roots)
 {
     if (sets_begin_move(&graph->sets)) {
         roots(replace_and_move);
-        for (Node node = next_marked(graph->folding.done); node; node = next_marked(node)) {
-            for (Node *edge = node_edges(&graph->arena, node); edge < &graph->arena.words[node]; edge++) {
-                replace_and_move(edge);
+        for (Node node = next_marked(0); node; node = next_marked(node)) {
+            if (member(node)->head > graph->folding.done) {
+                EACH_EDGE(edge, &graph->arena, node) {
+                    replace_and_move(edge);
+                }
             }
         }
         sets_end_move(&graph->sets);
     }
 }
 
+static Set
+set_of_group(Node head, Words *sites)
+{
+    Set set = 0;
+    sites->count = 0;
+    for (Node node = head; node; node = member(node)->next) {
+        EACH_EDGE(edge, &graph->arena, node) {
+            if (*edge & FOLDED || (*edge && is_head(*edge))) {
+                set = set_union(&graph->sets, set, folded(*edge));
+            }
+        }
+        if (node_site(&graph->arena, node)) {
+            words_add(sites, node_site(&graph->arena, node));
+        }
+    }
+    graph->failed |= sites->failed;
+    return set_add_all(&graph->sets, set, sites);
+}
+
 static void
 unite(Roots roots)
 {
+    Words sites = {0};
     graph->folding.done = 0;
     if (sets_too_short(&graph->sets) || sets_crowded(&graph->sets)) {
         collect_sets(roots);
     }
-    uint32_t until_check = 0;
     for (Node node = next_marked(0); node && !graph->failed; node = next_marked(node)) {
-        Node *edge = &graph->arena.words[node - 1], *first = node_edges(&graph->arena, node);
-        Set set = folded(*edge);
-        while (edge > first) {
-            set = set_union(&graph->sets, set, folded(*--edge));
-        }
-        Site site = node_site(&graph->arena, node);
-        graph->arena.words[node] = site ? set_add(&graph->sets, set, site) : set;
-        if (!(++until_check % 1024) && sets_crowded(&graph->sets)) {
+        if (is_head(node)) {
+            if (sets_crowded(&graph->sets)) {
+                collect_sets(roots);
+            }
+            graph->arena.words[node] = set_of_group(node, &sites);
             graph->folding.done = node;
-            collect_sets(roots);
         }
     }
+    free(sites.at);
 }
 
 /* For a forward question a node is folded to 1 if a seed affects it, and otherwise to 0. */
@@ -127,7 +170,7 @@ spread(void)
     memset(graph->affected + known, 0, graph->affected_size - known);
     for (Node node = next_marked(0); node; node = next_marked(node)) {
         Set set = node_site(&graph->arena, node) == SEED_SITE;
-        for (Node *edge = node_edges(&graph->arena, node); edge < &graph->arena.words[node]; edge++) {
+        EACH_EDGE(edge, &graph->arena, node) {
             set |= folded(*edge);
         }
         graph->affected[node_site(&graph->arena, node)] |= (uint8_t)set;
@@ -139,28 +182,24 @@ static void
 fold_arena(Roots roots)
 {
     Arena *arena = &graph->arena;
-    if (!(graph->folding.marks = bits_new(arena->top))) {
-        graph_fail();
-        return;
-    }
-    graph->folded = true;
     size_t misses = graph->sets.misses;
-    graph->folding.root_count = 0;
-    roots(mark_root);
-    if (graph->sink.forward) {
-        mark_all();
-        spread();
-    }
-    else {
-        mark_reachable();
-        unite(roots);
+    graph->folding.marks = bits_new(arena->top);
+    graph->folding.members = malloc((arena->top / 2 + 1) * sizeof(Member));
+    if (!(graph->failed |= !graph->folding.marks || !graph->folding.members)) {
+        graph->folded = true;
+        graph->folding.root_count = 0;
+        roots(mark_root);
+        graph->sink.forward ? mark_all() : mark_reachable();
+        graph->sink.forward ? spread() : unite(roots);
     }
     free(graph->folding.marks);
+    free(graph->folding.members);
     if (graph->failed) {
         return;
     }
     roots(replace);
-    graph_set_eager(!graph->sink.forward && graph->sets.misses - misses < arena->top / WORDS_PER_MISS);
+    bool is_looping = !graph->folding.walked && graph->sets.misses - misses < arena->top / WORDS_PER_MISS;
+    graph_set_eager(is_looping && !graph->sink.forward);
     arena->top = 1;
     graph->folding.walked = 0;
     /* A fold visits every root, so there must be more new nodes than that for the work to stay linear. */

@@ -38,9 +38,10 @@ typedef struct {
     } twins;
     struct {
         uint64_t *marks;
+        struct Member *members;
         size_t root_count;
         Table *held;   /* the twins of the roots */
-        Node done;     /* nodes up to this one have their sets */
+        Node done;     /* heads up to this one have their sets */
         size_t walked; /* by slices since the last fold. Each test of a suite may walk the same nodes again */
     } folding;
     uint8_t *affected; /* by site, for a forward question */

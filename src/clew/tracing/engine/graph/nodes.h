@@ -44,6 +44,11 @@ node_edges(const Arena *arena, Node node)
     return &arena->words[node - 1 - node_count(arena, node)];
 }
 
+#define EACH_EDGE(edge, arena, node) for (Node *edge = node_edges(arena, node); edge < &(arena)->words[node]; edge++)
+
+/* A node is at least two words long, so half its number is its own too. */
+#define OF_NODE(array, node) ((array)[(node) / 2])
+
 /* Nodes can be told apart only from the top down, as a header is a node's last word. 0 comes before the first. */
 static inline Node
 node_before(const Arena *arena, Node node)

@@ -66,9 +66,6 @@ query_slice(const Query *query, const Words *roots, Words *answer)
     return walked;
 }
 
-/* A node is at least two words long, so half its number is its own too. */
-#define OF_NODE(array, node) ((array)[(node) / 2])
-
 /* A node, and how a search came to it. */
 typedef struct {
     Site site, by;

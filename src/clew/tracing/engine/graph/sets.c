@@ -116,26 +116,49 @@ sets_add_sites(Sets *sets, uint32_t count)
     return first;
 }
 
-static Set
-set_of_at(Sets *sets, Site site, int height)
+/* Move the sites that are below `limit` to the front, and return how many those are. */
+static size_t
+partition(Site *sites, size_t count, uint64_t limit)
 {
-    uint32_t within = (uint32_t)(site % span(height));
-    Cell cell = {.place = site - within + (uint32_t)height};
-    if (height) {
-        cell.part[within / span(height - 1)] = set_of_at(sets, site, height - 1);
+    size_t below = 0;
+    for (size_t i = 0; i < count; i++) {
+        Site site = sites[i];
+        sites[i] = sites[below];
+        sites[below] = site;
+        below += site < limit;
     }
-    else {
-        cell.part[within / 32] = 1u << within % 32;
+    return below;
+}
+
+static Set
+add_at(Sets *sets, Set set, Site *sites, size_t count, int height)
+{
+    Site first = (Site)(sites[0] & ~(span(height) - 1));
+    Cell old = set ? sets->table.cells[set] : (Cell){.place = first + (uint32_t)height}, cell = old;
+    for (size_t i = 0; !height && i < count; i++) {
+        cell.part[(sites[i] - first) / 32] |= 1u << sites[i] % 32;
     }
-    return intern(sets, &cell);
+    for (size_t i = 0, some; height && count; i++, sites += some, count -= some) {
+        some = partition(sites, count, first + (i + 1) * span(height - 1));
+        cell.part[i] = some ? add_at(sets, cell.part[i], sites, some, height - 1) : cell.part[i];
+    }
+    return memcmp(&cell, &old, sizeof cell) ? intern(sets, &cell) : set;
 }
 
 Set
 set_add(Sets *sets, Set set, Site site)
 {
     Set *single = &sets->singles[site];
-    *single = *single ? *single : set_of_at(sets, site, sets->table.height);
+    *single = *single ? *single : add_at(sets, 0, &site, 1, sets->table.height);
     return set_union(sets, set, *single);
+}
+
+Set
+set_add_all(Sets *sets, Set set, Words *sites)
+{
+    return sites->count > 1 ? add_at(sets, set, sites->at, sites->count, sets->table.height)
+           : sites->count   ? set_add(sets, set, sites->at[0])
+                            : set;
 }
 
 Set

@@ -36,6 +36,8 @@ void sets_clear(Sets *sets, size_t budget);
 /* Number some more sites, and return the first, or 0. */
 Site sets_add_sites(Sets *sets, uint32_t count);
 Set set_add(Sets *sets, Set set, Site site);
+/* This puts `sites` in another order. */
+Set set_add_all(Sets *sets, Set set, Words *sites);
 Set set_unite(Sets *sets, Set a, Set b, int height);
 /* This costs only as much as the set is large. */
 void set_list(const Sets *sets, Set set, Words *sites);
