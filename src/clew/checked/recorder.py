@@ -1,12 +1,11 @@
 """Cut a test run into one recording for each test, and those into lines."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cache, lru_cache, partial
-from itertools import chain, islice
-from types import CodeType
+from functools import cache, partial
+from itertools import islice
 
 from clew.checked import oracles
 from clew.checked.policy import CheckingPolicy
@@ -14,31 +13,31 @@ from clew.checked.results import (
     ASSUMING,
     Counted,
     Lines,
+    Point,
     Record,
     Results,
     Version,
     bits_of,
     fingerprint,
     fingerprint_of,
-    numbers,
     stored_path,
 )
 from clew.checked.scope import Scope
-from clew.checked.sites import RUNS_KEPT, SiteLines, runs_of
-from clew.tracing import Folding, Keeping, Mark, Node, Recording, Settings, Tracer, linking
-from clew.tracing.instrumenter.observers.branches import Arc, arcs_by_site
+from clew.checked.sites import SiteLines
+from clew.tracing import Folding, Keeping, Mark, Node, Recording, Settings, Tracer
 from clew.tracing.launch.children import UNFOLLOWED, Children
 from clew.tracing.recording import Assumption
-from clew.tracing.recording.graph import FoldedGraph, unpacked
-from clew.tracing.recording.places import Place
-
-_OF_PYTEST = ("_pytest.", "pytest ")
+from clew.tracing.recording.graph import FoldedGraph, Site, in_order
 
 
-def _slice_of(recording: Recording, node: Node) -> Collection[int]:
+def _is_worth_telling(assumption: str) -> bool:
+    return not assumption.startswith(("_pytest.", "pytest ")) and not assumption.endswith(UNFOLLOWED)
+
+
+def _slice_of(recording: Recording, node: Node) -> Sequence[Site]:
     """A folded graph has it ready, and to make a set of it would cost more than all else."""
     graph = recording.graph
-    return graph.slices[node] if node and isinstance(graph, FoldedGraph) else recording.slice([node])
+    return graph.slices[node] if node and isinstance(graph, FoldedGraph) else in_order(recording.slice([node]))
 
 
 class Recorder:
@@ -57,14 +56,11 @@ class Recorder:
         self._version = cache(self._find_version)
         self._texts: Mapping[str, bytes] = {}
         self._listed_texts = 0
-        self._lines = SiteLines(self._name)
-        self._site_arcs: dict[int, tuple[str, list[Arc]]] = {}
-        self._code_arcs: dict[int, dict[tuple[int, ...], list[Arc]]] = {}
+        self._lines = SiteLines(self._name, scope.wanted.branches, self._note_checked)
+        self.lines_at = self._lines.of_site
         self._promised: dict[str, tuple[set[int], int]] = {}
         """What each test has checked of other processes, and how much those had told by its end."""
-        self._checked_sites: set[int] = set()
         self._assumptions: Mapping[int, Assumption] = {}
-        self._noted = lru_cache(RUNS_KEPT)(self._note_run)
         self._findings = Results()
         self._assumed = Mark()
         self._ran_examples = False
@@ -110,13 +106,13 @@ class Recorder:
         unmeasured = (each for each in recording.executed if each in self._texts and not self._name(each))
         record.support = frozenset(map(self._version, unmeasured))
         for filename, flagged in recording.executed.items():
-            arcs = [each for each in flagged if each < 0] if self.scope.wanted.branches else []
+            ran = sorted(flagged)
+            arcs, lines = ran[: (count := bisect_left(ran, 0))], bits_of(ran[count:])
             if name := self._name(filename):
-                record.ran[name] = record.ran.get(name, 0) | bits_of(flagged - set(arcs))
+                record.ran[name] = record.ran.get(name, 0) | lines
                 if arcs:
                     record.taken[name] = (*record.taken.get(name, ()), *arcs)
             elif (name := self._counted_name(filename)) and filename in self._texts:
-                lines = bits_of(flagged - set(arcs))
                 self._findings.count(name, Counted(self._version(filename)[1], lines, frozenset(arcs)))
         return record
 
@@ -134,45 +130,20 @@ class Recorder:
         oracles.end_test()
         self._children.end_test()
 
-    def _record(self, recording: Recording, sites: Collection[int]) -> Record:
+    def _record(self, recording: Recording, sites: Sequence[Site]) -> Record:
         """Return a record that has only what is checked."""
-        runs, self._assumptions = [*runs_of(sites)], recording.assumptions
-        arcs: dict[str, set[Arc]] = defaultdict(set)
-        for name, some in chain.from_iterable(map(self._noted, runs)):
-            arcs[name] |= some
-        checked_arcs = {name: tuple(some) for name, some in arcs.items()}
-        record = Record(checked=self._lines.of_runs(runs), checked_arcs=checked_arcs)
+        record, self._assumptions = Record(), recording.assumptions
+        record.checked, record.checked_arcs = self._lines.checked(sites)
         for filename, lines in (each for ran in self._children.commands_behind(sites) for each in ran.items()):
             if name := self._name(filename):
                 record.exposed[name] = record.exposed.get(name, 0) | bits_of(each for each in lines if each > 0)
         return record
 
-    def _note_run(self, run: bytes) -> list[tuple[str, set[Arc]]]:
-        """Note what is checked for the first time, and return the branches of some checked sites."""
-        sites = set(unpacked(run))
-        for site in sites - self._checked_sites:
-            self._note_checked(site)
-        arcs: dict[str, set[Arc]] = defaultdict(set)
-        for name, some in map(self._site_arcs.__getitem__, self._site_arcs.keys() & sites):
-            arcs[name].update(some)
-        return [*arcs.items()]
-
-    def _note_checked(self, site: int) -> None:
-        self._checked_sites.add(site)
-        if assumption := self._assumptions.get(site):
-            if not assumption.text.startswith(_OF_PYTEST) and not assumption.text.endswith(UNFOLLOWED):
-                self._findings.caveats.append(ASSUMING + assumption.text)
-        elif (place := linking.places.of(site)) and (name := self._name(place.code.co_filename)):
-            self._findings.starts.setdefault(name, set()).update(self._lines.starts_of(place))
-            if self.scope.wanted.branches and (arcs := self._arcs_of(place)):
-                self._site_arcs[site] = name, arcs
-
-    def _arcs_of(self, place: Place) -> list[Arc]:
-        if not isinstance(place.code, CodeType) or not all(half % 2 for half in place.halves):
-            return []
-        if id(place.code) not in self._code_arcs:
-            self._code_arcs[id(place.code)] = arcs_by_site(place.code)
-        return self._code_arcs[id(place.code)].get(place.halves, [])
+    def _note_checked(self, site: Site, name: str, starts: list[Point]) -> None:
+        if name:
+            self._findings.starts.setdefault(name, set()).update(starts)
+        elif (assumption := self._assumptions.get(site)) and _is_worth_telling(assumption.text):
+            self._findings.caveats.append(ASSUMING + assumption.text)
 
     def take_findings(self) -> Results:
         """Return what tests have checked, or rested on, for the first time since the last call."""
@@ -189,11 +160,7 @@ class Recorder:
 
     def lines_of(self, recording: Recording, node: Node) -> Lines:
         """Return the measured lines of a node's slice."""
-        return self._lines.of_runs(runs_of(_slice_of(recording, node)))
-
-    def lines_at(self, site: int) -> list[tuple[str, int]]:
-        name, bits = self._lines.of_site(site) or ("", 0)
-        return [(name, line) for line in numbers(bits)]
+        return self._lines.of(_slice_of(recording, node))
 
     def take_files(self) -> Results:
         """Return the files of the sources that are new since the last call, as they were imported."""

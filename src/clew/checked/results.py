@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import compress, count
 from typing import Any, NamedTuple, Self
 
 from clew import files
@@ -21,6 +22,8 @@ IMPORTING = ""
 """Stands for a test, and has what happens between tests."""
 ASSUMING = "some verdicts rest on an assumption: "
 _VERSION = 3
+_ONE = ord("1")
+_DIGITS = bytes.maketrans(b"01", b"\0\1")
 
 Lines = dict[str, int]
 """For each file, a bit set of line numbers."""
@@ -38,13 +41,19 @@ def results_file() -> str:
 
 
 def bits_of(lines: Iterable[int]) -> int:
-    return sum(1 << line for line in set(lines))
+    digits = bytearray(b"0" * (1 + max(lines := [*lines], default=0)))
+    for line in lines:
+        digits[~line] = _ONE
+    return int(digits, 2)
+
+
+def mask_of(bits: int) -> bytes:
+    """Return a byte for each bit, the lowest first."""
+    return f"{bits:b}".encode()[::-1].translate(_DIGITS)
 
 
 def numbers(bits: int) -> Iterator[int]:
-    while bits:
-        yield (bits & -bits).bit_length() - 1
-        bits &= bits - 1
+    return compress(count(), mask_of(bits))
 
 
 def fingerprint(source: bytes) -> str:
@@ -85,13 +94,13 @@ def stored_path(path: str, home: str) -> str:
 
 
 def unite(lines: Lines, more: Lines, rename: Callable[[str], str] = str) -> None:
-    for path, bits in more.items():
-        lines[rename(path)] = lines.get(rename(path), 0) | bits
+    for path, bits in zip(map(rename, more), more.values(), strict=True):
+        lines[path] = lines[path] | bits if path in lines else bits
 
 
 def _unite_arcs(arcs: Arcs, more: Arcs, rename: Callable[[str], str]) -> None:
-    for path, some in more.items():
-        arcs[rename(path)] = tuple({*arcs[rename(path)], *some}) if rename(path) in arcs else some
+    for path, some in zip(map(rename, more), more.values(), strict=True):
+        arcs[path] = tuple({*arcs[path], *some}) if path in arcs else some
 
 
 @dataclass

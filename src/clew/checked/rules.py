@@ -91,12 +91,17 @@ def _bits(node: ast.AST) -> int:
     return (2 << last) - (1 << first)
 
 
+def _end_of_parts(node: ast.AST) -> int:
+    """Return the last line of what a node holds, other than clauses. Some nodes have no position of their own."""
+    parts = (each for each in ast.iter_child_nodes(node) if not isinstance(each, _CLAUSES))
+    return max((getattr(each, "end_lineno", 0) or _end_of_parts(each) for each in parts), default=0)
+
+
 def _own_bits(node: ast.AST) -> int:
     if not any(_clauses(node)):
         return _bits(node)
-    parts = (each for part in ast.iter_child_nodes(node) if not isinstance(part, _CLAUSES) for each in ast.walk(part))
     first = _extent(node)[0]
-    return (2 << max([first, *(getattr(each, "end_lineno", 0) for each in parts)])) - (1 << first)
+    return (2 << max(first, _end_of_parts(node))) - (1 << first)
 
 
 class Rules:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from clew.checked.fields import Field, unchecked_fields
 from clew.checked.needs import needed_lines
 from clew.checked.project import Branch, Exits
-from clew.checked.results import IMPORTING, Point, Record, bits_of
+from clew.checked.results import IMPORTING, Point, Record, bits_of, numbers
 from clew.checked.rules import Rules
 from clew.mutation.changes import Change
 
@@ -92,8 +92,8 @@ class JudgedFile:
     @cached_property
     def _needed_lines(self) -> set[int]:
         ran = reduce(or_, self._ran, 0)
-        executed = sum(span for span in self.spans.values() if span & ran)
-        return needed_lines(ast.parse(self.text), lambda line: bool(executed >> line & 1))
+        executed = set(numbers(sum(span for span in self.spans.values() if span & ran)))
+        return needed_lines(ast.parse(self.text), executed.__contains__)
 
     @cached_property
     def fields(self) -> list[Field]:

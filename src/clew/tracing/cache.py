@@ -3,7 +3,8 @@
 There is one file for each source file, interpreter and set of options. It is a checksum and then, marshalled, clew's
 own fingerprint and an entry for the module, or for each function of a library that has been called. An entry is the
 code as it was compiled and what was made of that. It is used only for equal code, so it is right whatever hooks and
-flags did the compiling. It holds the source's constants, so only its owner can read it.
+flags did the compiling. It holds the source's constants, so only its owner can read it. The examples of a package's
+doctests share one file.
 """
 
 import marshal
@@ -27,7 +28,7 @@ MOST_BYTES = 256 << 20
 _PATIENCE = 2.0
 _CHECKSUM = 8
 _SUFFIX = ".clew-code"
-_Entries = dict[tuple[str, int], bytes]
+_Entries = dict[tuple[str, str, int], bytes]
 
 
 def _stamps(folder: str) -> Iterator[tuple[str, int]]:
@@ -70,9 +71,10 @@ class Cache:
 
     def get(self, code: CodeType, options: object, make: Callable[[], Instrumented]) -> Instrumented:
         """Return what `make` does for this code and these options."""
-        if (key := (code.co_filename, options)) not in self._files:
+        name = code.co_filename
+        if (key := (name.partition(".")[0] if name.endswith(">") else name, options)) not in self._files:
             self._files[key] = self._read(key)
-        entries, place = self._files[key], (code.co_qualname, code.co_firstlineno)
+        entries, place = self._files[key], (name, code.co_qualname, code.co_firstlineno)
         if place in entries:
             made_from, instrumented = marshal.loads(entries[place])
             if made_from == code:

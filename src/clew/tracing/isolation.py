@@ -9,6 +9,7 @@ import _thread
 import builtins
 import sys
 from collections.abc import Callable
+from operator import is_
 from types import FunctionType, SimpleNamespace
 from typing import Any, ParamSpec, TypeVar
 
@@ -46,8 +47,9 @@ def with_plain_builtins(function: Callable[_P, _T]) -> Callable[_P, _T]:
 
     def call(*arguments: _P.args, **keywords: _P.kwargs) -> _T:
         current = vars(builtins)
+        if _thread._count() or all(map(is_, map(current.get, _BUILTINS), _BUILTINS.values())):
+            return function(*arguments, **keywords)
         patched = {name: current[name] for name, plain in _BUILTINS.items() if current.get(name, plain) is not plain}
-        patched = {} if _thread._count() else patched
         current.update({name: _BUILTINS[name] for name in patched})
         try:
             return function(*arguments, **keywords)

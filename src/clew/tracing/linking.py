@@ -4,7 +4,6 @@ import os
 from array import array
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import chain
 from types import CodeType
 
 from clew.tracing import engine
@@ -18,7 +17,7 @@ if _VERIFIES:
 
 # Instrumented code can outlive a run and take part in the next, so these last as long as the process.
 places = Places()
-_lines: dict[int, tuple[engine.Routine, str, tuple[int, ...], dict[int, tuple[int, ...]]]] = {}
+_lines: dict[int, tuple[engine.Routine, str, bytes]] = {}
 """By each routine's first site: its file, and the lines that each of its flags shows to have run."""
 
 
@@ -35,7 +34,7 @@ def link(original: CodeType, instrumented: Instrumented, model_of: Callable[[str
     routine = engine.Routine(summary.words, tuple(objects), summary.variables, layout, original)
     if routine.first_site:
         places.add(routine.first_site, original, summary.sites)
-        _lines[routine.first_site] = routine, original.co_filename, tuple(summary.lines), summary.lines
+        _lines[routine.first_site] = routine, original.co_filename, summary.lines
     # The original's own constants are used again, so that those which were one object still are.
     constants = [*original.co_consts, *code.co_consts[len(original.co_consts) : -1], routine]
     for index, each in inner.items():
@@ -47,6 +46,6 @@ def take_executed() -> dict[str, set[int]]:
     """Return the lines that have run since the last call, by file."""
     executed: dict[str, set[int]] = defaultdict(set)
     for routine in engine.take_entered():
-        _, filename, flags, lines = _lines[routine.first_site]
-        executed[filename].update(chain.from_iterable(map(lines.__getitem__, routine.take_ran(flags))))
+        _, filename, lines = _lines[routine.first_site]
+        routine.take_ran(lines, executed[filename])
     return {filename: lines for filename, lines in executed.items() if lines}

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from fnmatch import translate
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import cache_from_source
 from itertools import product
 
 from clew.errors import ClewError
@@ -24,9 +25,19 @@ def below(path: str, root: str) -> list[str] | None:
 
 def spellings(path: str) -> list[str]:
     """Return a file's real path, and then those by way of links, as one among the sources may lead out of them."""
-    folder, name = os.path.split(os.path.abspath(path))
-    ways = os.path.realpath(path), os.path.join(os.path.realpath(folder), name), os.path.join(folder, name)
-    return list(dict.fromkeys(ways))
+    folder, name = os.path.split(whole := os.path.abspath(path))
+    in_real_folder = os.path.join(os.path.realpath(folder), name)
+    real = os.path.realpath(path) if os.pardir in path or os.path.islink(path) else in_real_folder
+    return list(dict.fromkeys((real, in_real_folder, whole)))
+
+
+def is_compiled_since_edit(path: str) -> bool:
+    """Whether a file's `.pyc` is newer than any change to it, even one that put its time back."""
+    try:
+        source = os.stat(path)
+        return os.stat(cache_from_source(path)).st_mtime_ns > max(source.st_mtime_ns, source.st_ctime_ns)
+    except OSError:
+        return False
 
 
 def find_module(name: str) -> ModuleSpec | None:

@@ -27,6 +27,7 @@ from clew.tracing.recording.graph import FoldedGraph, Folding, Keeping, Sink, un
 from clew.tracing.recording.notes import Notes
 from clew.tracing.secrets import SecretTexts
 from clew.tracing.sketches import sketch
+from clew.tracing.sources import is_compiled_since_edit
 
 _CUT_OFF = "an object held too much to read whole, so changes deep inside it may be missing"
 _NO_MARK = Mark()
@@ -98,9 +99,9 @@ class Tracer:
         return self
 
     def _path_stats(self, loader: SourceFileLoader, path: str) -> Mapping[str, Any]:
-        """Keep an import of a source from using `__pycache__`, which misses an edit in the second of the last one."""
+        """Keep an import of a source from using a `.pyc` that may be stale. It misses an edit in the same second."""
         is_import = sys._getframe(2).f_code.co_name == "get_code"
-        if is_import and self.unseen(self.policy.sources.__contains__, path):
+        if is_import and self.unseen(lambda: not is_compiled_since_edit(path) and path in self.policy.sources):
             raise OSError
         return _PATH_STATS(loader, path)
 
@@ -125,7 +126,7 @@ class Tracer:
 
     def _linked(self, code: CodeType, options: Options) -> CodeType:
         make = partial(instrument, code, options)
-        is_text = code.co_filename.endswith(">") and not code.co_filename.startswith("<frozen")
+        is_text = code.co_filename.endswith(">") and not code.co_filename.startswith(("<frozen", "<doctest "))
         made = make() if is_text or options.watched else self._cache.get(code, options, make)
         return linking.link(code, made, self.policy.models.of_instruction)
 

@@ -78,7 +78,7 @@ def test_the_verifier_refuses_what_is_cut_short_or_misplaced():
         "the tail of segment 1": summary._replace(words=array("I", [*words[:2], 2, *words[3:]]).tobytes()),
         "its arguments are miscounted": summary._replace(layout=layout._replace(arguments=0)),
         "a variable for each parameter": summary._replace(variables=("a",)),
-        "belong to no segment": summary._replace(lines={2: (1,)}),
+        "belong to no segment": summary._replace(lines=array("q", [2, 1]).tobytes()),
     }.items():
         with pytest.raises(MalformedSummary, match=message):
             verify(broken)

@@ -3,7 +3,7 @@
 All `bytes` here are arrays of 32-bit words. Whatever reads the graph raises `MemoryError` if memory ever ran out.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType
 from typing import Any, Literal, TypeVar, overload
 
@@ -18,8 +18,8 @@ class Routine(bytes):
     def __new__(
         cls, words: bytes, objects: tuple[object, ...], variables: tuple[str, ...], layout: bytes, original: CodeType, /
     ) -> Routine: ...
-    def take_ran(self, segments: tuple[int, ...], /) -> list[int]:
-        """Return those of the segments that have run since the last call."""
+    def take_ran(self, lines: bytes, ran: set[int], /) -> None:
+        """Add to `ran` those of a summary's lines whose flags have been set since the last call."""
 
 class Model:
     """A row of the catalogue, ready to apply."""
@@ -157,6 +157,12 @@ def take_tape(chunks: list[Any], batches: list[Any], /) -> tuple[bytes, int, int
 
 def folded_slice(mark: Mark, /) -> bytes: ...
 def folded_affected() -> bytes: ...
+def project(sites: Sequence[int], rows: Sequence[int], table: Sequence[int], groups: int, /) -> list[bytes]:
+    """Return the sites that have no row, and then a bit set for each group, lowest byte first. All are given as words.
+
+    `rows` has each site's place in the table, or 0. There, pairs of a group from 1 up and a number are ended by a 0.
+    """
+
 def query(
     name: Literal["causes", "path", "edges"],
     arena: bytes,

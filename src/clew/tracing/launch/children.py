@@ -13,7 +13,8 @@ import stat
 import sys
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Set as AbstractSet
 from contextlib import contextmanager, suppress
 from io import FileIO
 from types import MappingProxyType
@@ -25,8 +26,8 @@ from clew.tracing.launch.journal import CHANNELS, Reader
 from clew.tracing.launch.starts import Starts
 from clew.tracing.models.names import attribute
 from clew.tracing.models.plans import files, stands_for, state
-from clew.tracing.recording import Recording
-from clew.tracing.recording.graph import FoldedGraph, Site, unpacked
+from clew.tracing.recording import Assumption, Recording
+from clew.tracing.recording.graph import FoldedGraph, Site, in_order, unpacked
 from clew.tracing.tracer import Tracer
 
 UNFOLLOWED = "another process, which is not followed"
@@ -88,6 +89,8 @@ class Children(Starts):
         self._reader = Reader()
         self.news = 0
         self._texts: dict[str, bytes] = {}
+        self._assumptions: dict[Site, Assumption] = {}
+        self._unfollowed: set[Site] = set()
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -195,14 +198,11 @@ class Children(Starts):
                     for each in CHANNELS if NESTED in name else [channel]:
                         launch.slices[each] |= sites
 
-    def promises_in(self, sites: Collection[Site]) -> set[Site]:
-        if not self._promised:
-            return set()
-        if isinstance(sites, memoryview):  # it is sorted, and most of it is older than any promise
-            sites = sites[bisect_left(sites, next(iter(self._promised))) :]
-        return self._promised.keys() & sites
+    def promises_in(self, sites: Sequence[Site]) -> set[Site]:
+        """The sites are in order, and most are older than any promise."""
+        return self._promised.keys() & sites[bisect_left(sites, next(iter(self._promised), sys.maxsize)) :]
 
-    def commands_behind(self, sites: Collection[Site]) -> Iterator[dict[str, set[int]]]:
+    def commands_behind(self, sites: Sequence[Site]) -> Iterator[dict[str, set[int]]]:
         """Yield the lines that ran in each command of which a slice holds anything."""
         launches = {self._promised[each] for each in self.promises_in(sites)}
         return (each.executed for each in launches if each.is_command)
@@ -213,15 +213,17 @@ class Children(Starts):
     def has_news(self, promises: set[Site], since: int) -> bool:
         return any(self._promised[each].news > since for each in promises)
 
-    def kept(self, sites: Iterable[Site]) -> set[Site]:
+    def kept(self, sites: Iterable[Site]) -> Sequence[Site]:
         """Return a slice with all that its promises stand for, and what has been written to those processes."""
         sites, done = set(sites), set[Site]()
-        while promises := self.promises_in(sites) - done:
+        while promises := (self._promised.keys() & sites) - done:
             done |= promises
             for site, launch in zip(promises, map(self._promised.__getitem__, promises), strict=True):
                 sites.update(launch.slices[launch.promises[site]])
                 sites.update(unpacked(engine.folded_slice(engine.read(launch.stdin))))
-        return sites
+        if self.have_reported(done):
+            sites -= self._unfollowed
+        return in_order(sites)
 
     def join(self, recording: Recording, takes_lines: bool = True) -> Recording:
         """Return a recording with what the processes have told so far."""
@@ -229,19 +231,17 @@ class Children(Starts):
             return recording
         with suppress(OSError):
             self._listen()
-        executed = self._reader.take_executed() if takes_lines else {}
+        executed: dict[str, AbstractSet[int]] = {**self._reader.take_executed()} if takes_lines else {}
         for name, lines in recording.executed.items():
-            executed.setdefault(name, set()).update(lines)
+            executed[name] = executed[name] | lines if name in executed else lines
         self._texts |= {**recording.texts, **self._reader.texts}
-        assumptions = {**recording.assumptions, **self._reader.assumptions}
-        unfollowed = {site for site, each in assumptions.items() if each.text.endswith(UNFOLLOWED)}
-        slices = dict(graph.slices)
-        for node in [node for node, sites in slices.items() if self.promises_in(sites)]:
-            sites = self.kept(slices[node])
-            slices[node] = sites - unfollowed if self.have_reported(self.promises_in(sites)) else sites
+        if len(self._assumptions) < len(recording.assumptions) + len(self._reader.assumptions):
+            self._assumptions = {**recording.assumptions, **self._reader.assumptions}
+            self._unfollowed = {site for site, each in self._assumptions.items() if each.text.endswith(UNFOLLOWED)}
+        slices = {node: self.kept(sites) if self.promises_in(sites) else sites for node, sites in graph.slices.items()}
         return recording._replace(
             graph=graph._replace(slices=slices),
             texts=MappingProxyType(self._texts),
-            executed=MappingProxyType(dict(executed)),
-            assumptions=MappingProxyType(assumptions),
+            executed=MappingProxyType(executed),
+            assumptions=MappingProxyType(self._assumptions),
         )

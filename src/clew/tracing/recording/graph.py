@@ -73,6 +73,11 @@ def unpacked(words: bytes) -> Sequence[int]:
     return memoryview(words).cast("I")
 
 
+def in_order(sites: Iterable[Site]) -> Sequence[Site]:
+    """Return a slice as the engine gives it."""
+    return unpacked(packed(sorted(sites)))
+
+
 def _counted(words: Iterator[int]) -> list[int]:
     return list(islice(words, next(words)))
 
@@ -146,7 +151,8 @@ class FoldedGraph(NamedTuple):
     """What is left of a graph that was folded: the answers to its question."""
 
     question: Folding
-    slices: Mapping[Node, Collection[Site]]
+    slices: Mapping[Node, Sequence[Site]]
+    """Each is `in_order`."""
     forward_slice: Collection[Site] = ()
 
     def _require(self, question: Folding) -> None:

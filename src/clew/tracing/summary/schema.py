@@ -70,8 +70,8 @@ class Summary(NamedTuple):
     layout: tuple[int, ...]
     sites: list[tuple[int, ...]]
     """The offsets, in the original code, of each site's instructions."""
-    lines: dict[int, tuple[int, ...]]
-    """The lines that each segment, or each failure, shows to have run, by the place of its flag."""
+    lines: bytes
+    """Pairs of 64-bit numbers: the place of a segment's or a failure's flag, and a line that it shows to have run."""
 
 
 class Field(Enum):

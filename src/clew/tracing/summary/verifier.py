@@ -99,7 +99,7 @@ class _Verifier:
                 yield f"the failure at offset {row.offset} comes after a look at the frame"
         if probed(summary) - by_place.keys():
             yield "a probe has no segment"
-        if summary.lines.keys() - by_place.keys() - rows.keys():
+        if set(memoryview(summary.lines).cast("q")[::2]) - by_place.keys() - rows.keys():
             yield "some lines belong to no segment or failure"
         if len(summary.sites) != (0 if layout.flags & FLAGS["HIDDEN"] else layout.sites):
             yield "the sites are miscounted"

@@ -124,4 +124,5 @@ class Writer:
             table[probe.final_offset // PROBE_SPACING] = segment
         words = array("I", self.words + table).tobytes()
         sites, flags = ([], {}) if self._is_hidden else (list(self.sites), self.lines)
-        return Summary(words, tuple(self.objects), self.models, tuple(variables), tuple(layout), sites, flags)
+        pairs = array("q", [each for place, lines in flags.items() for line in lines for each in (place, line)])
+        return Summary(words, tuple(self.objects), self.models, tuple(variables), tuple(layout), sites, pairs.tobytes())

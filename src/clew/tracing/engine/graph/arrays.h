@@ -56,5 +56,17 @@ next_bit(const uint64_t *bits, uint32_t after, uint32_t most)
     return rest ? (uint32_t)(word * 64) + (uint32_t)lowest_bit(rest) : 0;
 }
 
+/* The greatest member below `before`, or 0. */
+static inline uint32_t
+previous_bit(const uint64_t *bits, uint32_t before)
+{
+    size_t word = before / 64;
+    uint64_t rest = bits[word] & (((uint64_t)1 << before % 64) - 1);
+    while (!rest && word) {
+        rest = bits[--word];
+    }
+    return rest ? (uint32_t)(word * 64) + (uint32_t)highest_bit(rest) : 0;
+}
+
 /* Add the members other than 0, in order. */
 void words_add_bits(Words *words, const uint64_t *bits, uint32_t most);

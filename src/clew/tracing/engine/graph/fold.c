@@ -50,19 +50,14 @@ mark_root(Node *node)
 static void
 mark_reachable(void)
 {
-    uint64_t *marks = graph->folding.marks;
-    for (size_t word = graph->arena.top / 64 + 1; word--;) {
-        for (uint64_t below = UINT64_MAX; marks[word] & below;) {
-            int bit = highest_bit(marks[word] & below);
-            below &= ((uint64_t)1 << bit) - 1;
-            Node node = (Node)(word * 64) + (Node)bit, head = member(node)->head;
-            if (head != node) {
-                member(node)->next = member(head)->next;
-                member(head)->next = node;
-            }
-            EACH_EDGE(edge, &graph->arena, node) {
-                mark(*edge, head);
-            }
+    for (Node node = graph->arena.top; (node = previous_bit(graph->folding.marks, node));) {
+        Node head = member(node)->head;
+        if (head != node) {
+            member(node)->next = member(head)->next;
+            member(head)->next = node;
+        }
+        EACH_EDGE(edge, &graph->arena, node) {
+            mark(*edge, head);
         }
     }
 }

@@ -10,32 +10,26 @@ bits_of(const Words *members, uint32_t limit)
     return bits;
 }
 
+static inline void
+meet(Node node, uint64_t *seen, Words *folded)
+{
+    node &FOLDED ? words_add(folded, node & ~FOLDED) : set_bit(seen, node);
+}
+
 /* The roots and all that they depend on. The sets of FOLDED nodes go to `folded`. NULL if there is no memory. */
 static uint64_t *
 nodes_behind(const Arena *arena, const Words *roots, Words *folded)
 {
     uint64_t *seen = bits_new(arena->top);
-    Words stack = {.failed = !seen};
-    for (size_t i = 0; i < roots->count; i++) {
-        words_add(&stack, roots->at[i]);
+    for (size_t i = 0; seen && i < roots->count; i++) {
+        meet(roots->at[i], seen, folded);
     }
-    while (stack.count && !stack.failed) {
-        Node node = stack.at[--stack.count];
-        if (node & FOLDED) {
-            words_add(folded, node & ~FOLDED);
-        }
-        else if (node && !has_bit(seen, node)) {
-            set_bit(seen, node);
-            for (uint32_t i = 0; i <= node_count(arena, node); i++) {
-                words_add(&stack, node_edges(arena, node)[i]);
-            }
+    for (Node node = arena->top; seen && (node = previous_bit(seen, node));) {
+        EACH_EDGE(edge, arena, node) {
+            meet(*edge, seen, folded);
         }
     }
-    free(stack.at);
-    if (stack.failed) {
-        free(seen);
-    }
-    return stack.failed ? NULL : seen;
+    return seen;
 }
 
 #define EACH_NODE(node, nodes, arena) \

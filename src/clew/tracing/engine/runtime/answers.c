@@ -226,12 +226,66 @@ folded_affected(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
     return answered(answer);
 }
 
+static PyObject *
+projected(const Words *sites, const Words *rows, const uint32_t *table, Py_ssize_t groups)
+{
+    struct {
+        uint8_t *at;
+        size_t size, capacity;
+    } *sets = calloc((size_t)groups + 1, sizeof *sets), *set;
+    Words unknown = {.failed = !sets};
+    for (const Site *site = sites->at; !unknown.failed && site < sites->at + sites->count; site++) {
+        uint32_t row = *site < rows->count ? rows->at[*site] : 0;
+        if (!row) {
+            words_add(&unknown, *site);
+        }
+        for (const uint32_t *pair = table + row; *pair; pair += 2) {
+            size_t byte = pair[1] / 8;
+            if (byte >= (set = &sets[*pair])->size) {
+                if ((unknown.failed |= !reserve(&set->at, &set->capacity, byte + 1, 1))) {
+                    break;
+                }
+                memset(set->at + set->size, 0, byte + 1 - set->size);
+                set->size = byte + 1;
+            }
+            set->at[byte] |= (uint8_t)(1 << pair[1] % 8);
+        }
+    }
+    PyObject *answer = Py_BuildValue("[N]", answered(unknown));
+    for (set = sets; sets && set++ < sets + groups; free(set->at)) {
+        PyObject *bits = answer ? PyBytes_FromStringAndSize((char *)set->at, (Py_ssize_t)set->size) : NULL;
+        if (!bits || PyList_Append(answer, bits) < 0) {
+            Py_CLEAR(answer);
+        }
+        Py_XDECREF(bits);
+    }
+    free(sets);
+    return answer;
+}
+
+static PyObject *
+project(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Py_buffer sites, rows, table;
+    Py_ssize_t groups;
+    if (!PyArg_ParseTuple(arguments, "y*y*y*n", &sites, &rows, &table, &groups)) {
+        return NULL;
+    }
+    PyObject *answer = projected(&(Words){.at = sites.buf, (size_t)sites.len / sizeof(Site)},
+                                 &(Words){.at = rows.buf, (size_t)rows.len / sizeof(uint32_t)}, table.buf, groups);
+    PyBuffer_Release(&sites);
+    PyBuffer_Release(&rows);
+    PyBuffer_Release(&table);
+    return answer;
+}
+
 const PyMethodDef answering_functions[] = {
     {"query", query, METH_VARARGS, NULL},
     {"sweep", sweep_tape, METH_VARARGS, NULL},
     {"scan", scan, METH_VARARGS, NULL},
     {"read_notes", read_notes, METH_VARARGS, NULL},
     {"folded_slice", folded_slice, METH_O, NULL},
+    {"project", project, METH_VARARGS, NULL},
     {"folded_affected", folded_affected, METH_NOARGS, NULL},
     {0},
 };

@@ -83,20 +83,32 @@ routine_reduce(PyObject *Py_UNUSED(routine), PyObject *Py_UNUSED(protocol))
     return Py_BuildValue("O()", &PyBytes_Type);
 }
 
-/* The segments, of those given, that have run since the last call. */
 static PyObject *
-routine_take_ran(Routine *routine, PyObject *segments)
+routine_take_ran(Routine *routine, PyObject *arguments)
 {
-    PyObject *ran = PyTuple_Check(segments) ? PyList_New(0) : PyErr_Format(PyExc_TypeError, "expected a tuple");
-    for (Py_ssize_t i = 0; ran && i < PyTuple_GET_SIZE(segments); i++) {
-        PyObject *segment = PyTuple_GET_ITEM(segments, i);
-        uint32_t *flag = &routine->words[PyLong_AsUnsignedLong(segment)];
-        if (*flag && PyList_Append(ran, segment) < 0) {
-            Py_CLEAR(ran);
-        }
-        *flag = 0;
+    const struct {
+        int64_t place, line;
+    } *flags;
+    Py_ssize_t size;
+    PyObject *ran;
+    if (!PyArg_ParseTuple(arguments, "y#O!", &flags, &size, &PySet_Type, &ran)) {
+        return NULL;
     }
-    return ran;
+    size_t count = (size_t)size / sizeof *flags;
+    for (size_t i = 0; i < count; i++) {
+        if (routine->words[flags[i].place]) {
+            PyObject *line = PyLong_FromLongLong(flags[i].line);
+            int status = line ? PySet_Add(ran, line) : -1;
+            Py_XDECREF(line);
+            if (status < 0) {
+                return NULL;
+            }
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        routine->words[flags[i].place] = 0;
+    }
+    Py_RETURN_NONE;
 }
 
 static PyObject *
@@ -112,7 +124,7 @@ PyTypeObject Routine_Type = {
     .tp_dealloc = (destructor)routine_dealloc,
     .tp_as_number = &(PyNumberMethods){.nb_bool = routine_bool, .nb_negative = (unaryfunc)frame_enter},
     .tp_methods = (PyMethodDef[]){{"__reduce_ex__", routine_reduce, METH_O, NULL},
-                                  {"take_ran", (PyCFunction)routine_take_ran, METH_O, NULL},
+                                  {"take_ran", (PyCFunction)routine_take_ran, METH_VARARGS, NULL},
                                   {0}},
     .tp_getset = (PyGetSetDef[]){{"first_site", (getter)routine_first_site, NULL, NULL, NULL}, {0}},
     .tp_flags = Py_TPFLAGS_DEFAULT,
