@@ -6,7 +6,7 @@ from clew.bytecode import verify as verify_code
 from clew.checked.oracles import with_oracles
 from clew.slicing import DynamicSlice
 from clew.tracing import Folding, Options, Policy, Settings, Sources, Tracer
-from clew.tracing.instrumenter import instrument
+from clew.tracing.instrumenter.checking import instrument
 from clew.tracing.summary import Summary
 from clew.tracing.summary.verifier import verify
 
@@ -21,7 +21,9 @@ EVERY_OBSERVER = (
 
 def tracer_of(sink=FOLDING, options=PLAIN, memory=256, watchpoints=()):
     settings = with_oracles(Settings(memory)) if options.untaken else Settings(memory)
-    return Tracer(Policy(Sources([]), settings, lambda filename: options), sink, watchpoints)
+    policy = Policy(Sources([]), settings, lambda filename: options)
+    policy.instrument = instrument
+    return Tracer(policy, sink, watchpoints)
 
 
 def record(source, sink=FOLDING, options=PLAIN, memory=256, watchpoints=()):

@@ -14,13 +14,13 @@ from typing import Any, Self
 from clew.bytecode._errors import BytecodeError
 from clew.bytecode._exceptiontable import Entry, read_exception_table, write_exception_table
 from clew.bytecode._linetable import NO_POSITION, Position, write_line_table
+from clew.bytecode.flag_bits import VARARGS, VARKEYWORDS
 from clew.bytecode.versions import OPS, VERSION, Op, Operand
 
 __all__ = ["NUMBERED", "Columns", "Guard", "Header", "assemble", "by_opcode", "read", "scan", "write"]
 
 NUMBERED = {op.number: op for op in OPS.values()}
 _EXTENDED_ARG = OPS["EXTENDED_ARG"].number
-_STARRED_PARAMETERS = 0x4 | 0x8  # CO_VARARGS and CO_VARKEYWORDS
 _FORWARD = Operand.FORWARD
 _EXACT_PASSES = 6
 
@@ -98,7 +98,7 @@ class Header:
     @property
     def parameter_count(self) -> int:
         """How many of `varnames` a call binds, `*args` and `**kwargs` included."""
-        return self.argcount + self.kwonlyargcount + (self.flags & _STARRED_PARAMETERS).bit_count()
+        return self.argcount + self.kwonlyargcount + (self.flags & (VARARGS | VARKEYWORDS)).bit_count()
 
     def to_code(self, bytecode: bytes, line_table: bytes, exception_table: bytes) -> CodeType:
         """Make a code object of this and the three parts that encode the instructions."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from enum import IntFlag
 from typing import Protocol
 
+from clew.bytecode import flag_bits
 from clew.bytecode._opcode_sets import ASYNC_OPCODES, GENERATOR_LIKE_OPCODES, UNOPTIMIZED_OPCODES, YIELD_VALUE_OPCODE
 from clew.bytecode.instr import BaseInstr
 from clew.bytecode.operands import Variable
@@ -22,22 +23,19 @@ __all__ = [
 class CompilerFlags(IntFlag):
     """The bits of `co_flags`. Bits that have no name here are kept."""
 
-    OPTIMIZED = 0x1
-    NEWLOCALS = 0x2
-    VARARGS = 0x4
-    VARKEYWORDS = 0x8
-    NESTED = 0x10
-    GENERATOR = 0x20
-    NOFREE = 0x40
-    COROUTINE = 0x80
-    ITERABLE_COROUTINE = 0x100
-    ASYNC_GENERATOR = 0x200
+    OPTIMIZED = flag_bits.OPTIMIZED
+    NEWLOCALS = flag_bits.NEWLOCALS
+    VARARGS = flag_bits.VARARGS
+    VARKEYWORDS = flag_bits.VARKEYWORDS
+    NESTED = flag_bits.NESTED
+    GENERATOR = flag_bits.GENERATOR
+    NOFREE = flag_bits.NOFREE
+    COROUTINE = flag_bits.COROUTINE
+    ITERABLE_COROUTINE = flag_bits.ITERABLE_COROUTINE
+    ASYNC_GENERATOR = flag_bits.ASYNC_GENERATOR
     FUTURE_GENERATOR_STOP = 0x800000
     FUTURE_ANNOTATIONS = 0x1000000
 
-
-RESUMABLE = CompilerFlags.GENERATOR | CompilerFlags.COROUTINE | CompilerFlags.ASYNC_GENERATOR
-"""With any of these, a call returns an object that runs the code later."""
 
 _CELLS = {
     Action.MAKE_CELL,
@@ -88,7 +86,7 @@ def infer_flags(bytecode: _Code, is_async: bool | None = None) -> CompilerFlags:
         raise ValueError("is_async is False, but the code has instructions that only asynchronous code can have")
 
     old = bytecode.flags
-    flags = CompilerFlags(int(old) & ~int(RESUMABLE | CompilerFlags.OPTIMIZED | CompilerFlags.NOFREE))
+    flags = CompilerFlags(int(old) & ~int(flag_bits.RESUMABLE | CompilerFlags.OPTIMIZED | CompilerFlags.NOFREE))
     if not by_name:
         flags |= CompilerFlags.OPTIMIZED
     if not actions & _CELLS:

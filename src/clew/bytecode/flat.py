@@ -208,12 +208,13 @@ def split(instruction: Instruction) -> list[Instruction]:
     ]
 
 
-def simplify(flat: FlatCode, *, owning: bool = True) -> None:
+def simplify(flat: FlatCode, *, owning: bool = True) -> list[Instruction]:
     """Split each instruction that does two things, RETURN_CONST too, and if `owning` let no load borrow.
 
-    Both halves have the `offset` and `position` of the whole, and the first is the original object.
+    Both halves have the `offset` and `position` of the whole. The first is the original object, and the second halves
+    are returned.
     """
-    simple = []
+    simple, seconds = [], []
     for instruction in flat.instructions:
         if owning and instruction.op.owning:
             instruction.op = OPS[instruction.op.owning]
@@ -222,4 +223,6 @@ def simplify(flat: FlatCode, *, owning: bool = True) -> None:
             first, second = split(instruction)
             instruction.op, instruction.arg = first.op, first.arg
             simple.append(second)
+            seconds.append(second)
     flat.instructions = simple
+    return seconds

@@ -10,10 +10,13 @@ from clew.checked import oracles
 from clew.checked.failing import failing_names
 from clew.checked.scope import EXAMPLE, Scope, TestNames, Wanted
 from clew.tracing import Options, Policy, Settings, linking
+from clew.tracing.instrumenter import checking
 
 
 class CheckingPolicy(Policy):
     """`values` captures them, for why-chains."""
+
+    instrument = staticmethod(checking.instrument)
 
     def __init__(self, scope: Scope, settings: Settings, values: bool = False) -> None:
         super().__init__(scope, oracles.with_oracles(settings), self._options_of)

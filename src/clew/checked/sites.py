@@ -1,43 +1,16 @@
-"""The measured lines and branches of slices. A suite's slices are many and large, so the engine does the uniting."""
+"""The measured lines and branches of slices."""
 
-from array import array
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import compress
 from types import CodeType
-from typing import Generic, TypeVar
 
 from clew.checked.results import Arcs, Lines, Point, mask_of
-from clew.tracing import engine, linking
+from clew.tracing import linking
 from clew.tracing.instrumenter.observers.branches import Arc, arcs_by_site
-from clew.tracing.recording.graph import Site, unpacked
+from clew.tracing.recording.graph import Site
 from clew.tracing.recording.places import Code, Place
-
-_Group = TypeVar("_Group", bound=Hashable)
-
-
-class _Projection(Generic[_Group]):
-    """Takes a slice to a bit set for each group. `numbers_of` gives a site's part in those, and is asked once."""
-
-    def __init__(self, numbers_of: Callable[[Site], Iterable[tuple[_Group, int]]]) -> None:
-        self._numbers_of = numbers_of
-        self._groups: dict[_Group, int] = {}
-        self._rows, self._table = array("I"), array("I", [0])
-
-    def _learn(self, sites: Sequence[Site]) -> None:
-        rows, table, groups = self._rows, self._table, self._groups
-        rows.extend([0] * (sites[-1] + 1 - len(rows)))
-        for site in sites:
-            row = [(groups.setdefault(group, len(groups) + 1), number) for group, number in self._numbers_of(site)]
-            rows[site] = len(table)
-            table.extend((*sum(row, ()), 0))
-
-    def of(self, sites: Sequence[Site]) -> dict[_Group, int]:
-        unknown, *found = engine.project(sites, self._rows, self._table, len(self._groups))
-        if unknown:
-            self._learn(unpacked(unknown))
-            return self.of(sites)
-        return {group: int.from_bytes(bits, "little") for group, bits in zip(self._groups, found, strict=True) if bits}
+from clew.tracing.recording.projection import Projection
 
 
 class _Measured:
@@ -72,7 +45,7 @@ class SiteLines:
         self._codes: dict[int, _Measured | None] = {}
         self._arcs: dict[str, dict[Arc, int]] = {}
         """Each file's arcs are numbered as they are met."""
-        self._lines, self._checked = _Projection(self.of_site), _Projection(self._first_checked)
+        self._lines, self._checked = Projection(self.of_site), Projection(self._first_checked)
         self._listed = lru_cache(1 << 12)(lambda name, bits: tuple(compress(self._arcs[name], mask_of(bits))))
 
     def _code_of(self, place: Place) -> _Measured | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-from clew.bytecode.flags import CompilerFlags
+from clew.bytecode.flag_bits import OPTIMIZED
 from clew.errors import ClewError
 from clew.slicing.criteria import Criterion, Variable, criteria_of, focus_on, interest_in
 from clew.slicing.result import DynamicSlice, slice_of
@@ -23,7 +23,7 @@ def slice_function_at_return(
     """
     called: Any = function_or_code
     if isinstance(called, CodeType):
-        if called.co_freevars or not called.co_flags & CompilerFlags.OPTIMIZED:
+        if called.co_freevars or not called.co_flags & OPTIMIZED:
             raise ClewError(f"{called.co_qualname} is not the code of a function that has no free variables")
         called = FunctionType(called, {"__name__": "__main__"})
     function = called.__func__ if isinstance(called, MethodType) else called

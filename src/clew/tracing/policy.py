@@ -13,7 +13,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from clew.errors import ClewError
-from clew.tracing.instrumenter import Options
+from clew.tracing.instrumenter import Options, instrument
 from clew.tracing.models import Models
 from clew.tracing.models.kinds import Kinds
 from clew.tracing.models.names import attribute, is_a, is_traced, module_name
@@ -50,6 +50,8 @@ def refuse_if_too_large(name: str, source: bytes) -> None:
 
 class Policy:
     """`options` says how to instrument each file."""
+
+    instrument = staticmethod(instrument)
 
     def __init__(
         self, sources: Sources, settings: Settings, options: Callable[[str], Options] = lambda filename: Options()

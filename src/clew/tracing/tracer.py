@@ -16,7 +16,7 @@ from clew.tracing import engine, linking
 from clew.tracing.cache import Cache
 from clew.tracing.conditions import Conditions
 from clew.tracing.engine import Mark, original_of
-from clew.tracing.instrumenter import Options, WatchedLine, instrument
+from clew.tracing.instrumenter import Options, WatchedLine
 from clew.tracing.isolation import isolate, with_plain_builtins
 from clew.tracing.keeper import Keeper
 from clew.tracing.literals import place_literal
@@ -125,7 +125,7 @@ class Tracer:
         return self._linked(code, options)
 
     def _linked(self, code: CodeType, options: Options) -> CodeType:
-        make = partial(instrument, code, options)
+        make = partial(self.policy.instrument, code, options)
         is_text = code.co_filename.endswith(">") and not code.co_filename.startswith(("<frozen", "<doctest "))
         made = make() if is_text or options.watched else self._cache.get(code, options, make)
         return linking.link(code, made, self.policy.models.of_instruction)

@@ -8,7 +8,7 @@ from collections.abc import Container
 from types import FunctionType, MethodType
 
 from clew.bytecode.columns import Columns
-from clew.bytecode.flags import RESUMABLE
+from clew.bytecode.flag_bits import RESUMABLE
 from clew.bytecode.printing import fault
 from clew.bytecode.simulator import Simulator
 from clew.bytecode.versions import OPS, VERSION, Action, Op, Operand

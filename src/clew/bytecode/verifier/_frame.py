@@ -10,7 +10,8 @@ from operator import xor
 from types import CodeType
 
 from clew.bytecode.columns import NUMBERED, Columns
-from clew.bytecode.flags import RESUMABLE, CompilerFlags
+from clew.bytecode.flag_bits import RESUMABLE
+from clew.bytecode.flags import CompilerFlags
 from clew.bytecode.flat import decode
 from clew.bytecode.simulator import Simulator, Violation
 from clew.bytecode.verifier import _mending

@@ -1,15 +1,15 @@
 """What an instruction does, in terms that hold on every version."""
 
-from enum import Enum, IntFlag, auto
+from enum import IntFlag, auto
 from typing import Any, NamedTuple
+
+from clew.symbols import Symbols
 
 __all__ = ["Action", "Effect", "Kind", "Slot"]
 
 
-class Action(Enum):
+class Action(Symbols):
     """What an instruction means. A comment gives its `Effect.detail`, if it has one."""
-
-    __hash__ = object.__hash__  # Enum's own is written in Python
 
     NOTHING = auto()
     RESUME = auto()  # "start", "yield" or "delegate": what the frame resumes after

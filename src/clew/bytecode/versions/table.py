@@ -10,16 +10,16 @@ argument `n`, and `key,value*n` repeats a pair. A push with the role of an input
 
 import opcode
 from collections.abc import Callable, Mapping
-from enum import Enum, auto
 from functools import cache
 from typing import Any, NamedTuple
 
 from clew.bytecode.versions.effects import Action, Effect, Kind, Slot
+from clew.symbols import Symbols, auto
 
 __all__ = ["Op", "Operand", "Risk", "Row", "Version"]
 
 
-class Operand(Enum):
+class Operand(Symbols):
     """What an opcode's argument stands for."""
 
     NONE = auto()
@@ -41,7 +41,7 @@ class Operand(Enum):
     COMMON_CONSTANT = auto()
 
 
-class Risk(Enum):
+class Risk(Symbols):
     """The most that an instruction may do besides its plain effect."""
 
     NONE = auto()
@@ -201,7 +201,7 @@ class Op:
         indexes = self.has_target or row.operand in (Operand.CONSTANT, Operand.NAME)
         self.arg_mask = (1 << row.flag_bits) - 1 if indexes else -1
         self._row = row
-        self._effects: dict[tuple[int, bool], Effect] = {}
+        self._effects: tuple[dict[int, Effect], dict[int, Effect]] = {}, {}
         _INSTANCES.setdefault(name, self)
 
     def __repr__(self) -> str:
@@ -217,10 +217,11 @@ class Op:
 
     def effect(self, arg: int = 0, jump: bool = False) -> Effect:
         """Return what it does with this argument, if it jumps or if it does not. A bad argument is a `ValueError`."""
-        key = (arg & self.arg_mask, jump)
-        if key not in self._effects:
-            self._effects[key] = self._work_out(*key)
-        return self._effects[key]
+        try:
+            return self._effects[jump][arg & self.arg_mask]
+        except KeyError:
+            pass
+        return self._effects[jump].setdefault(arg & self.arg_mask, self._work_out(arg & self.arg_mask, jump))
 
     def _resolve(self, arg: int, jump: bool) -> tuple[Row, list[_Runs]]:
         row = self._row

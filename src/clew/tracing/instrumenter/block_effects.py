@@ -4,13 +4,14 @@
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
 
 from clew.bytecode.flat import Instruction
 from clew.bytecode.versions import Action, Effect
 from clew.graph import predecessors, reachable
-from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.tracing.instrumenter.blocks import Block
 from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.stack import Move, Worklist
 
@@ -50,6 +51,8 @@ _STORES_ATTRIBUTE = (Action.STORE_ATTRIBUTE, Action.DELETE_ATTRIBUTE)
 _LOADS_ATTRIBUTE = (Action.LOAD_ATTRIBUTE, Action.LOAD_METHOD)
 _BY_NAME = (Action.LOAD_GLOBAL, Action.LOAD_NAME)
 _EVENTFUL = _BINDS | {*_STORES_ATTRIBUTE, *_FILLS, *_CALLS, Action.RAISE, Action.YIELD}
+_TELLING = frozenset((*_EVENTFUL, *_VARIABLES, *_BUILDS, Action.COPY))
+"""These have to do with paths even if they only push or only pop."""
 _CALLEES = ("method", "callable_or_self", "callable")
 
 
@@ -57,7 +60,8 @@ class BlockEffects:
     """The events of each block, and the paths on the stack where it starts."""
 
     def __init__(self, facts: CodeFacts) -> None:
-        self._flat, blocks = facts.flat, facts.blocks
+        self._flat, self._facts, blocks = facts.flat, facts, facts.blocks
+        self._variables: dict[tuple[Action, int], Path] = {}
         self.of: dict[Block, list[Event]] = {block: [] for block in blocks.all}
         work: Worklist[Path | None] = Worklist(blocks.all[0])
         self.stacks = work.entries
@@ -68,15 +72,33 @@ class BlockEffects:
                     work.reach(blocks.starting_at[handler.target], [None] * (handler.depth + handler.lasti + 1))
                 if following is None and block.taken:
                     work.reach(block.taken, self._run(Move(instruction, _effect(instruction, True), stack[:], None)))
-                move = Move(instruction, effect, stack, following and following.action)
-                if effect.action in _EVENTFUL:
-                    self.of[block].append(self._event(move))
-                self._run(move)
+                if (action := effect.action) is Action.LOAD_LOCAL:
+                    stack.append(self._variable(instruction, action))
+                elif action in _TELLING or effect.detail is AssertionError or (effect.pops and effect.pushes):
+                    move = Move(instruction, effect, stack, following and following.action)
+                    if action in _EVENTFUL:
+                        self.of[block].append(self._event(move))
+                    self._run(move)
+                else:
+                    stack[len(stack) - len(effect.pops) :] = [None] * len(effect.pushes)
             work.reach(block.following, stack)
 
+    @cached_property
+    def returning(self) -> set[Block]:
+        """The blocks that are not bound to raise: they may return, yield, or loop for ever."""
+        blocks, actions, yields = self._facts.blocks.all, self._facts.actions, {*self._facts.doing(Action.YIELD)}
+        edges = [[each.index for each in successors(block)] for block in blocks]
+        backward, ends = predecessors(edges), [each for each in blocks if not edges[each.index]]
+        lasting = set(range(len(edges))) - reachable(backward, [each.index for each in ends])
+        lasting.update(each.index for each in ends if actions[each.instructions[-1]] is Action.RETURN)
+        lasting.update(each.index for each in blocks if yields and not yields.isdisjoint(each.instructions))
+        return {blocks[index] for index in reachable(backward, lasting)}
+
     def _variable(self, instruction: Instruction, action: Action) -> Path:
-        load = _VARIABLES[action]
-        return Path(load, self._flat.operand(instruction) if load in _BY_NAME else instruction.arg)
+        if (key := (action, instruction.arg)) not in self._variables:
+            load = _VARIABLES[action]
+            self._variables[key] = Path(load, self._flat.operand(instruction) if load in _BY_NAME else instruction.arg)
+        return self._variables[key]
 
     def _attribute(self, instruction: Instruction, owner: Path | None) -> Path | None:
         return owner and Path(
@@ -84,7 +106,7 @@ class BlockEffects:
         )
 
     def _result(self, move: _Move) -> Path | None:
-        instruction, action = move.instruction, move.effect.action
+        instruction, action = move.instruction, move.action
         if action in _VARIABLES:
             return self._variable(instruction, action)
         if action in _LOADS_ATTRIBUTE:
@@ -104,7 +126,7 @@ class BlockEffects:
         return move.stack
 
     def _event(self, move: _Move) -> Event:
-        instruction, action = move.instruction, move.effect.action
+        instruction, action = move.instruction, move.action
         if action in _BINDS:
             return Event(Action.STORE_LOCAL, self._variable(instruction, action))
         if action in _CALLS:
@@ -127,19 +149,9 @@ def _inputs(move: _Move, *roles: str) -> Iterator[Path]:
 
 def successors(block: Block) -> list[Block]:
     """Return where a block leads when nothing raises."""
-    return [each for each in (block.following, block.taken) if each]
+    return [*filter(None, (block.following, block.taken))]
 
 
 def is_fork(block: Block) -> bool:
     """Whether a block ends in a condition, or in asking for a loop's next item."""
-    return _effect(block.instructions[-1]).action in (Action.BRANCH, Action.NEXT)
-
-
-def returning(blocks: Blocks) -> set[Block]:
-    """Return the blocks that are not bound to raise: they may return, yield, or loop for ever."""
-    edges = [[each.index for each in successors(block)] for block in blocks.all]
-    backward, ends = predecessors(edges), [each for each in blocks.all if not edges[each.index]]
-    returns = [each.index for each in ends if _effect(each.instructions[-1]).action is Action.RETURN]
-    endless = set(range(len(edges))) - reachable(backward, [each.index for each in ends])
-    yields = [each.index for each in blocks.all if any(one.op.action is Action.YIELD for one in each.instructions)]
-    return {blocks.all[index] for index in reachable(backward, [*returns, *endless, *yields])}
+    return block.instructions[-1].op.action in (Action.BRANCH, Action.NEXT)

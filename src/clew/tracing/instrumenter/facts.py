@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from itertools import pairwise
 
-from clew.bytecode.flags import CompilerFlags
+from clew.bytecode.flag_bits import ASYNC_GENERATOR, COROUTINE
 from clew.bytecode.flat import FlatCode, Instruction, Position
 from clew.bytecode.versions import Action
 from clew.graph import solve
@@ -26,15 +26,16 @@ _NO_STATEMENT = _UNWINDING | _DELETES
 class CodeFacts:
     def __init__(self, flat: FlatCode) -> None:
         instructions = flat.instructions
-        self.flat = flat
+        self.flat, self.variables = flat, flat.variables
         self.effects = {each: each.op.effect(each.arg) for each in instructions}
-        self.actions = {each: effect.action for each, effect in self.effects.items()}
+        self.actions: dict[Instruction, Action] = {}
         self._by_action: dict[Action, list[Instruction]] = defaultdict(list)
-        for each, action in self.actions.items():
+        for each, effect in self.effects.items():
+            self.actions[each] = action = effect.action
             self._by_action[action].append(each)
         self.blocks = Blocks(flat, self.actions)
         self.following = dict(pairwise(instructions))
-        self.awaits = bool(flat.flags & (CompilerFlags.COROUTINE | CompilerFlags.ASYNC_GENERATOR))
+        self.awaits = bool(flat.flags & (COROUTINE | ASYNC_GENERATOR))
         self.sends = {self.following[each]: each for each in self._by_action[Action.SEND]}
         """The SEND before each yield that is part of an `await` or a `yield from`."""
         self.loads_of_none = {
@@ -52,7 +53,7 @@ class CodeFacts:
         """For each variable that lives in a cell, the instruction that makes or brings the cell."""
         for each in instructions[: self.prefix]:
             made = self.actions[each] is Action.MAKE_CELL
-            count = len(flat.variables)
+            count = len(self.variables)
             for variable in [each.arg] if made else range(count - len(flat.freevars), count):
                 self.cell_origins[variable] = (each.offset,)
         # A comprehension may use a cell's slot for a plain variable of the same name.
@@ -110,8 +111,11 @@ class CodeFacts:
         solve([[*each] for each in edges], [0] if edges else [], visit)
         return [each & lasting for each in bound]
 
+    def doing(self, *actions: Action) -> list[Instruction]:
+        return [each for action in actions for each in self._by_action[action]]
+
     def _arguments_of(self, *actions: Action) -> set[int]:
-        return {each.arg for action in actions for each in self._by_action[action]}
+        return {each.arg for each in self.doing(*actions)}
 
     def returned(self, instruction: Instruction, value: Value, is_constant: bool, departed: int) -> Value:
         """Leave out of a return the instructions that are not where they say they are.
@@ -123,9 +127,10 @@ class CodeFacts:
         if not (is_constant or self._has_handlers) or instruction.position not in self._statements:
             return value
         if not is_constant:
-            return value._replace(offsets=tuple(each for each in value.offsets if each != instruction.offset))
+            own = tuple(each for each in value.offsets if each != instruction.offset)
+            return Value(own, value.registers, value.fact, value.detail)
         own = tuple(offset for offset in value.offsets if self._positions[offset] != instruction.position)
-        return value._replace(offsets=own, registers=(departed,))
+        return Value(own, (departed,), value.fact, value.detail)
 
     def discards_result(self, send: Instruction) -> bool:
         """Whether an `await` is a statement of its own."""

@@ -9,13 +9,17 @@ from clew.tracing.instrumenter.blocks import Block
 from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.probes import Probes, probe
 from clew.tracing.instrumenter.stack import Move
-from clew.tracing.instrumenter.values import LASTING, NOT_OBJECTS, NULL, UNSAFE, Fact, Value, merge
+from clew.tracing.instrumenter.values import EMPTY, LASTING, NOT_OBJECTS, NULL, UNSAFE, Fact, Value, merge
 from clew.tracing.summary import FIRST_LOCAL, FLAGS, INPUT_COUNT, NOTHING, Writer
 from clew.tracing.summary.schema import DEFERRABLE, OPERATIONS, PASSING_ON, Field
 from clew.tracing.summary.writer import Words
 
-_FIXED_OPERANDS = {name: [*each.fields.values()].count(Field.OPERAND) for name, each in OPERATIONS.items()}
-_LISTS_OPERANDS = {name for name, each in OPERATIONS.items() if Field.OPERANDS in each.fields.values()}
+_FIXED_OPERANDS = {
+    name: [*each.fields.values()].count(Field.OPERAND)
+    for name, each in OPERATIONS.items()
+    if Field.OPERANDS in each.fields.values()
+}
+"""How many come before the list, for each operation that has a list of operands."""
 
 
 class Variable(NamedTuple):
@@ -43,11 +47,12 @@ Operand = int | Slot | Variable | Constant | None
 class Turn(Move[Value]):
     """One instruction's turn on the machine."""
 
-    after: Callable[[], None] | None = None
-    """What to do once the instruction's results are on the stack."""
+    __slots__ = ()
 
     def merged(self, *roles: str, fact: Fact = Fact.NONE) -> Value:
         """Return the instruction itself, depending on those inputs."""
+        if self.base == len(self.stack):
+            return Value((self.offset,), (), fact)
         return merge(map(self.stack.__getitem__, self.places(*roles)), self.offset, fact=fact)
 
     def pushing(self, result: Value) -> list[Value]:
@@ -64,9 +69,9 @@ class Machine:
         self.blocks = blocks = facts.blocks
         self.writer = Writer(is_hidden)
         self.probes = Probes(flat)
-        self._bottom = len(flat.variables) + 2
+        self._bottom = len(facts.variables) + 2
         """The operand that is the bottom of the original code's stack. The state is below that."""
-        self._first_slot = FIRST_LOCAL + len(flat.variables)
+        self._first_slot = FIRST_LOCAL + len(facts.variables)
         self._first_region = self._first_slot + flat.stacksize + 1
         self._first_temporary = self._temporary = self.register_count = self._first_region + 2 * blocks.region_count
         self.argument_count = 0
@@ -90,6 +95,8 @@ class Machine:
         """The result of each operator whose step is that of an earlier one."""
         self.may_defer = False
         """Whether this instruction's step may leave its node to whatever uses its result."""
+        self.afterwards: Callable[[], None] | None = None
+        """What to do once this instruction's results are on the stack."""
         self.keyword_names: tuple[str, ...] = ()
         self.condition: Value | None = None
         """What the block's branch tests."""
@@ -138,7 +145,7 @@ class Machine:
             if not value.offsets and len(value.registers) < 2:
                 return value.registers[0] if value.registers else NOTHING
             result = self.temporary()
-        self.writer.write("NODE", self.writer.site(value.offsets), result, self.inputs(value.registers))
+        self.writer.write_node("NODE", 0, self.writer.site(value.offsets), result, self.inputs(value.registers))
         return result
 
     def inputs(self, registers: tuple[int, ...]) -> tuple[int, ...]:
@@ -154,14 +161,14 @@ class Machine:
         for index, other in enumerate(self.stack):
             if register in other.registers:
                 saved = self.node(other, self.temporary())
-                self.stack[index] = other._replace(offsets=(), registers=(saved,))
+                self.stack[index] = other.held_in(saved)
         self.node(value, register)
 
     def settle(self) -> list[Value]:
         """Move each value of the stack to the register where the next block expects it."""
         for index in range(len(self.stack)):
             value, register = self.stack[index], self.slot(index)
-            self.stack[index] = Value()
+            self.stack[index] = EMPTY
             if value.fact not in (Fact.NULL, Fact.UNSAFE) and (value.offsets or value.registers != (register,)):
                 self.assign(register, value)
             self.stack[index] = self.at_rest(index, value)
@@ -170,8 +177,8 @@ class Machine:
     def at_rest(self, index: int, value: Value) -> Value:
         """Return what another block knows of a value at this place of the stack."""
         if value.fact in (Fact.NULL, Fact.UNSAFE):
-            return Value(fact=value.fact)
-        return Value((), (self.slot(index),), *(value[2:] if value.fact in LASTING else ()))
+            return NULL if value.fact is Fact.NULL else UNSAFE
+        return Value((), (self.slot(index),), *((value.fact, value.detail) if value.fact in LASTING else ()))
 
     def _word(self, operand: Operand) -> int:
         if type(operand) is int:
@@ -183,9 +190,10 @@ class Machine:
     def probe(self, exception: Operand = None, above: int = 0) -> None:
         """Emit the code that runs the open segment. `above` are the objects on the stack that are not the program's."""
         code = probe(len(self.stack) + above, self.anchor)
-        self.last_probe = self.writer.probes[code[1]] = self.writer.close(self._word(exception))
+        word = 0 if exception is None else self._word(exception)
+        self.last_probe = self.writer.probes[code[1]] = self.writer.close(word)
         self.code += code
-        self._looks.clear()
+        self._looks = []
 
     def emit(self) -> None:
         self.code += self.probes.take(self.anchor.position, self.anchor.handler)
@@ -229,24 +237,25 @@ class Machine:
     ) -> Value:
         """Begin an instruction that depends on `value`, and return its result."""
         # A library's `except Exception` around a call only reports an error, unless the call is a bare test.
-        reports = self.is_hidden and self.block.catches_all and operation.startswith("CALL")
-        if risky and self.block.catches and not (reports and not flags & FLAGS["DISCARDED"]):
-            flags |= FLAGS["CATCHING"]
+        if risky and self.block.catches:
+            reports = self.is_hidden and self.block.catches_all and operation.startswith("CALL")
+            flags |= 0 if reports and not flags & FLAGS["DISCARDED"] else FLAGS["CATCHING"]
         site, on = self.writer.site(value.offsets), self.inputs(value.registers)
-        left = Value((), (self.temporary() if result is None else result,))
-        if operation in DEFERRABLE and self.may_defer and not flags and result is None:
-            registers = left.registers + on[operation in PASSING_ON :]
-            if len(registers) <= INPUT_COUNT:
-                flags, left = FLAGS["DEFERRED"], Value(value.offsets, registers)
-        fixed, above, objects = _FIXED_OPERANDS[operation], 0, [*map(self._word, operands)]
-        if operation in _LISTS_OPERANDS:
+        register = self.temporary() if result is None else result
+        passed = on[operation in PASSING_ON :]
+        if self.may_defer and not flags and result is None and operation in DEFERRABLE and len(passed) < INPUT_COUNT:
+            flags, left = FLAGS["DEFERRED"], Value(value.offsets, (register, *passed))
+        else:
+            left = Value((), (register,))
+        above, objects = 0, [*map(self._word, operands)]
+        if (fixed := _FIXED_OPERANDS.get(operation)) is not None:
             self.argument_count = max(self.argument_count, len(objects) - fixed)
-            if operands and isinstance(operands[-1], Constant):
-                self.probes.load_const(operands[-1].value)
+            if type(last := operands[-1]) is Constant:
+                self.probes.load_const(last.value)
                 self.emit()
                 objects[-1], above = self._bottom + len(self.stack), 1
-            words = (*words, objects[fixed:])
-        self.writer.write(operation, site, left.registers[0], on, *objects[:fixed], *words, flags=flags)
+            objects, words = objects[:fixed], (*words, objects[fixed:])
+        self.writer.write_node(operation, flags, site, register, on, *objects, *words)
         self.probe(above=above)
         if above:
             self.probes.pop()

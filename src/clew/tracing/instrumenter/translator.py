@@ -1,22 +1,21 @@
 """Instrument one code object, block by block."""
 
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from types import CodeType
 
-from clew.bytecode.flags import RESUMABLE, CompilerFlags
-from clew.bytecode.flat import FlatCode, Handler, Instruction, encode
-from clew.bytecode.versions import VERSION, Action, Kind
+from clew.bytecode.flag_bits import COROUTINE, OPTIMIZED, RESUMABLE, VARARGS, VARKEYWORDS
+from clew.bytecode.flat import Handler, Instruction, encode
+from clew.bytecode.versions import VERSION, Action
 from clew.tracing.instrumenter.blocks import Block
 from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.machine import Machine, Turn, Variable
 from clew.tracing.instrumenter.meanings import MEANINGS, variables
 from clew.tracing.instrumenter.observers.base import Observer
 from clew.tracing.instrumenter.probes import ROOM
-from clew.tracing.instrumenter.stack import Worklist
-from clew.tracing.instrumenter.values import UNSAFE, Value
+from clew.tracing.instrumenter.stack import Worklist, is_object
+from clew.tracing.instrumenter.values import EMPTY, UNSAFE, Value
 from clew.tracing.summary import FIRST_LOCAL, FLAGS, SCRATCH, Layout, Summary
 
-_RESUME = Action.RESUME
 _HELD_FOR_CALL = (Action.KEYWORD_NAMES, Action.PREPARE_CALL)
 _ENDS_STATEMENT = frozenset(
     (Action.POP, Action.STORE_LOCAL, Action.STORE_NAME, Action.STORE_ATTRIBUTE, Action.STORE_ITEM)
@@ -26,19 +25,25 @@ _ENDS_STATEMENT = frozenset(
 class Translator(Machine):
     """Runs the machine over every block."""
 
-    def __init__(self, flat: FlatCode, observers: list[Observer], is_hidden: bool) -> None:
-        super().__init__(CodeFacts(flat), is_hidden)
+    def __init__(self, facts: CodeFacts, observers: list[Observer], is_hidden: bool) -> None:
+        super().__init__(facts, is_hidden)
+        self.is_exact = any(each.is_exact for each in observers)
         self._observers = observers
+        self._everywhere = [each for each in observers if each.wanted is None]
+        wanted = {instruction for each in observers for instruction in each.wanted or ()}
+        self._observers_of = {
+            instruction: [each for each in observers if each.wanted is None or instruction in each.wanted]
+            for instruction in wanted
+        }
         self._joins = {block.taken for block in self.blocks.all}
-        self._starts = 2 if flat.flags & RESUMABLE else 1
+        self._starts = 2 if self.flat.flags & RESUMABLE else 1
         self._work: Worklist[Value] = Worklist(self.blocks.all[0])
 
     def translate(self) -> tuple[CodeType, Summary]:
         flat = self.flat
         code: dict[Block, list[Instruction]] = {}
-        self.is_exact = any(each.is_exact for each in self._observers)
-        self._before = [each.before for each in self._observers if type(each).before is not Observer.before]
-        self._after = [each.after for each in self._observers if type(each).after is not Observer.after]
+        for observer in self._observers:
+            observer.begin(self)
         for block, stack in self._work:
             self._translate(block, stack)
             code[block] = self.code
@@ -62,7 +67,7 @@ class Translator(Machine):
         layout = Layout(
             sites=len(self.writer.sites),
             registers=self.register_count,
-            slots=len(flat.variables) + flat.stacksize,
+            slots=len(self.facts.variables) + flat.stacksize,
             arguments=self.argument_count,
             cursors=self.cursor_count,
             watches=self.watch_count,
@@ -72,7 +77,7 @@ class Translator(Machine):
             positional=flat.argcount,
             keyword_only=flat.kwonlyargcount,
         )
-        return instrumented, self.writer.finish(flat.variables, layout)
+        return instrumented, self.writer.finish(self.facts.variables, layout)
 
     def _repeat_probes_of_sends(self, code: dict[Block, list[Instruction]]) -> set[Instruction]:
         """A jump back is a line event unless it lands on a SEND. So those jumps do, with a copy of its probe first."""
@@ -95,13 +100,13 @@ class Translator(Machine):
 
     def _flags(self) -> int:
         flat = self.flat
-        is_function = flat.flags & CompilerFlags.OPTIMIZED
+        is_function = flat.flags & OPTIMIZED
         held = {
             "SILENT": not is_function or flat.name in ("__init__", "__del__"),
-            "COROUTINE": flat.flags & CompilerFlags.COROUTINE,
+            "COROUTINE": flat.flags & COROUTINE,
             "HIDDEN": self.is_hidden,
-            "STAR": flat.flags & CompilerFlags.VARARGS,
-            "STAR_STAR": flat.flags & CompilerFlags.VARKEYWORDS,
+            "STAR": flat.flags & VARARGS,
+            "STAR_STAR": flat.flags & VARKEYWORDS,
         }
         return sum(FLAGS[name] for name, holds in held.items() if holds)
 
@@ -110,8 +115,9 @@ class Translator(Machine):
         return self.facts.actions.get(handler.target) is Action.CONVERT_STOP_ITERATION
 
     def _reach_handler(self, handler: Handler) -> None:
-        is_new = self.blocks.starting_at[handler.target] not in self._work.entries
-        if is_new and not self._only_converts(handler) and len(self.stack) >= handler.depth:
+        if self.blocks.starting_at[handler.target] in self._work.entries:
+            return
+        if not self._only_converts(handler) and len(self.stack) >= handler.depth:
             kept = [self.at_rest(index, value) for index, value in enumerate(self.stack[: handler.depth])]
             lasti = [UNSAFE] * handler.lasti
             exception = Value((), (self.slot(handler.depth + handler.lasti),))
@@ -128,43 +134,46 @@ class Translator(Machine):
         idle = len(self.writer)
 
         held: list[Instruction] = []
-        instructions, actions, departures = block.instructions, self.facts.actions, self.facts.departures
-        for instruction, following in zip(instructions, [*instructions[1:], None], strict=True):
-            effect, line = self.facts.effects[instruction], instruction.position[0]
-            action = effect.action
+        instructions, departures = block.instructions, self.facts.departures
+        effects = [*map(self.facts.effects.__getitem__, instructions)]
+        for instruction, effect, following, ahead in zip_longest(instructions, effects, instructions[1:], effects[1:]):
+            action, line = effect.action, instruction.position[0]
             if instruction.handler:
                 self._reach_handler(instruction.handler)
-            held.append(instruction)
-            self.anchor = held[0]
-            turn = Turn(instruction, effect, self.stack, actions[following] if following else None)
-            if line and action is not _RESUME:
+            self.anchor = held[0] if held else instruction
+            turn = Turn(instruction, effect, stack, ahead and ahead.action)
+            if line and action is not Action.RESUME:
                 self.writer.pending_lines.add(line)
             # A forward slice would show every line of a site that spans several.
             self.may_defer = not self.is_exact and (not following or following.position[0] == line)
             if instruction in departures:
                 self.node(Value((turn.offset,), (self.departure,)), self.departure)
-            for observe in self._before:
-                observe(self, turn)
+            observers = self._observers_of.get(instruction, self._everywhere)
+            for observer in observers:
+                observer.before(self, turn)
             pushes = MEANINGS[action](self, turn)
             if action in _HELD_FOR_CALL:
+                held.append(instruction)
                 continue
             if following is None and instruction.op.ends_block:
                 self._end(turn, [*pushes], idle)
-                self.code += held
+                self.code.append(instruction)
                 return
             if self._looks:
                 self.keep_in_sight(turn)
-            self.code += held
-            held.clear()
-            self.anchor = instruction
+            if held:
+                self.code += held
+                self.anchor, held = instruction, []
+            self.code.append(instruction)
             turn.finish(pushes)
-            if turn.after:
-                turn.after()
-            for observe in self._after:
-                observe(self, turn)
+            if self.afterwards:
+                self.afterwards()
+                self.afterwards = None
+            for observer in observers:
+                observer.after(self, turn)
             if action in _ENDS_STATEMENT:
                 self.end_statement()
-            if self._starts and (action is Action.MAKE_GENERATOR or effect.detail == "start"):
+            elif self._starts and (action is Action.MAKE_GENERATOR or effect.detail == "start"):
                 self._count_start(instruction, following)
         assert block.following
         self.anchor = Instruction(self.anchor.op, 0, self.anchor.position, block.following.instructions[0].handler)
@@ -186,10 +195,10 @@ class Translator(Machine):
 
     def _receive_arguments(self) -> None:
         flat, variable = self.flat, self.facts.parameter_count
-        if not flat.flags & CompilerFlags.OPTIMIZED:
+        if not flat.flags & OPTIMIZED:
             self.writer.write("NAMESPACE")
             self.probe()
-        for is_keywords, flag in enumerate((CompilerFlags.VARARGS, CompilerFlags.VARKEYWORDS)):
+        for is_keywords, flag in enumerate((VARARGS, VARKEYWORDS)):
             if flat.flags & flag:
                 self.look(Variable(variable), "ADOPT", is_keywords)
                 variable += 1
@@ -199,10 +208,10 @@ class Translator(Machine):
 
     def _decide(self) -> None:
         if self.block.decides:
-            condition = self.condition or Value()
+            condition = self.condition or EMPTY
             regions = [self.region(each) for each in self.block.decides]
             site = self.writer.site(condition.offsets)
-            self.writer.write("BRANCH", site, SCRATCH, self.inputs(condition.registers), regions)
+            self.writer.write_node("BRANCH", 0, site, SCRATCH, self.inputs(condition.registers), regions)
 
     def _end(self, turn: Turn, pushes: list[Value], idle: int) -> None:
         """Finish a block whose last instruction jumps or leaves. That instruction has yet to be emitted."""
@@ -218,13 +227,13 @@ class Translator(Machine):
         kept, kept_if_taken = depth - len(turn.effect.pops), depth - len(taken.pops)
         self.stack[max(kept, kept_if_taken) :] = pushes if kept >= kept_if_taken else []
         # A loop's item goes on as it is to the one block that takes it, where it gets a node as it is stored.
-        is_lent = turn.effect.action is Action.NEXT and not self.is_exact and block.following not in self._joins
+        is_lent = turn.action is Action.NEXT and not self.is_exact and block.following not in self._joins
         item = [self.stack.pop()] if is_lent else []
         stack = self.settle() + item
-        results = [stack[-1] if slot.kind in Kind.OBJECT else UNSAFE for slot in taken.pushes]
+        results = [stack[-1] if is_object(slot) else UNSAFE for slot in taken.pushes]
         self._work.reach(block.taken, stack[:kept_if_taken] + results)
         self._work.reach(block.following, stack[: kept + len(pushes)])
-        if turn.effect.can_raise and turn.effect.action is Action.JUMP:
+        if turn.effect.can_raise and turn.action is Action.JUMP:
             self.writer.may_be_interrupted(instruction)
         self._close(idle, depth)
 
@@ -235,7 +244,7 @@ class Translator(Machine):
             if len(writer) or writer.pending_lines - set(writer.lines.get(self.last_probe, ())):
                 writer.close_as_tail_of(self.last_probe)
         elif len(writer) > idle or writer.pending_lines - self._lines_before(self.block):
-            self.stack = [Value()] * depth
+            self.stack = [EMPTY] * depth
             self.probe()
         writer.discard()
 

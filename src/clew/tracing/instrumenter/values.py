@@ -1,14 +1,13 @@
 """What the instrumenter knows of a slot of the operand stack."""
 
 from collections.abc import Iterable
-from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any
+
+from clew.symbols import Symbols, auto
 
 
-class Fact(Enum):
+class Fact(Symbols):
     """What is known of the object itself."""
-
-    __hash__ = object.__hash__  # Enum's own is written in Python
 
     NONE = auto()
     CONSTANT = auto()  # `detail` is its value
@@ -28,34 +27,52 @@ class Fact(Enum):
 
 LASTING = frozenset((Fact.NULL, Fact.UNSAFE, Fact.SAVED, Fact.LOOP, Fact.GATHERER, Fact.ENTER))
 NOT_OBJECTS = frozenset((Fact.NULL, Fact.UNSAFE, Fact.SAVED))
+_Numbers = tuple[int, ...]
 
 
-class Value(NamedTuple):
-    """A node that has not been made yet. Loads and pure operations pile up here, so that one node serves them all."""
+class Value:
+    """A node that has not been made yet. Loads and pure operations pile up here, so that one node serves them all.
 
-    offsets: tuple[int, ...] = ()
-    """The instructions that it stands for."""
-    registers: tuple[int, ...] = ()
-    """What it depends on."""
-    fact: Fact = Fact.NONE
-    detail: Any = None
+    It stands for the instructions at its `offsets`, and depends on its `registers`. It is never changed.
+    """
+
+    __slots__ = ("detail", "fact", "offsets", "registers")
+
+    def __init__(
+        self, offsets: _Numbers = (), registers: _Numbers = (), fact: Fact = Fact.NONE, detail: Any = None
+    ) -> None:
+        self.offsets = offsets
+        self.registers = registers
+        self.fact = fact
+        self.detail = detail
+
+    def known_as(self, fact: Fact, detail: Any = None) -> "Value":
+        return Value(self.offsets, self.registers, fact, detail)
+
+    def also_on(self, register: int) -> "Value":
+        return Value(self.offsets, (*self.registers, register), self.fact, self.detail)
+
+    def held_in(self, register: int) -> "Value":
+        """Return the value once its node has been made."""
+        return Value((), (register,), self.fact, self.detail)
 
 
-_new = tuple.__new__
+EMPTY = Value()
 NULL = Value(fact=Fact.NULL)
 UNSAFE = Value(fact=Fact.UNSAFE)
 
 
 def merge(values: Iterable[Value], *offsets: int, fact: Fact = Fact.NONE) -> Value:
     """Return what the instructions at `offsets` make of `values`."""
-    all_offsets: list[int] = []
+    earlier: list[int] = []
     registers: list[int] = []
     for value in values:
-        all_offsets += value.offsets
+        earlier += value.offsets
         registers += value.registers
-    all_offsets += offsets
-    return _new(Value, (_distinct(all_offsets), _distinct(registers), fact, None))
+    if earlier:
+        offsets = _distinct([*earlier, *offsets])
+    return Value(offsets, _distinct(registers) if len(registers) > 1 else tuple(registers), fact)
 
 
-def _distinct(numbers: list[int]) -> tuple[int, ...]:
+def _distinct(numbers: list[int]) -> _Numbers:
     return tuple(numbers if len(numbers) == len({*numbers}) else dict.fromkeys(numbers))

@@ -20,8 +20,7 @@ from clew.tracing.summary.schema import (
 _HEADER = len(Header._fields)
 _TAIL, _EXCEPTION = map(Header._fields.index, ("tail", "exception"))
 _CODES = {name: operation.code for name, operation in OPERATIONS.items()}
-_END = _CODES["END"]
-_MAKE_NODES = {name for name, operation in OPERATIONS.items() if "on" in operation.fields}
+_BETWEEN_SEGMENTS = [_CODES["END"]] + [0] * _HEADER
 _PADDINGS = [(NOTHING,) * (INPUT_COUNT - count) for count in range(INPUT_COUNT + 1)]
 
 Words = int | Sequence[int]
@@ -35,7 +34,7 @@ class Writer:
         self._is_hidden = is_hidden
         self.probes: dict[Instruction, int] = {}
         """The segment that each probe runs."""
-        self.words = [0]
+        self.words = [0] + [0] * _HEADER
         self.objects: list[Any] = []
         self.models: dict[int, str] = {}
         self.sites: dict[tuple[int, ...], int] = {(): 0}
@@ -43,41 +42,40 @@ class Writer:
         self.pending_lines: set[int] = set()
         self._places: dict[Hashable, int] = {}
         self._failures: list[tuple[Instruction, tuple[int, int, int], tuple[int, ...]]] = []
-        self.segment = 0
-        self._open()
-
-    def _open(self) -> None:
-        self.segment = len(self.words)
-        self.words += [0] * _HEADER
+        self.segment = 1
 
     def __len__(self) -> int:
         """The number of words of operations in the open segment."""
         return len(self.words) - self.segment - _HEADER
 
-    def write(self, operation: str, *fields: Words, flags: int = 0) -> None:
+    def write(self, operation: str, *fields: Words) -> None:
+        self.words.append(_CODES[operation])
+        self._add(fields)
+
+    def write_node(self, operation: str, flags: int, site: int, result: int, on: Sequence[int], *fields: Words) -> None:
+        """Write an operation that makes a node."""
+        self.words += (_CODES[operation] | flags << FLAG_SHIFT, site, result, *on, *_PADDINGS[len(on)])
+        if fields:
+            self._add(fields)
+
+    def _add(self, fields: Sequence[Words]) -> None:
         words = self.words
-        words.append(_CODES[operation] | flags << FLAG_SHIFT)
-        has_inputs = operation in _MAKE_NODES
         for field in fields:
             if isinstance(field, int):
                 words.append(field)
-            elif has_inputs:
-                words += field
-                words += _PADDINGS[len(field)]
-                has_inputs = False
             else:
                 words.append(len(field))
                 words += field
 
     def close(self, exception: int = 0) -> int:
         """End the open segment and return its place."""
-        segment = self.segment
-        self.words[segment + _EXCEPTION] = exception
-        self.words.append(_END)
+        segment, words = self.segment, self.words
+        words[segment + _EXCEPTION] = exception
         if self.pending_lines:
             self.lines[segment] = tuple(self.pending_lines)
             self.pending_lines.clear()
-        self._open()
+        self.segment = len(words) + 1
+        words += _BETWEEN_SEGMENTS
         return segment
 
     def close_as_tail_of(self, segment: int) -> None:
@@ -87,8 +85,8 @@ class Writer:
         del self.words[self.segment + _HEADER :]
         self.pending_lines.clear()
 
-    def site(self, offsets: Sequence[int]) -> int:
-        return 0 if self._is_hidden else self.sites.setdefault(tuple(offsets), len(self.sites))
+    def site(self, offsets: tuple[int, ...]) -> int:
+        return 0 if self._is_hidden else self.sites.setdefault(offsets, len(self.sites))
 
     def object(self, value: object) -> int:
         key = value if type(value) is str else id(value)

@@ -14,7 +14,7 @@ _DEFAULTS = ("defaults", "keyword_defaults")
 @means(Action.KEYWORD_NAMES, Action.PREPARE_CALL)
 def _prepare(machine: Machine, turn: Turn) -> Sequence[Value]:
     """Nothing may come between these and their call, so they wait for its probe."""
-    if turn.effect.action is Action.KEYWORD_NAMES:
+    if turn.action is Action.KEYWORD_NAMES:
         machine.keyword_names = machine.flat.operand(turn.instruction)
     return []
 
@@ -30,7 +30,7 @@ def _flags(turn: Turn, callee: Value) -> int:
 
 def _gather(machine: Machine, turn: Turn, callee: Value, result: Value) -> None:
     if callee.fact is Fact.GATHERER:
-        turn.after = lambda: machine.look(len(machine.stack) - 1, "GATHERED", *result.registers)
+        machine.afterwards = lambda: machine.look(len(machine.stack) - 1, "GATHERED", *result.registers)
 
 
 def _call_at(
@@ -79,7 +79,7 @@ def _make_function(machine: Machine, turn: Turn) -> Sequence[Value]:
     function = merge([turn.merged(), *(each.detail for each in annotations if each.fact is Fact.LITERAL)])
     if turn.places(*_DEFAULTS):
         register = machine.node(function)
-        turn.after = lambda: machine.look(len(machine.stack) - 1, "DEFINED", register)
+        machine.afterwards = lambda: machine.look(len(machine.stack) - 1, "DEFINED", register)
         function = Value((), (register,))
     return [function]
 
@@ -94,7 +94,7 @@ def _enter_with(machine: Machine, turn: Turn) -> Sequence[Value]:
 def _load_special_method(machine: Machine, turn: Turn) -> Sequence[Value]:
     if "enter" not in turn.effect.detail:
         return turn.pushing(turn.merged())
-    return turn.pushing(machine.apply("operate", turn.offset, turn.places())._replace(fact=Fact.ENTER))
+    return turn.pushing(machine.apply("operate", turn.offset, turn.places()).known_as(Fact.ENTER))
 
 
 @means(Action.EXIT_WITH)

@@ -7,7 +7,7 @@ from clew.bytecode.versions import Action
 from clew.tracing.instrumenter.machine import Machine, Turn
 from clew.tracing.instrumenter.meanings.objects import truth
 from clew.tracing.instrumenter.meanings.registry import means
-from clew.tracing.instrumenter.values import Fact, Value, merge
+from clew.tracing.instrumenter.values import EMPTY, Fact, Value, merge
 from clew.tracing.summary import FLAGS, NOTHING, SCRATCH
 
 
@@ -24,7 +24,7 @@ def _iterate(machine: Machine, turn: Turn) -> Sequence[Value]:
     cursor = machine.cursor_count
     machine.cursor_count += 1
     iterator = machine.step("ITERATE", turn.merged(), turn.places(), cursor)
-    return turn.pushing(iterator._replace(fact=Fact.LOOP, detail=cursor))
+    return turn.pushing(iterator.known_as(Fact.LOOP, cursor))
 
 
 @means(Action.NEXT)
@@ -50,17 +50,17 @@ def _return(machine: Machine, turn: Turn) -> Sequence[Value]:
 
 @means(Action.RAISE, Action.RERAISE)
 def _raise(machine: Machine, turn: Turn) -> Sequence[Value]:
-    again = turn.effect.action is Action.RERAISE or not turn.effect.pops
+    again = turn.action is Action.RERAISE or not turn.effect.pops
     value = turn.merged("exception", "cause")
-    if turn.effect.action is Action.RERAISE:  # the compiler's own, at whatever position came to hand
-        value = value._replace(offsets=value.offsets[:-1])
+    if turn.action is Action.RERAISE:  # the compiler's own, at whatever position came to hand
+        value = Value(value.offsets[:-1], value.registers)
     machine.step("STEP", value, flags=FLAGS["RERAISING"] if again else 0, result=SCRATCH, risky=False)
     return []
 
 
 @means(Action.END_THROW)
 def _pass_exception(machine: Machine, turn: Turn) -> Sequence[Value]:
-    return turn.pushing(turn.stack[-1]._replace(fact=Fact.NONE))
+    return turn.pushing(turn.stack[-1].known_as(Fact.NONE))
 
 
 @means(Action.SPLIT_EXCEPTION_GROUP, Action.MERGE_EXCEPTION_GROUP)
@@ -71,8 +71,8 @@ def _regroup(machine: Machine, turn: Turn) -> Sequence[Value]:
 
 @means(Action.MAKE_GENERATOR)
 def _make_generator(machine: Machine, turn: Turn) -> Sequence[Value]:
-    machine.step("YIELD", Value(), [None], False, flags=FLAGS["DISCARDED"], result=SCRATCH, risky=False)
-    return [Value()]
+    machine.step("YIELD", EMPTY, [None], False, flags=FLAGS["DISCARDED"], result=SCRATCH, risky=False)
+    return [EMPTY]
 
 
 @means(Action.YIELD)

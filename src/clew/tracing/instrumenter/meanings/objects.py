@@ -64,12 +64,11 @@ def _unless_fresh(turn: Turn, place: int) -> Operand:
     Action.LOAD_ATTRIBUTE, Action.IMPORT_FROM, Action.LOAD_METHOD, Action.LOAD_SUPER_ATTRIBUTE, Action.LOAD_SUPER_METHOD
 )
 def _load_attribute(machine: Machine, turn: Turn) -> Sequence[Value]:
-    name = machine.writer.object(machine.flat.operand(turn.instruction))
-    operands = turn.places("class", "owner", "module")
-    result = machine.step("LOAD_SUPER" if len(operands) == 2 else "LOAD_ATTRIBUTE", turn.merged(), operands, name)
-    result = loaded(machine.flat.operand(turn.instruction), result)
-    if not machine.is_hidden and machine.flat.operand(turn.instruction) in _GIVING_TABLES:
-        result = result._replace(fact=Fact.GATHERER)
+    name, operands = machine.flat.operand(turn.instruction), turn.places("class", "owner", "module")
+    operation = "LOAD_SUPER" if len(operands) == 2 else "LOAD_ATTRIBUTE"
+    result = loaded(name, machine.step(operation, turn.merged(), operands, machine.writer.object(name)))
+    if not machine.is_hidden and name in _GIVING_TABLES:
+        result = result.known_as(Fact.GATHERER)
     if len(turn.effect.pushes) == 1:
         return [result]
 
@@ -81,7 +80,7 @@ def _load_attribute(machine: Machine, turn: Turn) -> Sequence[Value]:
 def _store_attribute(machine: Machine, turn: Turn) -> Sequence[Value]:
     name = machine.writer.object(machine.flat.operand(turn.instruction))
     operands = [turn.place("owner"), *(_unless_fresh(turn, place) for place in turn.places("value"))]
-    machine.step(turn.effect.action.name, turn.merged(), operands, name, result=SCRATCH)
+    machine.step(turn.action.name, turn.merged(), operands, name, result=SCRATCH)
     return []
 
 
@@ -89,9 +88,9 @@ def _store_attribute(machine: Machine, turn: Turn) -> Sequence[Value]:
 def _load_item(machine: Machine, turn: Turn) -> Sequence[Value]:
     is_guessed = not machine.is_hidden and turn.stack[-1].fact is not Fact.CONSTANT
     flags = FLAGS["GATHERING"] * (is_guessed and turn.instruction in machine.facts.masked)
-    result = machine.step(turn.effect.action.name, turn.merged(), turn.places(), flags=flags)
+    result = machine.step(turn.action.name, turn.merged(), turn.places(), flags=flags)
     if flags:
-        turn.after = lambda: machine.look(len(machine.stack) - 1, "GATHERED", *result.registers)
+        machine.afterwards = lambda: machine.look(len(machine.stack) - 1, "GATHERED", *result.registers)
     return turn.pushing(result)
 
 
@@ -107,24 +106,24 @@ def _store_item(machine: Machine, turn: Turn) -> Sequence[Value]:
 
 @means(Action.LOAD_SLICE, Action.STORE_SLICE)
 def _slice(machine: Machine, turn: Turn) -> Sequence[Value]:
-    return turn.pushing(machine.apply(turn.effect.action.name.lower(), turn.offset, turn.places()))
+    return turn.pushing(machine.apply(turn.action.name.lower(), turn.offset, turn.places()))
 
 
 @means(Action.CONTAINS)
 def _contains(machine: Machine, turn: Turn) -> Sequence[Value]:
-    return [machine.step("CONTAINS", turn.merged(), turn.places())._replace(fact=Fact.BOOL)]
+    return [machine.step("CONTAINS", turn.merged(), turn.places()).known_as(Fact.BOOL)]
 
 
 def truth(machine: Machine, turn: Turn) -> Value:
     """Return the instruction, depending on the truth of the top of the stack."""
     if turn.stack[-1].fact in (Fact.BOOL, Fact.FRESH, Fact.CONSTANT) or not turn.effect.runs_code:
         return merge(turn.stack[-1:], turn.offset, fact=Fact.BOOL)
-    return machine.step("TEST", merge(turn.stack[-1:], turn.offset), [len(turn.stack) - 1])._replace(fact=Fact.BOOL)
+    return machine.step("TEST", merge(turn.stack[-1:], turn.offset), [len(turn.stack) - 1]).known_as(Fact.BOOL)
 
 
 @means(Action.TRUTH, Action.UNARY, Action.BINARY, Action.COMPARE)
 def _operate(machine: Machine, turn: Turn) -> Sequence[Value]:
-    action, sign = turn.effect.action, turn.effect.detail
+    action, sign = turn.action, turn.effect.detail
     if action is Action.TRUTH or sign == "not":
         return [truth(machine, turn)]
     if turn.instruction in machine.begun:
@@ -140,7 +139,7 @@ def _operate(machine: Machine, turn: Turn) -> Sequence[Value]:
             operands += (operand for operand, _ in inputs)
             operators.append(_OPERATORS[action, instruction.op.effect(instruction.arg).detail])
     result = machine.step("OPERATE", merge(values), operands, machine.writer.object(_shared(*operators)))
-    result = result._replace(fact=Fact.FRESH)
+    result = result.known_as(Fact.FRESH)
     machine.begun |= {instruction: result for instruction, _ in later}
     return [result]
 
@@ -186,7 +185,7 @@ def _later_operators(machine: Machine, turn: Turn) -> list[tuple[Instruction, li
 
 @means(Action.FORMAT, Action.CONVERT)
 def _format(machine: Machine, turn: Turn) -> Sequence[Value]:
-    return [machine.apply("value", turn.offset, turn.places())._replace(fact=Fact.FRESH)]
+    return [machine.apply("value", turn.offset, turn.places()).known_as(Fact.FRESH)]
 
 
 @means(Action.BUILD_TUPLE, Action.BUILD_LIST)
@@ -195,7 +194,7 @@ def _build_sequence(machine: Machine, turn: Turn) -> Sequence[Value]:
     if items and all(item.fact is Fact.CELL for item in items):
         return [turn.merged()]
     # The lines of a long list make its length, whatever is read of it.
-    long_list = turn.effect.action is Action.BUILD_LIST and _spans_lines(turn)
+    long_list = turn.action is Action.BUILD_LIST and _spans_lines(turn)
     shape = Value(merge(items).offsets if long_list else ())
     return [_build(machine, turn, None, items, shape)]
 
@@ -210,7 +209,7 @@ def _build_dict(machine: Machine, turn: Turn) -> Sequence[Value]:
         shape = Value(merge([*keys, *values]).offsets) if _spans_lines(turn) else keys[0]
         return [_build(machine, turn, keys[0].detail, values, shape)]
     entries = [
-        merge([key, value])._replace(fact=value.fact) if machine.facts.line_ends.intersection(key.offsets) else value
+        merge([key, value]).known_as(value.fact) if machine.facts.line_ends.intersection(key.offsets) else value
         for key, value in zip(keys, values, strict=True)
     ]
     return [_build(machine, turn, tuple(key.detail for key in keys), entries, merge(keys))]
@@ -226,7 +225,7 @@ def _build(machine: Machine, turn: Turn, keys: tuple[object, ...] | None, items:
         return turn.merged()
     registers = [machine.node(item) for item in items]
     words = (machine.writer.object(keys), machine.node(shape), registers)
-    turn.after = lambda: machine.look(len(machine.stack) - 1, "BUILD", *words)
+    machine.afterwards = lambda: machine.look(len(machine.stack) - 1, "BUILD", *words)
     return Value((), (machine.node(Value((turn.offset,))),), Fact.LITERAL, Value((), tuple(registers)))
 
 
@@ -234,11 +233,11 @@ def _build(machine: Machine, turn: Turn, keys: tuple[object, ...] | None, items:
 def _collect(machine: Machine, turn: Turn) -> Sequence[Value]:
     container, added = turn.place("container"), len(turn.stack) - 1
     kind = turn.effect.peeks[container - turn.base].kind
-    if turn.stack[added].fact is Fact.CONSTANT and turn.effect.action is Action.EXTEND and added == container + 1:
+    if turn.stack[added].fact is Fact.CONSTANT and turn.action is Action.EXTEND and added == container + 1:
         # This is how the compiler writes a list or set of constants.
         turn.stack[container] = turn.merged("container", "iterable")
         return []
-    model = f"{Kind(kind).name}_{turn.effect.action.name}".lower()
+    model = f"{Kind(kind).name}_{turn.action.name}".lower()
     words = (machine.writer.model(model), [NOTHING, machine.node(turn.stack[added])])
     machine.step("APPLY", turn.merged("container"), [None, container, added], *words, result=SCRATCH)
     return []
@@ -265,8 +264,8 @@ def _length(machine: Machine, turn: Turn) -> Sequence[Value]:
 
 @means(Action.MATCH_KEYS, Action.MATCH_CLASS)
 def _match(machine: Machine, turn: Turn) -> Sequence[Value]:
-    positional = [turn.instruction.arg] if turn.effect.action is Action.MATCH_CLASS else []
-    return [machine.step(turn.effect.action.name, turn.merged(), turn.places(), *positional)]
+    positional = [turn.instruction.arg] if turn.action is Action.MATCH_CLASS else []
+    return [machine.step(turn.action.name, turn.merged(), turn.places(), *positional)]
 
 
 @means(Action.PRINT)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from clew.bytecode.versions import Action, Kind
 from clew.catalogue import guessed
 from clew.tracing.instrumenter.machine import Machine, Turn
-from clew.tracing.instrumenter.values import NOT_OBJECTS, Fact, Value
+from clew.tracing.instrumenter.values import EMPTY, NOT_OBJECTS, Fact, Value
 from clew.tracing.summary import FLAGS
 
 _GATHERERS = guessed("gives_dict")
@@ -24,7 +24,7 @@ def means(*actions: Action) -> Callable[[Meaning], Meaning]:
     return register
 
 
-@means(*Action)
+@means(*Action.__members__.values())
 def _by_default(machine: Machine, turn: Turn) -> Sequence[Value]:
     """The results depend on all the inputs, and if other code may run, on their whole values."""
     pushes = turn.effect.pushes
@@ -37,7 +37,7 @@ def _by_default(machine: Machine, turn: Turn) -> Sequence[Value]:
 
 def loaded(name: str, value: Value) -> Value:
     """Return a variable or an attribute, with what its name says of it."""
-    return value._replace(fact=Fact.GATHERER) if name in _GATHERERS else value
+    return value.known_as(Fact.GATHERER) if name in _GATHERERS else value
 
 
 def discards(turn: Turn) -> int:
@@ -62,4 +62,4 @@ def discards(turn: Turn) -> int:
     Action.SET_UP_ANNOTATIONS,
 )
 def _shuffle(machine: Machine, turn: Turn) -> Sequence[Value]:
-    return turn.pushing(Value())
+    return turn.pushing(EMPTY)

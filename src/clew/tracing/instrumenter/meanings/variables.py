@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from clew.bytecode.versions import Action
 from clew.tracing.instrumenter.machine import Machine, Turn, Variable
 from clew.tracing.instrumenter.meanings.registry import loaded, means
-from clew.tracing.instrumenter.values import Fact, Value, merge
+from clew.tracing.instrumenter.values import EMPTY, Fact, Value, merge
 from clew.tracing.summary import FIRST_LOCAL, SCRATCH
 
 _READ_LOCALS = frozenset(("eval", "exec", "locals", "vars"))
@@ -19,10 +19,10 @@ def _load_constant(machine: Machine, turn: Turn) -> Sequence[Value]:
 @means(Action.LOAD_LOCAL, Action.LOAD_CLOSURE)
 def _load_local(machine: Machine, turn: Turn) -> Sequence[Value]:
     variable = turn.instruction.arg
-    if turn.effect.action is Action.LOAD_CLOSURE or variable in machine.facts.cells:
+    if turn.action is Action.LOAD_CLOSURE or variable in machine.facts.cells:
         return [Value((turn.offset,), (), Fact.CELL)]
     if turn.effect.can_raise and not machine.bound >> variable & 1:
-        machine.may_fail(turn.instruction, machine.writer.site([turn.offset]) if machine.block.catches else 0)
+        machine.may_fail(turn.instruction, machine.writer.site((turn.offset,)) if machine.block.catches else 0)
         machine.bound |= 1 << variable
     return [Value((turn.offset,), (FIRST_LOCAL + variable,))]
 
@@ -34,7 +34,7 @@ def _save_local(machine: Machine, turn: Turn) -> Sequence[Value]:
 
 @means(Action.STORE_LOCAL)
 def _store_local(machine: Machine, turn: Turn) -> Sequence[Value]:
-    value, turn.stack[-1] = turn.stack[-1], Value()
+    value, turn.stack[-1] = turn.stack[-1], EMPTY
     machine.assign(
         FIRST_LOCAL + turn.instruction.arg, value if value.fact is Fact.SAVED else merge([value], turn.offset)
     )
@@ -60,7 +60,7 @@ def _look_in_namespace(machine: Machine, turn: Turn, or_global: bool) -> Value:
 @means(Action.LOAD_CELL, Action.LOAD_NAME_OR_CELL)
 def _load_cell(machine: Machine, turn: Turn) -> Sequence[Value]:
     variable = turn.instruction.arg
-    in_class = turn.effect.action is Action.LOAD_NAME_OR_CELL
+    in_class = turn.action is Action.LOAD_NAME_OR_CELL
     value = _look_in_namespace(machine, turn, or_global=False) if in_class else turn.merged()
     value = merge([value], *machine.facts.cell_origins.get(variable, ()))
     return [machine.step("LOAD_CELL", value, [Variable(variable)], risky=False)]
@@ -85,9 +85,9 @@ def _load_name(machine: Machine, turn: Turn) -> Sequence[Value]:
     if name in _READ_LOCALS:
         # The engine will look for each variable in its register, so bring those of the cells up to date.
         for variable in sorted(machine.facts.cells):
-            machine.step("LOAD_CELL", Value(), [Variable(variable)], result=FIRST_LOCAL + variable, risky=False)
-    machine.may_fail(turn.instruction, machine.writer.site([turn.offset]))
-    if turn.effect.action is Action.LOAD_GLOBAL:
+            machine.step("LOAD_CELL", EMPTY, [Variable(variable)], result=FIRST_LOCAL + variable, risky=False)
+    machine.may_fail(turn.instruction, machine.writer.site((turn.offset,)))
+    if turn.action is Action.LOAD_GLOBAL:
         result = machine.temporary()
         machine.writer.write("GLOBAL", result, machine.writer.object(name))
         implicit = (FIRST_LOCAL,) if name == "super" and machine.flat.argcount else ()
@@ -98,8 +98,8 @@ def _load_name(machine: Machine, turn: Turn) -> Sequence[Value]:
 @means(Action.STORE_GLOBAL, Action.STORE_NAME, Action.DELETE_GLOBAL, Action.DELETE_NAME)
 def _store_name(machine: Machine, turn: Turn) -> Sequence[Value]:
     name = machine.writer.object(machine.flat.operand(turn.instruction))
-    is_global = turn.effect.action in (Action.STORE_GLOBAL, Action.DELETE_GLOBAL)
-    is_special = machine.flat.operand(turn.instruction).endswith("__") and turn.effect.action is Action.STORE_NAME
+    is_global = turn.action in (Action.STORE_GLOBAL, Action.DELETE_GLOBAL)
+    is_special = machine.flat.operand(turn.instruction).endswith("__") and turn.action is Action.STORE_NAME
     if is_special and turn.stack[-1].fact is not Fact.CONSTANT and machine.flat.name != "<module>":
         machine.look(turn.place("value"), "DEFINED", machine.node(turn.merged()))
     operation = "STORE_NAME" if turn.effect.pops else "DELETE_NAME"

@@ -12,17 +12,17 @@ import builtins
 from collections.abc import Collection, Iterator
 from types import CodeType
 
-from clew.bytecode.flat import FlatCode, Instruction, decode, simplify
+from clew.bytecode.flat import Instruction, decode, simplify
 from clew.bytecode.versions import Action
 from clew.graph import predecessors, solve
-from clew.tracing.instrumenter.block_effects import BlockEffects, Event, is_fork, returning, successors
-from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.tracing.instrumenter.block_effects import BlockEffects, Event, is_fork, successors
+from clew.tracing.instrumenter.blocks import Block
 from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.machine import Constant, Machine, Turn, Variable
 from clew.tracing.instrumenter.observers.base import Observer
 from clew.tracing.instrumenter.observers.explanations import REWRITER
 from clew.tracing.instrumenter.observers.glances import glancing_lines, trivial_lines
-from clew.tracing.instrumenter.values import Value
+from clew.tracing.instrumenter.values import EMPTY, Value
 from clew.tracing.summary import FIRST_LOCAL, NOTHING, WHERE
 
 FAILURE = "AssertionError"
@@ -30,13 +30,22 @@ _FAILURES = frozenset((FAILURE, "failureException", "fail"))
 _UNDECIDED = -1
 
 
-def can_fail(flat: FlatCode) -> bool:
+def _assert_statements(facts: CodeFacts) -> list[Instruction]:
+    """Return what loads the exception of each."""
+    return [each for each in facts.doing(Action.LOAD_CONSTANT) if facts.effects[each].detail is AssertionError]
+
+
+def _raises(facts: CodeFacts) -> list[Instruction]:
+    """Return those that are given an exception."""
+    return [each for each in facts.doing(Action.RAISE) if facts.effects[each].pops]
+
+
+def can_fail(facts: CodeFacts) -> bool:
     """Whether code has an `assert`, or names a way to fail."""
-    is_named = not _FAILURES.isdisjoint(flat.names)
-    return is_named or any(each.op.effect(each.arg).detail is AssertionError for each in flat.instructions)
+    return not _FAILURES.isdisjoint(facts.flat.names) or bool(_assert_statements(facts))
 
 
-def _suspect(flat: FlatCode, event: Event, failing: Collection[str] | None) -> str | None:
+def _suspect(facts: CodeFacts, event: Event, failing: Collection[str] | None) -> str | None:
     """Return FAILURE if the event fails a test, or the name that it raises or calls if that might.
 
     That is one of `failing`, if those are known, and else any dotted global name.
@@ -45,7 +54,7 @@ def _suspect(flat: FlatCode, event: Event, failing: Collection[str] | None) -> s
     if not path or event.action not in (Action.RAISE, Action.POP, Action.CALL):
         return None
     is_variable = path.load in (Action.LOAD_LOCAL, Action.LOAD_CELL)
-    names = [flat.variables[int(path.root)] if is_variable else str(path.root), *path.attributes]
+    names = [facts.variables[int(path.root)] if is_variable else str(path.root), *path.attributes]
     if failing and names[-1] in failing:
         return names[-1]
     if event.action is Action.CALL:
@@ -59,13 +68,12 @@ def _suspect(flat: FlatCode, event: Event, failing: Collection[str] | None) -> s
 class _Fates:
     """The suspects that each block is bound to come to, as a backward must-analysis over bit sets."""
 
-    def __init__(
-        self, flat: FlatCode, blocks: Blocks, effects: BlockEffects, failing: Collection[str] | None = None
-    ) -> None:
+    def __init__(self, facts: CodeFacts, effects: BlockEffects, failing: Collection[str] | None = None) -> None:
+        self._blocks, self._effects, blocks = facts.blocks, effects, facts.blocks
         self._bits = bits = {FAILURE: 1}
         own = [0] * len(blocks.all)
         for block in blocks.all:
-            for name in filter(None, (_suspect(flat, event, failing) for event in effects.of[block])):
+            for name in filter(None, (_suspect(facts, event, failing) for event in effects.of[block])):
                 own[block.index] |= bits.setdefault(name, 1 << len(bits))
         edges = [[each.index for each in successors(block)] for block in blocks.all]
         self._fates = fates = [_UNDECIDED] * len(edges)
@@ -83,15 +91,15 @@ class _Fates:
         fate = self._fates[block.index]
         return set() if fate == _UNDECIDED else {name for name, bit in self._bits.items() if fate & bit}
 
-    def forks(self, blocks: Blocks, effects: BlockEffects) -> dict[Block, set[str]]:
+    def forks(self) -> dict[Block, set[str]]:
         """Return the suspects that each branch decides on."""
         at_stake: dict[Block, set[str]] = {}
-        for block in filter(is_fork, reversed(blocks.all)):
+        for block in filter(is_fork, reversed(self._blocks.all)):
             one, other = map(self.of, successors(block))
             at_stake[block] = one ^ other
             # In `assert a or b`, all that `a` decides is whether `b` is asked.
             for each in successors(block):
-                if all(event.action is Action.CALL for event in effects.of[each]) and each.region in block.decides:
+                if each.region in block.decides and all(one.action is Action.CALL for one in self._effects.of[each]):
                     at_stake[block] |= at_stake.get(each, set())
         return at_stake
 
@@ -101,20 +109,21 @@ def bound_to_reach(code: CodeType) -> set[str]:
     flat = decode(code)
     simplify(flat)
     facts = CodeFacts(flat)
-    return _Fates(flat, facts.blocks, BlockEffects(facts)).of(facts.blocks.all[0])
+    return _Fates(facts, BlockEffects(facts)).of(facts.blocks.all[0])
 
 
 class Assertions(Observer):
     """Checks the conditions that stand between the code and a failure, and the exceptions that avert one."""
 
-    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects) -> None:
-        self._blocks = blocks
-        self._fates = _Fates(flat, blocks, effects)
-        self._at_stake = self._fates.forks(blocks, effects)
+    def __init__(self, facts: CodeFacts, effects: BlockEffects) -> None:
+        self._blocks = facts.blocks
+        self._fates = _Fates(facts, effects)
+        self._at_stake = self._fates.forks()
         self._rescues = self._find_rescues()
-        self._returning = returning(blocks)
-        self._glances = glancing_lines(flat.filename) if self._at_stake else frozenset()
+        self._returning = effects.returning
+        self._glances = glancing_lines(facts.flat.filename) if self._at_stake else frozenset()
         self._asserted = 0
+        self.wanted = {*self._rescues, *_raises(facts)}
 
     def _find_rescues(self) -> set[Instruction]:
         """Return the handlers of `try: work(); fail()`."""
@@ -131,14 +140,16 @@ class Assertions(Observer):
         if not any(block.region in fork.decides for fork in forks):
             yield from (each.handler.target for each in block.instructions if each.handler)
 
+    def begin(self, machine: Machine) -> None:
+        self._asserted = machine.lasting_register()
+
     def before(self, machine: Machine, turn: Turn) -> None:
-        self._asserted = self._asserted or machine.lasting_register()
         if machine.block.handles is not None and turn.instruction in self._rescues:
             machine.writer.write("CHECK", machine.node(machine.stack[-1]))
-        elif turn.effect.action is Action.RAISE and turn.effect.pops and self._is_doomed(machine.block):
+        elif turn.action is Action.RAISE and self._is_doomed(machine.block):
             # The message that pytest makes for a failed `assert` is no cause of the failure.
-            error = Value() if REWRITER in machine.flat.names else machine.stack[-1]
-            machine.stack[-1] = error._replace(registers=(*error.registers, self._asserted))
+            error = EMPTY if REWRITER in machine.flat.names else machine.stack[-1]
+            machine.stack[-1] = error.also_on(self._asserted)
 
     def _check(self, machine: Machine, condition: Value, is_glance: bool) -> None:
         """Where it can, only the failure depends on the condition. Else each assertion is a cause of all the later."""
@@ -157,7 +168,7 @@ class Assertions(Observer):
             return
         if FAILURE in at_stake:
             self._check(machine, machine.condition, turn.instruction.position[0] in self._glances)
-        elif turn.effect.action is Action.BRANCH:
+        elif turn.action is Action.BRANCH:
             operands = [None, Constant(" ".join(sorted(at_stake)))]
             words = (writer.model("may_fail"), [NOTHING])
             machine.condition = machine.step("APPLY", machine.condition, operands, *words, risky=False)
@@ -166,13 +177,13 @@ class Assertions(Observer):
 class LibraryAssertions(Observer):
     """Checks the conditions that stand between a library and a failure. `failing` are names that may bring one."""
 
-    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects, failing: Collection[str]) -> None:
-        at_stake = _Fates(flat, blocks, effects, failing).forks(blocks, effects)
+    def __init__(self, facts: CodeFacts, effects: BlockEffects, failing: Collection[str]) -> None:
+        at_stake = _Fates(facts, effects, failing).forks()
         self._forks = {block for block, suspects in at_stake.items() if suspects}
-        self._trivial = trivial_lines(flat.filename) if self._forks else frozenset()
+        self._trivial = trivial_lines(facts.flat.filename) if self._forks else frozenset()
 
     def at_branch(self, machine: Machine, turn: Turn) -> None:
-        is_condition = turn.effect.action is Action.BRANCH and turn.instruction.position[0] not in self._trivial
+        is_condition = turn.action is Action.BRANCH and turn.instruction.position[0] not in self._trivial
         if machine.block in self._forks and machine.condition and is_condition:
             model = machine.writer.model("library_assertion")
             machine.condition = machine.step("APPLY", machine.condition, [None], model, (), risky=False)
@@ -181,24 +192,23 @@ class LibraryAssertions(Observer):
 class SelfChecks(Observer):
     """Keeps an `assert` in the code under test from being an oracle by way of control. Only raising depends on it."""
 
-    def __init__(self, flat: FlatCode) -> None:
-        loads = (each for each in flat.instructions if each.op.effect(each.arg).detail is AssertionError)
-        self._asserts = {_corners(each) for each in loads}
+    def __init__(self, facts: CodeFacts) -> None:
+        self._asserts = {*map(_corners, _assert_statements(facts))}
         self._asserted = 0
+        self.wanted = {*filter(self._is_in_assert, _raises(facts))}
 
     def _is_in_assert(self, instruction: Instruction) -> bool:
         return any(start <= _corners(instruction)[0] <= end for start, end in self._asserts)
 
+    def begin(self, machine: Machine) -> None:
+        self._asserted = machine.lasting_register() if self._asserts else 0
+
     def before(self, machine: Machine, turn: Turn) -> None:
-        if self._asserts and not self._asserted:
-            self._asserted = machine.lasting_register()
-        if turn.effect.action is Action.RAISE and turn.effect.pops and self._is_in_assert(turn.instruction):
-            error = machine.stack[-1]
-            machine.stack[-1] = error._replace(registers=(*error.registers, self._asserted))
+        machine.stack[-1] = machine.stack[-1].also_on(self._asserted)
 
     def at_branch(self, machine: Machine, turn: Turn) -> None:
-        if (condition := machine.condition) and self._is_in_assert(turn.instruction):
-            machine.node(condition._replace(registers=(*condition.registers, self._asserted)), self._asserted)
+        if self._asserts and (condition := machine.condition) and self._is_in_assert(turn.instruction):
+            machine.node(condition.also_on(self._asserted), self._asserted)
             machine.condition = None
 
 
@@ -213,31 +223,26 @@ class Messages(Observer):
     So an oracle checks the text only if it looks inside the exception.
     """
 
-    def __init__(self, effects: BlockEffects) -> None:
-        self._effects = effects
+    def __init__(self, facts: CodeFacts, effects: BlockEffects) -> None:
+        self._effects, self.wanted = effects, {*_raises(facts)}
 
     def before(self, machine: Machine, turn: Turn) -> None:
-        if turn.effect.action is not Action.RAISE or not turn.effect.pops:
-            return
         path, place = self._effects.of[machine.block][-1].path, turn.place("exception")
         if path and path.called and str((path.root, *path.attributes)[-1]).endswith("Error"):
             made = machine.node(machine.stack[place])
             machine.look(place, "MIGHT", made, WHERE.index("ITEMS"), machine.writer.object(""))
-            machine.stack[place] = Value()
+            machine.stack[place] = EMPTY
 
 
 class Arguments(Observer):
     """Checks all that a function is given: the user has named it as an oracle."""
 
-    def __init__(self) -> None:
-        self._started = self._done = False
+    def __init__(self, facts: CodeFacts) -> None:
+        self.wanted = [facts.following[facts.doing(Action.RESUME)[0]]]
 
     def before(self, machine: Machine, turn: Turn) -> None:
-        if self._started and not self._done:
-            self._done = True
-            parameters = range(machine.flat.parameter_count)
-            value = Value((), tuple(FIRST_LOCAL + each for each in parameters))
-            operands = [Variable(each) for each in parameters]
-            words = (machine.writer.model("named_oracle"), [NOTHING] * len(operands))
-            machine.step("APPLY", value, [None, *operands], *words, risky=False)
-        self._started |= turn.effect.action is Action.RESUME
+        parameters = range(machine.flat.parameter_count)
+        value = Value((), tuple(FIRST_LOCAL + each for each in parameters))
+        operands = [Variable(each) for each in parameters]
+        words = (machine.writer.model("named_oracle"), [NOTHING] * len(operands))
+        machine.step("APPLY", value, [None, *operands], *words, risky=False)

@@ -1,5 +1,7 @@
 """What observers share."""
 
+from collections.abc import Collection
+
 from clew.bytecode.flat import Instruction
 from clew.bytecode.versions import Action
 from clew.tracing.instrumenter.machine import Machine, Turn
@@ -19,10 +21,15 @@ UNOBSERVED = frozenset(
 
 
 class Observer:
-    """Is called around each instruction."""
+    """Is called around instructions."""
 
+    wanted: Collection[Instruction] | None = ()
+    """Those for which `before` and `after` are called, or None for all."""
     is_exact = False
     """Whether it needs each operator to have a result of its own."""
+
+    def begin(self, machine: Machine) -> None:
+        """No block has been run yet."""
 
     def before(self, machine: Machine, turn: Turn) -> None:
         """The inputs are on the stack."""
@@ -40,7 +47,7 @@ class Observer:
 
 def result_place(machine: Machine, turn: Turn) -> int | None:
     """Return the place of the one new object that the instruction pushed, if it may be looked at now."""
-    if turn.effect.action in UNOBSERVED or turn.effect.action is Action.YIELD:
+    if turn.action in UNOBSERVED or turn.action is Action.YIELD:
         return None
     pushed = range(len(machine.stack) - len(turn.effect.pushes), len(machine.stack))
     places = [place for place in pushed if machine.stack[place].fact not in NOT_OBJECTS]

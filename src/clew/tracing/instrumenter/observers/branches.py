@@ -56,7 +56,8 @@ def _action(instruction: Instruction) -> Action:
 
 
 def _sides(flat: FlatCode) -> Iterator[Side]:
-    following = dict(pairwise(flat.instructions))
+    forks = [each for each in flat.instructions if each.op.jumps and each.op.action is not Action.JUMP]
+    following = dict(pairwise(flat.instructions)) if forks else {}
 
     def arcs(line: int, at: Instruction | None) -> Iterator[Arc]:
         seen = set()
@@ -74,7 +75,7 @@ def _sides(flat: FlatCode) -> Iterator[Side]:
         if not at:
             yield arc_of(line, -flat.firstlineno)
 
-    for each in flat.instructions if flat.name == "<module>" or not flat.name.startswith("<") else ():
+    for each in forks if flat.name == "<module>" or not flat.name.startswith("<") else ():
         starts = [following[each], each.target] if _action(each) in _FORKS else []
         if _action(each) is Action.SEND and each.handler and _action(each.handler.target) is Action.END_ASYNC_LOOP:
             starts = [each.handler.target, each.target]
@@ -120,15 +121,17 @@ class Branches(Observer):
     """Is made before the code is split into blocks, as it adds to that."""
 
     def __init__(self, flat: FlatCode) -> None:
-        self._sides = _separate(flat, list(_sides(flat)))
+        sides = [*_sides(flat)]
+        self.wanted = self._sides = _separate(flat, sides) if sides else {}
         self._forks: dict[Instruction, Block] = {}
 
+    def begin(self, machine: Machine) -> None:
+        self._forks = {block.instructions[-1]: block for block in machine.blocks.all}
+
     def before(self, machine: Machine, turn: Turn) -> None:
-        if not (side := self._sides.get(turn.instruction)):
-            return
-        self._forks = self._forks or {block.instructions[-1]: block for block in machine.blocks.all}
+        side = self._sides[turn.instruction]
         writer, regions = machine.writer, [*map(machine.region, self._forks[side.fork].decides)]
         writer.pending_lines.update(side.arcs)
         if regions and _action(side.fork) in _FORKS:
-            writer.write("BRANCH", writer.site(side.site), SCRATCH, regions[:1], regions)
+            writer.write_node("BRANCH", 0, writer.site(side.site), SCRATCH, regions[:1], regions)
             writer.write("ENTER", machine.region(machine.block.region))

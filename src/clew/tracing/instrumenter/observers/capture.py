@@ -19,7 +19,7 @@ def _capture(machine: Machine, place: int, register: int, search: bool = False) 
 class Capture(Observer):
     """Captures the value of each step, each value that is stored, returned or tested, and the operands of a test."""
 
-    is_exact = True
+    wanted, is_exact = None, True
 
     def __init__(self, arguments: bool) -> None:
         self._arguments = arguments
@@ -27,7 +27,7 @@ class Capture(Observer):
         """What the instruction before has left on the stack, and had captured."""
 
     def before(self, machine: Machine, turn: Turn) -> None:
-        action, latest, self._latest = turn.effect.action, self._latest, None
+        action, latest, self._latest = turn.action, self._latest, None
         if action in _COMPARING:
             for place in turn.places():
                 if machine.stack[place].offsets and machine.stack[place].fact is Fact.NONE:
@@ -42,21 +42,21 @@ class Capture(Observer):
             if action is Action.RETURN:
                 value = machine.returning(turn.instruction, value)
             if action is Action.STORE_ITEM:  # under a join, by which it is told from the container and the key
-                value = value._replace(offsets=(), registers=(machine.node(value),))
+                value = value.held_in(machine.node(value))
             if value is not latest:
                 _capture_anew(machine, places[0], value)
 
     def after(self, machine: Machine, turn: Turn) -> None:
         place = result_place(machine, turn)
-        if place is None or turn.effect.action is Action.LOAD_METHOD or turn.following is Action.POP:
+        if place is None or turn.action is Action.LOAD_METHOD or turn.following is Action.POP:
             return
-        if turn.effect.action is Action.BINARY and _is_subterm(machine, turn):
+        if turn.action is Action.BINARY and _is_subterm(machine, turn):
             return
-        if turn.effect.action in _FORMATTING and machine.stack[place].offsets:
+        if turn.action in _FORMATTING and machine.stack[place].offsets:
             _capture_anew(machine, place, machine.stack[place])
             self._latest = machine.stack[place]
         elif not machine.stack[place].offsets and len(machine.stack[place].registers) == 1:
-            _capture(machine, place, machine.stack[place].registers[0], turn.effect.action in _CALLS)
+            _capture(machine, place, machine.stack[place].registers[0], turn.action in _CALLS)
             self._latest = machine.stack[place]
 
 
@@ -76,5 +76,5 @@ def _capture_anew(machine: Machine, place: int, value: Value) -> None:
     register, old = machine.node(value, machine.temporary()), machine.stack[place]
     for each in range(len(machine.stack)):  # a copy, as in `a < b < c`, must not make the site's node again
         if each == place or (old.offsets and machine.stack[each] is old):
-            machine.stack[each] = value._replace(offsets=(), registers=(register,))
+            machine.stack[each] = value.held_in(register)
     _capture(machine, place, register)

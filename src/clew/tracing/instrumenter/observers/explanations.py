@@ -49,7 +49,7 @@ class Explanations(Observer):
                     self._set_aside(kept[start:-1], each)
                     del kept[start + 1 : -1]
                 helpers.clear()
-        flat.instructions = kept
+        flat.instructions, self.wanted = kept, self._by_stand_in
 
     def _set_aside(self, explanation: list[Instruction], raising: Instruction) -> None:
         first = explanation[0]
@@ -59,8 +59,7 @@ class Explanations(Observer):
         ((first.op, first.arg),) = spell("load_assertion_error", 0)
 
     def before(self, machine: Machine, turn: Turn) -> None:
-        if turn.instruction in self._by_stand_in:
-            machine.step("STEP", Value((turn.offset,)), result=SCRATCH, risky=False)
+        machine.step("STEP", Value((turn.offset,)), result=SCRATCH, risky=False)
 
     def finish(self, instructions: list[Instruction]) -> list[Instruction]:
         restored = []

@@ -22,7 +22,7 @@ def _secret(name: object) -> str | None:
 
 def _named_inputs(machine: Machine, turn: Turn) -> Iterator[tuple[object, int]]:
     """Yield the place of each input that is given a name, with that name."""
-    action, stack = turn.effect.action, turn.stack
+    action, stack = turn.action, turn.stack
     if action in STORES:
         yield machine.flat.operand(turn.instruction), turn.place("value")
     elif action is Action.RETURN:
@@ -39,13 +39,13 @@ def _named_inputs(machine: Machine, turn: Turn) -> Iterator[tuple[object, int]]:
 
 
 class Secrets(Observer):
-    is_exact = True
+    wanted, is_exact = None, True
 
     def __init__(self) -> None:
         self._result: str | None = None
 
     def before(self, machine: Machine, turn: Turn) -> None:
-        action, self._result = turn.effect.action, None
+        action, self._result = turn.action, None
         if action in _NAMING_RESULT:
             self._result = _secret(machine.flat.operand(turn.instruction))
         elif action in (Action.LOAD_ITEM, Action.CALL):
@@ -63,5 +63,5 @@ def _mark(machine: Machine, place: int, name: str | None) -> None:
     value = machine.stack[place]
     if name and value.fact not in (*NOT_OBJECTS, Fact.CELL, Fact.BOOL):
         register = machine.node(value)
-        machine.stack[place] = value._replace(offsets=(), registers=(register,))
+        machine.stack[place] = value.held_in(register)
         machine.look(place, "SECRET", register, machine.writer.object(name))

@@ -7,15 +7,16 @@ the branch. These are the potential dependences of Agrawal, Horgan, Krauser and 
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
-from clew.bytecode.flags import CompilerFlags
-from clew.bytecode.flat import FlatCode, Instruction
+from clew.bytecode.flag_bits import ASYNC_GENERATOR, GENERATOR
+from clew.bytecode.flat import Instruction
 from clew.bytecode.versions import VERSION, Action
 from clew.catalogue import guessed
-from clew.tracing.instrumenter.block_effects import BlockEffects, Event, Path, is_fork, returning, successors
+from clew.tracing.instrumenter.block_effects import BlockEffects, Event, Path, is_fork, successors
 from clew.tracing.instrumenter.blocks import Block, Blocks
+from clew.tracing.instrumenter.facts import CodeFacts
 from clew.tracing.instrumenter.machine import Machine, Operand, Turn, Variable
 from clew.tracing.instrumenter.observers.base import Observer
 from clew.tracing.instrumenter.values import Fact, Value
@@ -94,12 +95,14 @@ def _sets_attribute(skipped: _Skipped) -> bool:
 class Untaken(Observer):
     """Adds the dependences where each side of a branch begins. In a library, only those of attributes that are set."""
 
-    def __init__(self, flat: FlatCode, blocks: Blocks, effects: BlockEffects, is_library: bool = False) -> None:
-        self._flat, self._blocks, self._effects = flat, blocks, effects
+    def __init__(self, facts: CodeFacts, effects: BlockEffects, is_library: bool = False) -> None:
+        self._blocks = blocks = facts.blocks
+        self._effects = effects
+        self._skippable: dict[Block, list[_Skipped]] = {}
         self._counts = _sets_attribute if is_library else None
         self._skipped: dict[Block, list[_Choice]] = {}
         # What a side does on its way to raising, the code after the branch depends on already.
-        self._lasting = returning(blocks)
+        self._lasting = effects.returning
         for fork in filter(is_fork, blocks.all):
             sides = successors(fork)
             for side, other in (sides, sides[::-1]):
@@ -108,15 +111,21 @@ class Untaken(Observer):
             for clause, body in self._clauses(block):
                 ahead = (each for start in successors(block) for each in self._arm(block, start, body))
                 self._note(clause, body, [block, *ahead])
-        self._is_generator = not is_library and flat.flags & (CompilerFlags.GENERATOR | CompilerFlags.ASYNC_GENERATOR)
+        self._is_generator = not is_library and facts.flat.flags & (GENERATOR | ASYNC_GENERATOR)
         self._withheld = 0
         """The register that gathers the branches that passed over a `yield`. With the next, it can be a region."""
+        self._arrivals = {_arrival(block) for block in self._skipped}
+        self.wanted = {*self._arrivals, *facts.doing(Action.RETURN, Action.YIELD)}
+
+    def _skippable_in(self, block: Block) -> list[_Skipped]:
+        if block not in self._skippable:
+            self._skippable[block] = [each for event in self._effects.of[block] for each in _consequences(event)]
+        return self._skippable[block]
 
     def _note(self, fork: Block, side: Block, passed_over: Iterable[Block]) -> None:
         if not fork.decides or side not in self._lasting:
             return
-        done = (event for block in passed_over for event in self._effects.of[block])
-        skipped = list(filter(self._counts, dict.fromkeys(each for event in done for each in _consequences(event))))
+        skipped = list(filter(self._counts, dict.fromkeys(chain.from_iterable(map(self._skippable_in, passed_over)))))
         if skipped:
             is_own = side.region in fork.decides
             region = side.region if is_own else fork.decides[0]
@@ -146,26 +155,23 @@ class Untaken(Observer):
                 work += successors(block)
                 yield block
 
-    def before(self, machine: Machine, turn: Turn) -> None:
-        if not self._is_generator and machine.block not in self._skipped:
-            return
-        if self._is_generator and not self._withheld:
+    def begin(self, machine: Machine) -> None:
+        if self._is_generator:
             self._withheld, _ = machine.lasting_register(), machine.lasting_register()
-        is_first = turn.instruction is machine.block.instructions[0]
-        if is_first and machine.block in self._skipped and not _is_fixed(turn.instruction):
+
+    def before(self, machine: Machine, turn: Turn) -> None:
+        if turn.instruction in self._arrivals and not _is_fixed(turn.instruction):
             self._arrive(machine)
-        if turn.effect.action is Action.RETURN and machine.block in self._skipped and _is_explicit(machine.stack[-1]):
+        if turn.action is Action.RETURN and machine.block in self._skipped and _is_explicit(machine.stack[-1]):
             self._arrive(machine, turn.offset)
-        if self._withheld and turn.effect.action is Action.YIELD:
-            value = machine.stack[-1]
-            machine.stack[-1] = value._replace(registers=(*value.registers, self._withheld))
-        elif self._withheld and turn.effect.action is Action.RETURN:  # by control, as its value may be the compiler's
-            machine.writer.write("BRANCH", 0, SCRATCH, [self._withheld], [self._withheld])
+        if self._withheld and turn.action is Action.YIELD:
+            machine.stack[-1] = machine.stack[-1].also_on(self._withheld)
+        elif self._withheld and turn.action is Action.RETURN:  # by control, as its value may be the compiler's
+            machine.writer.write_node("BRANCH", 0, 0, SCRATCH, [self._withheld], [self._withheld])
             machine.writer.write("ENTER", self._withheld)
 
     def after(self, machine: Machine, turn: Turn) -> None:
-        block = machine.block
-        if block in self._skipped and [turn.instruction] == list(takewhile(_is_fixed, block.instructions))[-1:]:
+        if turn.instruction in self._arrivals and _is_fixed(turn.instruction):
             self._arrive(machine)
 
     def _arrive(self, machine: Machine, leaving: int | None = None) -> None:
@@ -233,6 +239,11 @@ def _outlives_call(skipped: _Skipped) -> bool:
         return True
     is_local = skipped.variable.load is Action.LOAD_LOCAL and skipped.rebinds and not skipped.attribute
     return not is_local and skipped.variable.load is not Action.BUILD_LIST
+
+
+def _arrival(block: Block) -> Instruction:
+    """Return the last of the fixed instructions that begin a block, or else its first."""
+    return [block.instructions[0], *takewhile(_is_fixed, block.instructions)][-1]
 
 
 def _is_fixed(instruction: Instruction) -> bool:

@@ -42,6 +42,7 @@ class Watch(Observer):
             if on_line and each.position != before.position and _is_copy(each, on_line[0])
         }
         self._laps = {each for each in on_line if actions[each] is Action.NEXT and not _is_comprehension(flat, each)}
+        self.wanted = self.instructions | self._starts | self._laps
 
     def _numbers(self, machine: Machine) -> tuple[int, int]:
         if self._watch is None:
@@ -52,9 +53,9 @@ class Watch(Observer):
         instruction = turn.instruction
         if instruction in self._starts or instruction in self._laps:
             machine.writer.write("HIT", *self._numbers(machine), instruction in self._laps)
-        if instruction not in self.instructions or (self._name and turn.effect.action in LOADS):
+        if instruction not in self.instructions or (self._name and turn.action in LOADS):
             return
-        if turn.effect.action is Action.POP and not machine.stack[-1].offsets:
+        if turn.action is Action.POP and not machine.stack[-1].offsets:
             return
         places = [
             each for each in turn.places(*["value"] * bool(self._name)) if machine.stack[each].fact not in NOT_OBJECTS
@@ -79,7 +80,7 @@ class Watch(Observer):
         if self._forward:
             seed = machine.temporary()
             machine.writer.write("SEED", *self._numbers(machine), seed)
-            machine.stack[place] = value._replace(registers=(*value.registers, seed))
+            machine.stack[place] = value.also_on(seed)
         else:
             node = machine.node(merge([value], offset))
             machine.look(place if whole else None, "WATCH", *self._numbers(machine), node)
