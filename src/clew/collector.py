@@ -15,3 +15,10 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def promote_all() -> None:
+    """Move every object to the oldest generation at no cost, as what has just been imported is bound to last."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()

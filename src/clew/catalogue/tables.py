@@ -5,6 +5,7 @@ A list of prefixes or names may run over several lines, and a line that begins w
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 
@@ -30,9 +31,14 @@ def entries(name: str) -> Iterator[Entry]:
             prefixes, words = words, []
 
 
+@cache
+def _guesses() -> dict[str, str]:
+    return {name: entry.text for entry in entries("guesses") for name in entry.names}
+
+
 def guessed(prefix: str) -> dict[str, str]:
     """Return the bare names whose guess begins so, each with that guess."""
-    return {name: entry.text for entry in entries("guesses") for name in entry.names if entry.text.startswith(prefix)}
+    return {name: guess for name, guess in _guesses().items() if guess.startswith(prefix)}
 
 
 def table(*names: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from clew.errors import ClewError
 from clew.files import Content
 from clew.report.progress import Counter
 from clew.slicing.criteria import Criterion, Outcome, criteria_of, interest_in
-from clew.tracing import Folding, Interest, Keeping, Program, Recording, read_recording, read_settings, record_program
+from clew.tracing import Folding, Interest, Keeping, Program, Recording, read_settings, record_program
 
 USAGE = "(SCRIPT | -m MODULE | COMMAND) [ARG...]"
 _CRITERIA = ("--var", "--at", "--printed", "--not", "--from")
@@ -69,7 +69,9 @@ class Launch(NamedTuple):
                 errors.tell(f"this is about the run only until its recording ended, as {recording.cut}")
 
         if self.recorded is not None:
-            answer_asked(read_recording(self.recorded))
+            from clew.tracing.recording.file import read
+
+            answer_asked(read(self.recorded))
             return 0
         interest = interest_in(self.criteria)
         interest = interest._replace(values=values or interest.values)

@@ -19,7 +19,7 @@ _CONTROLS = {
     12: 32,
 }
 # The lines and arrows of a chain. Each run of them follows two spaces or a change of colour.
-_DRAWING = re.compile(r"(?:  |\x1b\[[\d;]*m)(?:[└├│←→] +)+")
+_DRAWING = r"(?:  |\x1b\[[\d;]*m)(?:[└├│←→] +)+"
 _IN_ASCII = str.maketrans({"└": "`", "├": "+", "│": "|", "←": "<", "→": "->"})
 _VIRTUAL_TERMINAL_PROCESSING = 4
 
@@ -36,7 +36,7 @@ def legible(text: str, encoding: str = "") -> str:
     """
     encoding = encoding or getattr(sys.__stdout__, "encoding", "utf-8")
     if "?" in "└├│←→".encode(encoding, "replace").decode(encoding):
-        text = _DRAWING.sub(lambda found: found[0].translate(_IN_ASCII), text)
+        text = re.sub(_DRAWING, lambda found: found[0].translate(_IN_ASCII), text)
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 

@@ -10,7 +10,9 @@ from clew.errors import ClewError
 from clew.slicing.criteria import Criterion, Variable, criteria_of, focus_on, interest_in
 from clew.slicing.result import DynamicSlice, slice_of
 from clew.slicing.why import STEPS, Chain, explain
-from clew.tracing import Recording, find_module, read_recording, record_call, record_module
+from clew.tracing import Recording, find_module
+from clew.tracing.launch.in_process import record_call, record_module
+from clew.tracing.recording.file import read as read_recording
 
 
 def slice_function_at_return(

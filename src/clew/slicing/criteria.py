@@ -1,16 +1,19 @@
-"""What to slice on. A criterion is a question for a recording, whose answer is some nodes."""
+"""What to slice on. A criterion is a question for a recording, whose answer is some nodes.
+
+What only a rare question needs is imported when that is asked.
+"""
 
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from clew.errors import ClewError
-from clew.slicing.pieces import narrowed
-from clew.slicing.unreached import unreached
-from clew.slicing.unwatched import Unwatched
 from clew.tracing import Interest, Node, Part, Recording, Watchpoint
 from clew.tracing.recording import Hidden, Sketch
+
+if TYPE_CHECKING:
+    from clew.slicing.unwatched import Unwatched
 
 
 class Focus(NamedTuple):
@@ -32,6 +35,8 @@ def _missing(recording: Recording, message: str) -> ClewError:
 
 def _focus_on_part(recording: Recording, root: Node, whole: str | None, part: str | None) -> Focus:
     if part is not None:
+        from clew.slicing.pieces import narrowed
+
         recording, root = narrowed(recording, root, whole, part)
     return Focus(recording, [root])
 
@@ -131,7 +136,9 @@ class Line(NamedTuple):
         line.lines_that_ran(recording)
         return line._unwatched(recording).affected()
 
-    def _unwatched(self, recording: Recording) -> Unwatched:
+    def _unwatched(self, recording: Recording) -> "Unwatched":
+        from clew.slicing.unwatched import Unwatched
+
         return Unwatched(recording, self.file, self.watchpoint, partial(self.refusal, recording))
 
     def refusal(self, recording: Recording, hits: int, error: str = "") -> ClewError:
@@ -159,6 +166,8 @@ class Unrun(NamedTuple):
     line: Line
 
     def focus(self, recording: Recording) -> Focus:
+        from clew.slicing.unreached import unreached
+
         line = self.line.within(recording)
         if line.watchpoint.line in line.lines_that_ran(recording):
             raise ClewError(f"{line} did run; --at {line} says why")

@@ -1,12 +1,14 @@
 """The lines and columns of instructions."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from clew.bytecode.instr import InstrLocation
 from clew.bytecode.versions import Action
 from clew.tracing.recording.outlines import outline_of
 from clew.tracing.recording.places import Code
+
+if TYPE_CHECKING:
+    from clew.bytecode.instr import InstrLocation
 
 # A constant at the position of one of these is a part of it that the source does not spell out, such as a name.
 _MAKERS = frozenset(
@@ -26,7 +28,7 @@ class SlicedInstruction(NamedTuple):
     name: str
     arg: Any
     """The constant or name that it refers to, or else its argument as a number."""
-    location: InstrLocation
+    location: "InstrLocation"
     code: Code
     """In a recording that was read from a file, this has only the `co_filename`, `co_qualname` and `co_firstlineno`."""
     offset: int
@@ -50,9 +52,14 @@ class Listing:
         self._made = {row.position for row in self.outline.rows if row.action in _MAKERS}
 
     def instruction(self, offset: int) -> SlicedInstruction:
+        from clew.bytecode.instr import InstrLocation
+
         row, second = self._at[offset], self._at.get(offset + 1)
         operand = (row.operand, second.operand) if second else row.operand
         return SlicedInstruction(row.name, operand, InstrLocation(*row.position), self.code, offset)
+
+    def line(self, offset: int) -> int:
+        return self._at[offset].position[0] or 0
 
     def extents(self, offset: int) -> Iterator[Extent]:
         """Yield an instruction's part of its first line. A constant, which may have been folded, has all its lines."""

@@ -10,7 +10,7 @@ from clew.catalogue.secrets import is_secret
 
 _SHORTEST = 6
 """A shorter literal is more likely a kind of token than a secret one."""
-_BETWEEN_QUOTES = re.compile(rb"""[A-Za-z]*['"]+(.*[^'"])['"]+""", re.DOTALL)
+_BETWEEN_QUOTES = rb"""(?s)[A-Za-z]*['"]+(.*[^'"])['"]+"""
 
 
 def _name(node: ast.AST | None) -> object:
@@ -74,6 +74,6 @@ def masked(text: str) -> str:
     for literal in (each for value in secret for each in _literals(value)):
         start = starts[literal.lineno] + literal.col_offset
         end = starts[literal.end_lineno or 0] + (literal.end_col_offset or 0)
-        if found := _BETWEEN_QUOTES.fullmatch(bytes(source[start:end])):
+        if found := re.fullmatch(_BETWEEN_QUOTES, bytes(source[start:end])):
             source[start + found.start(1) : start + found.end(1)] = re.sub(rb"[^\n]", b"*", found[1])
     return source.decode(errors="surrogatepass")

@@ -49,7 +49,7 @@ class DynamicSlice:
         place = self._places.of(site)
         if not place or not place.offsets:
             return "", 0
-        return place.code.co_filename, self._listings.of(place.code).instruction(place.offsets[-1]).location.lineno or 0
+        return place.code.co_filename, self._listings.of(place.code).line(place.offsets[-1])
 
     @cached_property
     def sliced_instructions(self) -> list[SlicedInstruction]:

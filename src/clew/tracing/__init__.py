@@ -1,6 +1,6 @@
 """Run code while recording what depends on what. This package is not public: use `clew.slicing`.
 
-    recording = record_module("report", "report.py", Interest(variables=["total"]))
+    recording = launch.in_process.record_module("report", "report.py", Interest(variables=["total"]))
     sites = recording.slice([recording.variables["total"]])
     places = map(recording.places.of, sites)            # the instructions that `report.total` depends on
 
@@ -11,11 +11,10 @@ and a `summary`, and the engine runs the summaries and writes a graph to a sink.
 from clew.tracing.engine import Mark, origin
 from clew.tracing.instrumenter import Options
 from clew.tracing.isolation import isolate
-from clew.tracing.launch import Interest, Program, Session, record_call, record_module, record_program
+from clew.tracing.launch import Interest, Program, record_program
 from clew.tracing.parts import Part
 from clew.tracing.policy import Policy
 from clew.tracing.recording import Ending, Node, Recording, Watchpoint
-from clew.tracing.recording.file import read as read_recording
 from clew.tracing.recording.graph import Folding, Graph, Keeping, Sink
 from clew.tracing.settings import Settings, read_settings
 from clew.tracing.sources import Sources, find_module, locate
@@ -34,7 +33,6 @@ __all__ = [
     "Policy",
     "Program",
     "Recording",
-    "Session",
     "Settings",
     "Sink",
     "Sources",
@@ -43,10 +41,7 @@ __all__ = [
     "find_module",
     "locate",
     "origin",
-    "read_recording",
     "read_settings",
-    "record_call",
-    "record_module",
     "record_program",
 ]
 

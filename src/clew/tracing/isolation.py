@@ -9,6 +9,7 @@ import _thread
 import builtins
 import sys
 from collections.abc import Callable
+from itertools import compress
 from operator import is_
 from types import FunctionType, SimpleNamespace
 from typing import Any, ParamSpec, TypeVar
@@ -64,8 +65,10 @@ def isolate() -> None:
     _copy_modules()
     plain = {name: value for name, value in _BUILTINS.items() if not name.startswith("_")}
     for name, module in list(sys.modules.items()):
-        if name.startswith("clew.") and not vars(module).keys() >= plain.keys():
-            vars(module).update(plain | {name: _private(value) for name, value in vars(module).items()})
+        if name.startswith("clew.") and "__isolated__" not in (own := vars(module)):
+            shared = [*compress(own.items(), map(_copies.__contains__, map(id, own.values())))]
+            own.update(plain | own, __isolated__=True)
+            own.update((name, _private(value)) for name, value in shared)
 
 
 _copy_modules()

@@ -3,7 +3,6 @@
 import ast
 from collections import deque
 from collections.abc import Iterator, Sequence
-from hashlib import sha256
 from itertools import islice
 from time import process_time
 from typing import Any, NamedTuple
@@ -52,8 +51,12 @@ class Part(NamedTuple):
     @property
     def key(self) -> str:
         """What a recording lists it under. A subscript may be a secret, so that is a digest."""
+        if not self.steps:
+            return self.name
+        from hashlib import sha256  # it loads OpenSSL
+
         spelled = "".join(f".{key}" if is_attribute else f"[{key!a}]" for is_attribute, key in self.steps)
-        return f"{self.name} {sha256(spelled.encode()).hexdigest()[:24]}" if self.steps else self.name
+        return f"{self.name} {sha256(spelled.encode()).hexdigest()[:24]}"
 
 
 def _base(value: object) -> Any:

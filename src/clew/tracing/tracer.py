@@ -3,13 +3,13 @@
 import gc
 import os
 import sys
+from _weakref import ref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType, MappingProxyType
 from typing import Any, Self
-from weakref import ref
 
 from clew.errors import ClewError
 from clew.tracing import engine, linking

@@ -1,9 +1,11 @@
-"""The ways to run something under a tracer: a whole program, a module as an import would, one call, or a session."""
+"""The ways to run something under a tracer.
 
-from clew.tracing.launch.in_process import record_call, record_module
+A whole program is what most runs are, and only that is loaded with the package. `in_process` has one module or one
+call, and `session` the cells of a notebook.
+"""
+
 from clew.tracing.launch.interest import Interest
 from clew.tracing.launch.program import Program
-from clew.tracing.launch.session import Session
 from clew.tracing.launch.whole import record_program
 
-__all__ = ["Interest", "Program", "Session", "record_call", "record_module", "record_program"]
+__all__ = ["Interest", "Program", "record_program"]

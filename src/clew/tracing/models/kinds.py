@@ -1,9 +1,9 @@
 """How the engine is to read the instances of each type."""
 
 import sys
+from _weakref import ref
 from collections.abc import Callable
 from types import BuiltinFunctionType, MethodDescriptorType, WrapperDescriptorType
-from weakref import ref
 
 from clew.catalogue import table
 from clew.catalogue.vocabulary import KINDS

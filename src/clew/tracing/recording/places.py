@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from copy import copy
 from types import CodeType
 from typing import NamedTuple
 
@@ -36,7 +35,7 @@ class Places:
         self._firsts.insert(bisect_right(self._firsts, first_site), first_site)
 
     def copy(self) -> "Places":
-        places = copy(self)
+        places = Places()
         places._firsts, places._codes = list(self._firsts), dict(self._codes)
         return places
 

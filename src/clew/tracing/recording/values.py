@@ -22,9 +22,9 @@ _WIDEST_STRING = 40
 _MOST_LABELS = 255
 _FEW_CHUNKS = 2
 _SHORT_HISTORY = 500
-_ENTRY = re.compile(r"""([A-Za-z_][\w.-]{0,80})['"]?\s*[:=]\s*['"]?[^\s'"]""")
-_ENTRY_REVERSED = re.compile(r"""[:=]\s*['"]?([\w.-]+)""")
-_URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+_ENTRY = r"""([A-Za-z_][\w.-]{0,80})['"]?\s*[:=]\s*['"]?[^\s'"]"""
+_ENTRY_REVERSED = r"""[:=]\s*['"]?([\w.-]+)"""
+_URL_WITH_PASSWORD = r"://[^/\s:@]*:[^/\s@]+@"
 _HOLDING_TEXT = (Kind.TEXT, Kind.CONTENTS, Kind.WRITTEN, Kind.WRITTEN_BYTES)
 
 
@@ -83,7 +83,7 @@ class _Spellings:
         """Return most of the texts that neither overlap a secret nor spell one out. This is quick for many at once."""
         joined = "\n".join(texts)
         folded = joined.casefold()
-        names = {name[::-1] for name in set(_ENTRY_REVERSED.findall(joined[::-1]))}
+        names = {name[::-1] for name in set(re.findall(_ENTRY_REVERSED, joined[::-1]))}
         if (
             any(secret[:LONGEST_TEXT] in folded for secret in self._folded)
             or "://" in joined
@@ -96,8 +96,8 @@ class _Spellings:
     def spelled(text: str) -> str | None:
         if ":" not in text and "=" not in text:
             return None
-        named = next((origin_of(entry[1]) for entry in _ENTRY.finditer(text) if is_secret(entry[1])), None)
-        return named or ("a password in a URL" if _URL_WITH_PASSWORD.search(text) else None)
+        named = next((origin_of(entry[1]) for entry in re.finditer(_ENTRY, text) if is_secret(entry[1])), None)
+        return named or ("a password in a URL" if re.search(_URL_WITH_PASSWORD, text) else None)
 
 
 class _Opened(NamedTuple):
