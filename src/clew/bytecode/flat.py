@@ -19,7 +19,7 @@ is its offset or that of one of its `op.caches` two-byte cache entries.
 and `verifier.check` also checks the code. Both take the columns that `pack` makes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import count, groupby
 from types import CodeType
 from typing import Any
@@ -43,6 +43,7 @@ __all__ = [
 ]
 
 _NOP = OPS["NOP"]
+_PAIRS = {op.halves: op for op in OPS.values() if op.operand is Operand.LOCAL_PAIR}
 
 
 class Instruction:
@@ -206,6 +207,18 @@ def split(instruction: Instruction) -> list[Instruction]:
         Instruction(OPS[name], arg, instruction.position, instruction.handler, None, instruction.offset)
         for name, arg in zip(op.halves, args, strict=True)
     ]
+
+
+def rejoin(instructions: list[Instruction], seconds: Collection[Instruction]) -> list[Instruction]:
+    """Make one again of each pair of loads or stores that `simplify` split, where nothing has come between them."""
+    joined: list[Instruction] = []
+    for each in instructions:
+        first = joined[-1] if each in seconds and joined[-1].offset == each.offset & ~1 else None
+        if first and (pair := _PAIRS.get((first.op.name, each.op.name))):
+            first.op, first.arg = pair, first.arg * 16 + each.arg
+        else:
+            joined.append(each)
+    return joined
 
 
 def simplify(flat: FlatCode, *, owning: bool = True) -> list[Instruction]:

@@ -76,7 +76,8 @@ class Instrumenter:
 
     def instrument(self, code: CodeType) -> Instrumented:
         options, flat = self.options, decode(code)
-        for second in simplify(flat, owning=False):  # or reference counts would differ
+        seconds = simplify(flat, owning=False)  # or reference counts would differ
+        for second in seconds:
             second.offset += second.op.operand is Operand.LOCAL  # so that `a, b = ...` is two sites on every version
         watches = {line: Watch(flat, line) for line in options.watched}
         observers: list[Observer] = [watch for watch in watches.values() if watch.instructions]
@@ -92,7 +93,7 @@ class Instrumenter:
         observers += [Secrets(), Capture(options.arguments)] if options.values else []
         facts = CodeFacts(flat)
         translator = Translator(facts, [*observers, *rearranging, *self.observing(facts)], options.hidden)
-        instrumented, summary = translator.translate()
+        instrumented, summary = translator.translate({*seconds})
         return instrumented, tuple(summary), inner
 
 

@@ -34,12 +34,13 @@ class Probes(Fragment):
     def start(self, first: Instruction) -> list[Instruction]:
         """Return the code that pushes the state, to go before `first`.
 
-        Code that was pickled or marshalled has `b""` for its program, and gets 0, which takes probes as well.
+        Code that was pickled or marshalled has the one `b""` for its program, and gets 0, which takes probes as well.
         """
         self._emit("LOAD_CONST")
         self._program = self._code[-1]
         self.copy()
-        self._emit("truth")
+        self.load_const(b"")
+        self._emit("IS_OP", 1)
         traced = Instruction(_NEGATE)
         self._emit("skip_if_true", 0, traced)
         self._emit("not_taken")

@@ -4,7 +4,7 @@ from itertools import pairwise, zip_longest
 from types import CodeType
 
 from clew.bytecode.flag_bits import COROUTINE, OPTIMIZED, RESUMABLE, VARARGS, VARKEYWORDS
-from clew.bytecode.flat import Handler, Instruction, encode
+from clew.bytecode.flat import Handler, Instruction, encode, rejoin
 from clew.bytecode.versions import VERSION, Action
 from clew.tracing.instrumenter.blocks import Block
 from clew.tracing.instrumenter.facts import CodeFacts
@@ -39,7 +39,8 @@ class Translator(Machine):
         self._starts = 2 if self.flat.flags & RESUMABLE else 1
         self._work: Worklist[Value] = Worklist(self.blocks.all[0])
 
-    def translate(self) -> tuple[CodeType, Summary]:
+    def translate(self, seconds: set[Instruction]) -> tuple[CodeType, Summary]:
+        """`seconds` are the second halves of instructions that were split."""
         flat = self.flat
         code: dict[Block, list[Instruction]] = {}
         for observer in self._observers:
@@ -61,7 +62,7 @@ class Translator(Machine):
         self.probes.finish()
         for observer in self._observers:
             body = observer.finish(body)
-        flat.instructions = body
+        flat.instructions = rejoin(body, seconds) if seconds else body
         flat.stacksize += ROOM
         instrumented = encode(flat)
         layout = Layout(

@@ -90,7 +90,7 @@ class Field(Enum):
     MODEL = "m"  # the same, of a model
     OPERAND = "p"  # a slot of the interpreter's frame, counted from 1, or 0 for None
     OPERANDS = "P"
-    CURSOR = "c"  # the state of a loop over a list or a tuple, or 0 for none
+    CURSOR = "c"  # the state of a loop over a built-in container, or 0 for none
     WATCH = "h"  # one of the code's watched lines
     NUMBER = "i"
     FLAG = "b"

@@ -26,6 +26,14 @@ activation_slot(const Activation *activation, size_t slot)
     return untagged(activation->slots[slot]);
 }
 
+/* Whether a slot has the only reference to its object. */
+HOT bool
+activation_owns(const Activation *activation, size_t slot)
+{
+    PyObject *object = activation_slot(activation, slot);
+    return (uintptr_t)object == activation->slots[slot] && Py_REFCNT(object) == 1;
+}
+
 /* Of the instruction that is running, in bytes. */
 HOT size_t
 activation_offset(const Activation *activation)

@@ -1,4 +1,4 @@
-/* The `Routine` type. Instrumented code starts by negating its routine, if that is true, to get its frame. */
+/* The `Routine` type. Instrumented code starts by negating its routine, to get its frame. */
 #include "runtime/frame.h"
 #include "runtime/types.h"
 
@@ -71,12 +71,6 @@ routine_dealloc(Routine *routine)
     Py_TYPE(routine)->tp_free(routine);
 }
 
-static int
-routine_bool(PyObject *Py_UNUSED(routine))
-{
-    return 1;
-}
-
 static PyObject *
 routine_reduce(PyObject *Py_UNUSED(routine), PyObject *Py_UNUSED(protocol))
 {
@@ -122,7 +116,7 @@ PyTypeObject Routine_Type = {
     .tp_basicsize = sizeof(Routine),
     .tp_new = routine_new,
     .tp_dealloc = (destructor)routine_dealloc,
-    .tp_as_number = &(PyNumberMethods){.nb_bool = routine_bool, .nb_negative = (unaryfunc)frame_enter},
+    .tp_as_number = &(PyNumberMethods){.nb_negative = (unaryfunc)frame_enter},
     .tp_methods = (PyMethodDef[]){{"__reduce_ex__", routine_reduce, METH_O, NULL},
                                   {"take_ran", (PyCFunction)routine_take_ran, METH_VARARGS, NULL},
                                   {0}},

@@ -1,11 +1,13 @@
 /* The commonest cases of the commonest steps: a plain attribute, an item of a list or dict, numbers, a simple call.
  *
- * Each leads to the same slices as steps.c, with no list of dependences and no question to Python. Every function here
- * ends in a jump to the next, so that a probe pays only for the registers that its own case needs.
+ * Loops that have a cursor are followed only here. Each other case leads to the same slices as steps.c, with no list of
+ * dependences and no question to Python. Every function here ends in a jump to the next, so that a probe pays only for
+ * the registers that its own case needs.
  */
 #include "runtime/operations.h"
 #include "semantics/classes.h"
 #include "semantics/items.h"
+#include "semantics/libraries.h"
 #include "semantics/models.h"
 
 static OUT_OF_LINE PyObject *
@@ -131,10 +133,16 @@ plain_index(PyObject *sequence, PyObject *key)
     return index >= 0 && index < Py_SIZE(sequence) ? index : -1;
 }
 
+HOT Key
+plain_key(PyObject *dict, PyObject *key)
+{
+    return PyDict_CheckExact(dict) && is_scalar(key) ? key_of(key) : 0;
+}
+
 static OUT_OF_LINE PyObject *
 load_entry(Frame *frame, const StepOp *step, PyObject *dict, PyObject *key)
 {
-    Key identity = PyDict_CheckExact(dict) && is_scalar(key) ? key_of(key) : 0;
+    Key identity = plain_key(dict, key);
     return identity ? having_read_key(frame, step, shadow_find(dict), identity, 0) : begin_in_full(frame, step);
 }
 
@@ -153,6 +161,18 @@ begin_load_item(Frame *frame, const StepOp *step)
                                      : begin_in_full(frame, step);
 }
 
+static OUT_OF_LINE PyObject *
+store_entry(Frame *frame, const StoreItemOp *op, PyObject *dict)
+{
+    Key identity = plain_key(dict, operand(frame, op->key));
+    if (!identity) {
+        return begin_in_full(frame, &op->step);
+    }
+    commit(frame, &op->step, 0, 0);
+    entry_store(&frame->step, dict, identity, frame->registers[op->value]);
+    return end_probe();
+}
+
 static PyObject *
 begin_store_item(Frame *frame, const StepOp *step)
 {
@@ -161,7 +181,7 @@ begin_store_item(Frame *frame, const StepOp *step)
     Py_ssize_t index = plain_index(container, operand(frame, op->key));
     Shadow *shadow = index >= 0 && PyList_CheckExact(container) ? shadow_find(container) : NULL;
     if (!shadow || shadow->keyed || !fits(shadow, container)) {
-        return begin_in_full(frame, step);
+        return store_entry(frame, op, container);
     }
     index_write(shadow, index, commit(frame, step, shadow->moved, frame->registers[op->value]));
     return end_probe();
@@ -200,23 +220,36 @@ begin_operate(Frame *frame, const StepOp *step)
     return passing_on(frame, step);
 }
 
+HOT bool
+is_always_true(PyTypeObject *type)
+{
+    return !(type->tp_as_number && type->tp_as_number->nb_bool) &&
+           !(type->tp_as_mapping && type->tp_as_mapping->mp_length) &&
+           !(type->tp_as_sequence && type->tp_as_sequence->sq_length);
+}
+
+static OUT_OF_LINE PyObject *
+test_container(Frame *frame, const StepOp *step, PyObject *object)
+{
+    return has_plain_shape(object) ? commit_now(frame, step, shadow_shape(shadow_find(object)), 0)
+                                   : begin_in_full(frame, step);
+}
+
 static PyObject *
 begin_test(Frame *frame, const StepOp *step)
 {
-    return is_scalar(operand(frame, ((const TestOp *)step)->object)) ? passing_on(frame, step)
-                                                                     : begin_in_full(frame, step);
+    PyObject *object = operand(frame, ((const TestOp *)step)->object);
+    return is_scalar(object) || is_always_true(Py_TYPE(object)) ? passing_on(frame, step)
+                                                                : test_container(frame, step, object);
 }
 
 static PyObject *
 begin_iterate(Frame *frame, const StepOp *step)
 {
     const IterateOp *op = (const void *)step;
-    PyObject *iterable = operand(frame, op->iterable);
-    if (!is_plain_sequence(iterable) && !PyRange_Check(iterable)) {
-        return begin_in_full(frame, step);
-    }
-    frame->cursors[op->cursor] = (Cursor){PyRange_Check(iterable) ? Py_None : iterable, 0};
-    return passing_on(frame, step);
+    Cursor cursor = cursor_over(operand(frame, op->iterable), activation_owns(&frame->activation, op->iterable - 1));
+    frame->cursors[op->cursor] = cursor;
+    return cursor.container ? passing_on(frame, step) : begin_in_full(frame, step);
 }
 
 /* A traced generator's frame accounts for what it yields. Its shadow only says who has used it before, and a
@@ -252,26 +285,34 @@ advance(Frame *frame, const NextOp *op, PyObject *iterator)
     return end_probe();
 }
 
+static OUT_OF_LINE PyObject *
+next_of_keyed(Frame *frame, const StepOp *step, const Cursor *cursor)
+{
+    Shadow *shadow = shadow_find(cursor->container);
+    return having_read(frame, step, cursor->index == READS_KEYS ? shadow_shape(shadow) : shadow_contents(shadow), 0);
+}
+
+/* The step decides whether there is another item. The item depends on its own slot besides. */
 static PyObject *
 begin_next(Frame *frame, const StepOp *step)
 {
     const NextOp *op = (const void *)step;
     Cursor *cursor = &frame->cursors[op->cursor];
-    PyObject *sequence = cursor->sequence;
+    PyObject *sequence = cursor->container;
     frame->registers[op->item] = 0;
     if (!sequence) {
         return advance(frame, op, operand(frame, op->iterator));
     }
-    Shadow *shadow = sequence != Py_None ? shadow_find(sequence) : NULL;
-    if (!fits(shadow, sequence)) {
-        return begin_in_full(frame, step);
+    if (cursor->index < 0) {
+        return next_of_keyed(frame, step, cursor);
     }
+    Shadow *shadow = sequence != Py_None ? sequence_find(sequence) : NULL;
     Py_ssize_t index = cursor->index++;
     if (!shadow) {
         return having_read(frame, step, 0, 0);
     }
     frame->registers[op->item] = index < Py_SIZE(sequence) ? index_read(shadow, index) : 0;
-    return having_read(frame, step, shadow->base, shadow->shape);
+    return having_read(frame, step, shadow->named ? shadow_contents(shadow) : shadow->base, shadow->shape);
 }
 
 static PyObject *
@@ -290,8 +331,26 @@ begin_unpack(Frame *frame, const StepOp *step)
     return having_read(frame, step, shadow ? shadow->base : 0, shadow ? shadow->shape : 0);
 }
 
-/* A function that only computes is given one or two scalars, or a container whose length is all that it reads. A list
- * is given an item to append. */
+/* Add to `read` all that an effect comes to, if that is at most the shape of a container or a class. */
+HOT bool
+reads_little(Effect effect, PyObject *object, Node *read)
+{
+    if (is_scalar(object)) {
+        return true;
+    }
+    if (effect == SHAPE && has_plain_shape(object)) {
+        *read = node_join(*read, shadow_shape(shadow_find(object)));
+        return true;
+    }
+    if (effect && (effect != SHAPE || !PyType_CheckExact(object))) {
+        return false;
+    }
+    await_calls_of(object);
+    *read = node_join(*read, effect && shadow_find(object) ? shadow_find(object)->shape : 0);
+    return true;
+}
+
+/* One or two arguments go to a function that only computes, to `type`, to a list's `append` or to a dict's `get`. */
 static OUT_OF_LINE PyObject *
 apply_model(Frame *frame, const StepOp *step, const Model *model, PyObject *receiver, List nodes)
 {
@@ -299,20 +358,25 @@ apply_model(Frame *frame, const StepOp *step, const Model *model, PyObject *rece
     if (!model || nodes.count - 1 > 1) {
         return begin_in_full(frame, step);
     }
-    PyObject *first = receiver ? receiver : operand(frame, objects.at[0]);
-    Node one = frame->registers[nodes.at[0]], other = nodes.count > 1 ? frame->registers[nodes.at[1]] : 0;
+    PyObject *argument = operand(frame, objects.at[0]), *first = receiver ? receiver : argument;
+    Node one = frame->registers[nodes.at[0]], other = nodes.count > 1 ? frame->registers[nodes.at[1]] : 0, read = 0;
+    if (model->is_pure) {
+        const Effect *effects = model->positional + !!receiver;
+        bool is_little = (!receiver || is_scalar(receiver)) && reads_little(effects[0], argument, &read) &&
+                         (nodes.count == 1 || reads_little(effects[1], operand(frame, objects.at[1]), &read));
+        return is_little ? commit_now(frame, step, one, node_join(other, read)) : begin_in_full(frame, step);
+    }
     if (model->special == SPECIAL_APPEND && PyList_CheckExact(first) && nodes.count + !!receiver == 2) {
         commit(frame, step, receiver ? 0 : one, 0);
         item_insert(&frame->step, first, Py_SIZE(first), receiver ? one : other);
         return end_probe();
     }
-    bool are_plain = model->is_pure && is_scalar(operand(frame, objects.at[nodes.count - 1]));
-    if (are_plain && is_scalar(first) && is_scalar(operand(frame, objects.at[0]))) {
-        return commit_now(frame, step, one, other);
+    if (model->special == SPECIAL_TYPE && !receiver && nodes.count == 1) {
+        return commit_now(frame, step, one, 0);
     }
-    bool is_length = model->is_pure && model->positional[0] == SHAPE && !receiver && nodes.count == 1;
-    return is_length && (is_plain_sequence(first) || PyDict_CheckExact(first))
-               ? commit_now(frame, step, one, shadow_shape(shadow_find(first)))
+    Key key = model->special == SPECIAL_GET && receiver ? plain_key(receiver, argument) : 0;
+    Shadow *shadow = key ? shadow_find(receiver) : NULL;
+    return key ? commit_now(frame, step, one, node_join(key_slot(shadow, key) ? 0 : other, key_read(shadow, key)))
                : begin_in_full(frame, step);
 }
 
@@ -350,9 +414,12 @@ begin_call(Frame *frame, const StepOp *step)
     }
     bool is_function = PyCFunction_CheckExact(callee) && !receiver && PyCFunction_GET_SELF(callee) &&
                        PyModule_CheckExact(PyCFunction_GET_SELF(callee));
+    bool is_native = receiver
+                         ? Py_IS_TYPE(callee, &PyMethodDescr_Type)
+                         : PyType_CheckExact(callee) && !PyType_HasFeature((PyTypeObject *)callee, Py_TPFLAGS_HEAPTYPE);
     Shadow *known = is_function ? shadow_at(((PyCFunctionObject *)callee)->m_ml)
-                    : receiver && Py_IS_TYPE(callee, &PyMethodDescr_Type) ? shadow_find(callee)
-                                                                          : NULL;
+                    : is_native ? shadow_find(callee)
+                                : NULL;
     return known && !PyTuple_GET_SIZE(object_at(frame, op->keywords))
                ? apply_model(frame, step, known->model, receiver, list_at(AFTER(op)))
                : begin_in_full(frame, step);

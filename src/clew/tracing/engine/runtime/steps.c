@@ -1,4 +1,4 @@
-/* Begin a step, whatever its objects are. shortcuts.h has the commonest cases, which do not come here. */
+/* Begin a step, whatever its objects are. shortcuts.c has the commonest cases, which do not come here. */
 #include "runtime/operations.h"
 #include "semantics/attributes.h"
 #include "semantics/classes.h"
@@ -149,15 +149,14 @@ run_test(Frame *frame, const TestOp *op, Dependences *deps)
 static void
 run_iterate(Frame *frame, const IterateOp *op, Dependences *deps)
 {
-    iterate(&frame->step, deps, operand(frame, op->iterable), &frame->cursors[op->cursor]);
+    iterate(&frame->step, deps, operand(frame, op->iterable));
     step_commit(&frame->step, deps);
 }
 
 static void
 run_next(Frame *frame, const NextOp *op, Dependences *deps)
 {
-    Cursor *cursor = op->cursor ? &frame->cursors[op->cursor] : NULL;
-    frame->registers[op->item] = iterate_next(&frame->step, deps, operand(frame, op->iterator), cursor);
+    iterate_next(&frame->step, deps, operand(frame, op->iterator));
     step_commit(&frame->step, deps);
 }
 

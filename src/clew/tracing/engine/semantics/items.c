@@ -160,6 +160,18 @@ change_whole(Step *step, Dependences *deps, PyObject *container, PyObject *value
     step_commit(step, deps);
 }
 
+/* The step has its node. */
+void
+entry_store(Step *step, PyObject *container, Key key, Node value)
+{
+    Node place = step->last;
+    Shadow *shadow = shadow_of(container);
+    if (key_write(shadow, key, step->last = step_storing(step, value))) {
+        key_entry(shadow, key)->place = place;
+        shadow_reshape(shadow, place);
+    }
+}
+
 void
 item_store(Step *step, Dependences *deps, PyObject *container, PyObject *key, PyObject *value, Node node)
 {
@@ -178,12 +190,8 @@ item_store(Step *step, Dependences *deps, PyObject *container, PyObject *key, Py
         on_table(step, deps, names->setitem_, (PyObject *[]){container, key, value}, 3);
     }
     else if (identity && is_keyed(kind)) {
-        Node place = step_commit(step, deps);
-        Shadow *shadow = shadow_of(container);
-        if (key_write(shadow, identity, step->last = step_storing(step, node))) {
-            key_entry(shadow, identity)->place = place;
-            shadow_reshape(shadow, place);
-        }
+        step_commit(step, deps);
+        entry_store(step, container, identity, node);
     }
     else {
         depend(deps, node);

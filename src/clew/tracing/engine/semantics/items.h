@@ -6,6 +6,7 @@
 bool item_delegated(Step *step, Dependences *deps, PyObject *container, PyObject *method);
 void item_read(Step *step, Dependences *deps, PyObject *container, PyObject *key);
 void item_load(Step *step, Dependences *deps, PyObject *container, PyObject *key);
+void entry_store(Step *step, PyObject *container, Key key, Node value);
 void item_store(Step *step, Dependences *deps, PyObject *container, PyObject *key, PyObject *value, Node node);
 void item_delete(Step *step, Dependences *deps, PyObject *container, PyObject *key);
 void item_contains(Step *step, Dependences *deps, PyObject *container, PyObject *item);

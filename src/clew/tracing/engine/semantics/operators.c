@@ -37,7 +37,7 @@ is_empty(PyObject *object)
 static bool
 is_built_in(PyObject *object)
 {
-    return is_scalar(object) || is_plain_sequence(object) || PyDict_CheckExact(object);
+    return is_scalar(object) || has_plain_shape(object);
 }
 
 /* Return whether it only extends a list, which is then still to be done. */
@@ -98,10 +98,7 @@ void
 test_truth(Step *step, Dependences *deps, PyObject *object)
 {
     PyTypeObject *type = Py_TYPE(object);
-    if (type == &PyList_Type || type == &PyDict_Type) {
-        shadow_read_shape(shadow_find(object), deps);
-    }
-    else if (class_attribute(type, names->bool_).value) {
+    if (class_attribute(type, names->bool_).value) {
         reach(step, deps, object, has_traced(deps, object, names->bool_) ? 0 : SHAPE);
     }
     else if (class_attribute(type, names->len_).value) {
@@ -109,42 +106,58 @@ test_truth(Step *step, Dependences *deps, PyObject *object)
     }
 }
 
-/* A cursor's sequence is None if the loop's items depend on nothing but its iterable, and NULL if it is unknown. */
+/* Each pair that `enumerate` gives depends on just what its item does. */
+static Cursor
+cursor_within(PyObject *enumeration)
+{
+    PyObject *parts[2];
+    last_two_references(enumeration, parts);
+    const SequenceIterator *inner = parts[0] ? as_sequence_iterator(parts[0]) : NULL;
+    bool is_fresh = inner && Py_REFCNT(parts[0]) == 1 && !shadow_find(parts[0]) && !shadow_find(enumeration);
+    return is_fresh && inner->sequence && is_plain_sequence(inner->sequence) ? (Cursor){inner->sequence, inner->index}
+                                                                             : (Cursor){NULL, 0};
+}
+
+Cursor
+cursor_over(PyObject *iterable, bool is_private)
+{
+    PyTypeObject *type = Py_TYPE(iterable);
+    if (is_plain_sequence(iterable)) {
+        return (Cursor){iterable, 0};
+    }
+    if (type == &PyRange_Type || type == &PyUnicode_Type || type == &PyBytes_Type) {
+        return (Cursor){Py_None, 0};
+    }
+    if (type == &PyDict_Type || PyAnySet_CheckExact(iterable)) {
+        return (Cursor){iterable, type == &PyDict_Type ? READS_KEYS : READS_CONTENTS};
+    }
+    if (type == &PyDictKeys_Type || type == &PyDictValues_Type || type == &PyDictItems_Type) {
+        PyObject *parts[2];
+        last_two_references(iterable, parts);
+        Cursor cursor = {parts[1], type == &PyDictKeys_Type ? READS_KEYS : READS_CONTENTS};
+        return PyDict_CheckExact(cursor.container) ? cursor : (Cursor){NULL, 0};
+    }
+    return type == &PyEnum_Type && is_private ? cursor_within(iterable) : (Cursor){NULL, 0};
+}
+
+/* For a loop that has no cursor. */
 void
-iterate(Step *step, Dependences *deps, PyObject *iterable, Cursor *cursor)
+iterate(Step *step, Dependences *deps, PyObject *iterable)
 {
     Kind kind = kind_of(iterable);
-    *cursor = (Cursor){NULL, 0};
-    if (is_plain_sequence(iterable)) {
-        cursor->sequence = iterable;
-    }
-    else if (PyRange_Check(iterable) || PyUnicode_CheckExact(iterable) || PyBytes_CheckExact(iterable)) {
-        cursor->sequence = Py_None;
-    }
-    else if (!has_traced(deps, iterable, names->iter_) && !PyIter_Check(iterable)) {
+    if (!has_traced(deps, iterable, names->iter_) && !PyIter_Check(iterable)) {
         /* A library's iterator may be over a copy. */
         reach(step, deps, iterable, is_whole(kind) || kind == KIND_ALIAS || kind == KIND_CLASS ? ITEMS : 0);
     }
 }
 
-/* The step decides whether there is another item. The node returned is what that item depends on besides. */
-Node
-iterate_next(Step *step, Dependences *deps, PyObject *iterator, Cursor *cursor)
+/* The same. */
+void
+iterate_next(Step *step, Dependences *deps, PyObject *iterator)
 {
-    PyObject *sequence = cursor ? cursor->sequence : NULL;
-    if (!sequence) {
-        if (!has_traced(deps, iterator, names->next_)) {
-            reach(step, deps, iterator, ITEMS);
-        }
-        return 0;
+    if (!has_traced(deps, iterator, names->next_)) {
+        reach(step, deps, iterator, ITEMS);
     }
-    Shadow *shadow = sequence == Py_None ? NULL : sequence_find(sequence);
-    Py_ssize_t index = cursor->index++;
-    if (!shadow) {
-        return 0;
-    }
-    shadow_read_shape(shadow, deps);
-    return index < Py_SIZE(sequence) ? index_read(shadow, index) : 0;
 }
 
 /* `star` is the place of a starred target, or `count`. */

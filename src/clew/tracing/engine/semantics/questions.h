@@ -46,6 +46,13 @@ is_plain_sequence(PyObject *object)
     return PyList_CheckExact(object) || PyTuple_CheckExact(object);
 }
 
+/* Whether its length, and a dict's keys, are all in the shape of its shadow. */
+HOT bool
+has_plain_shape(PyObject *object)
+{
+    return is_plain_sequence(object) || PyDict_CheckExact(object);
+}
+
 /* KIND_UNKNOWN if Python would have to be asked. */
 HOT Kind
 known_kind(PyObject *object)

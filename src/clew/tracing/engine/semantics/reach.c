@@ -360,7 +360,7 @@ visit(Walk *walk, PyObject *object, Effect effect)
 void
 reach_object(Step *step, Dependences *deps, PyObject *object, Effect effect)
 {
-    if (effect == SHAPE && (is_plain_sequence(object) || PyDict_CheckExact(object))) {
+    if (effect == SHAPE && has_plain_shape(object)) {
         shadow_read_shape(shadow_find(object), deps);
         return;
     }
