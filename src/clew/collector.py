@@ -17,8 +17,11 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def promote_all() -> None:
-    """Move every object to the oldest generation at no cost, as what has just been imported is bound to last."""
-    if not gc.get_freeze_count():
-        gc.freeze()
-        gc.unfreeze()
+@contextmanager
+def starting() -> Iterator[None]:
+    """What is imported is bound to last, so it goes straight to the oldest generation."""
+    with collector_paused():
+        yield
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()

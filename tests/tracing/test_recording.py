@@ -9,8 +9,9 @@ from clew.slicing import DynamicSlice
 from clew.slicing.criteria import Line, Outcome, Printed, Variable, interest_in
 from clew.slicing.result import slice_of
 from clew.slicing.why import explain
-from clew.tracing import Folding, Interest, Keeping, Options
+from clew.tracing import Folding, Keeping, Options
 from clew.tracing.launch.in_process import record_module
+from clew.tracing.launch.interest import Interest
 from clew.tracing.recording import Dependences, Places, Recording, Tape
 from tests.tracing.recorded import lines_of, record
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from clew.errors import ClewError
 from clew.tracing import Sources, find_module, locate
-from clew.tracing.sources import below, spellings
+from clew.tracing.sources import below
 
 EXAMPLE = "<doctest "
 """How the file name of a doctest example begins."""
@@ -105,7 +105,7 @@ class Scope(Sources):
 
     def _find(self, filename: str) -> tuple[str, bool]:
         """Return a file's path among the sources, if it has one, and whether it is test code."""
-        for path in [] if filename.endswith(">") else spellings(filename):
+        for path in [] if filename.endswith(">") else self.spellings(filename):
             for root in self.roots:
                 if path == root:
                     return path, False

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from clew.cli.output import StandardStream
-from clew.collector import collector_paused, promote_all
+from clew.collector import starting
 from clew.errors import ClewError
 
 __all__ = ["main"]
@@ -55,9 +55,8 @@ def _command_in(arguments: list[str]) -> str:
 
 def _run(arguments: list[str]) -> int:
     name = _command_in(arguments)
-    with collector_paused():
+    with starting():
         command = importlib.import_module(f"clew.cli.commands.{name}")
-        promote_all()
     return int(command.run(command.parse(_Parser(f"clew {name}"), arguments[1:])))
 
 

@@ -11,8 +11,9 @@ from clew.report.terminal import wants_colour
 from clew.report.why.answers import chain_answer
 from clew.slicing.criteria import Focus, Variable
 from clew.slicing.result import slice_behind
-from clew.tracing import Part, Tracer
+from clew.tracing import Tracer
 from clew.tracing.launch.session import Session
+from clew.tracing.parts import Part
 from clew.tracing.recording import Origin
 
 __all__ = ["load", "unload"]

@@ -11,7 +11,10 @@ from clew.errors import ClewError
 from clew.files import Content
 from clew.report.progress import Counter
 from clew.slicing.criteria import Criterion, Outcome, criteria_of, interest_in
-from clew.tracing import Folding, Interest, Keeping, Program, Recording, read_settings, record_program
+from clew.tracing import Folding, Keeping, Recording, read_settings
+from clew.tracing.launch.interest import Interest
+from clew.tracing.launch.program import Program
+from clew.tracing.launch.whole import record_program
 
 USAGE = "(SCRIPT | -m MODULE | COMMAND) [ARG...]"
 _CRITERIA = ("--var", "--at", "--printed", "--not", "--from")

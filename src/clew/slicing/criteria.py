@@ -9,7 +9,9 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from clew.errors import ClewError
-from clew.tracing import Interest, Node, Part, Recording, Watchpoint
+from clew.tracing import Node, Recording, Watchpoint
+from clew.tracing.launch.interest import Interest
+from clew.tracing.parts import Part
 from clew.tracing.recording import Hidden, Sketch
 
 if TYPE_CHECKING:

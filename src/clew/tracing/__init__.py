@@ -1,6 +1,6 @@
 """Run code while recording what depends on what. This package is not public: use `clew.slicing`.
 
-    recording = launch.in_process.record_module("report", "report.py", Interest(variables=["total"]))
+    recording = record_module("report", "report.py", Interest(variables=["total"]))
     sites = recording.slice([recording.variables["total"]])
     places = map(recording.places.of, sites)            # the instructions that `report.total` depends on
 
@@ -11,8 +11,6 @@ and a `summary`, and the engine runs the summaries and writes a graph to a sink.
 from clew.tracing.engine import Mark, origin
 from clew.tracing.instrumenter import Options
 from clew.tracing.isolation import isolate
-from clew.tracing.launch import Interest, Program, record_program
-from clew.tracing.parts import Part
 from clew.tracing.policy import Policy
 from clew.tracing.recording import Ending, Node, Recording, Watchpoint
 from clew.tracing.recording.graph import Folding, Graph, Keeping, Sink
@@ -24,14 +22,11 @@ __all__ = [
     "Ending",
     "Folding",
     "Graph",
-    "Interest",
     "Keeping",
     "Mark",
     "Node",
     "Options",
-    "Part",
     "Policy",
-    "Program",
     "Recording",
     "Settings",
     "Sink",
@@ -42,7 +37,6 @@ __all__ = [
     "locate",
     "origin",
     "read_settings",
-    "record_program",
 ]
 
 isolate()

@@ -4,7 +4,7 @@ There is one file for each source file, interpreter and set of options. It is a 
 own fingerprint and an entry for the module, or for each function of a library that has been called. An entry is the
 code as it was compiled and what was made of that. It is used only for equal code, so it is right whatever hooks and
 flags did the compiling. It holds the source's constants, so only its owner can read it. The examples of a package's
-doctests share one file.
+doctests share one file, and a source's `literals` have another.
 """
 
 import marshal
@@ -16,19 +16,18 @@ from functools import cache
 from importlib.util import source_hash
 from io import FileIO
 from time import perf_counter
-from types import CodeType
-from typing import Any
+from typing import Any, TypeVar
 
 from clew import files
 from clew.errors import ClewError
-from clew.tracing.instrumenter import Instrumented
 
 MOST_BYTES = 256 << 20
 """Past this, a run that has added to the cache removes the entries that were used longest ago."""
 _PATIENCE = 2.0
 _CHECKSUM = 8
 _SUFFIX = ".clew-code"
-_Entries = dict[tuple[str, str, int], bytes]
+_Entries = dict[tuple[str, object], bytes]
+_T = TypeVar("_T")
 
 
 def _stamps(folder: str) -> Iterator[tuple[str, int]]:
@@ -69,23 +68,22 @@ class Cache:
                 return entries if fingerprint == self._own else {}
         return {}
 
-    def get(self, code: CodeType, options: object, make: Callable[[], Instrumented]) -> Instrumented:
-        """Return what `make` does for this code and these options."""
-        name = code.co_filename
-        if (key := (name.partition(".")[0] if name.endswith(">") else name, options)) not in self._files:
+    def get(self, name: str, variety: object, place: object, origin: object, make: Callable[[], _T]) -> _T:
+        """Return what `make` makes of `origin`, which is at some place of the file that has this name."""
+        if (key := (name.partition(".")[0] if name.endswith(">") else name, variety)) not in self._files:
             self._files[key] = self._read(key)
-        entries, place = self._files[key], (name, code.co_qualname, code.co_firstlineno)
-        if place in entries:
-            made_from, instrumented = marshal.loads(entries[place])
-            if made_from == code:
-                return instrumented  # type: ignore[no-any-return]
+        entries = self._files[key]
+        if (name, place) in entries:
+            made_from, made = marshal.loads(entries[name, place])
+            if made_from == origin:
+                return made  # type: ignore[no-any-return]
         start = perf_counter()  # time-machine patches the other clocks in place
-        entry: Any = (code, instrumented := make())
+        entry: Any = (origin, result := make())
         self._spend(perf_counter() - start)
         with suppress(ValueError):  # a hook has left constants that cannot be marshalled
-            entries[place] = marshal.dumps(entry)
+            entries[name, place] = marshal.dumps(entry)
             self._changed.add(key)
-        return instrumented
+        return result
 
     def _spend(self, seconds: float) -> None:
         self._spent += seconds

@@ -6,22 +6,22 @@ To be in a slice, each is given code of its own that loads it.
 import _ast
 from collections.abc import Iterator
 from functools import lru_cache
+from types import CodeType
 
 from clew.bytecode.flat import decode
 from clew.bytecode.versions import Action
 from clew.tracing.models.plans.namespaces import compile_quietly
-from clew.tracing.recording.places import Code, Places
 
 _Function = _ast.FunctionDef | _ast.AsyncFunctionDef
 
 
-def place_literal(places: Places, site: int, function: Code, name: str, source: bytes) -> None:
-    """Have a site stand for a function's `__doc__`, its `__defaults__`, or the default of one parameter."""
-    if literals := _literals(source).get((function.co_firstlineno, name)):
-        call = _ast.Call(_ast.Name("_", _ast.Load(), lineno=1, col_offset=0), literals, [], lineno=1, col_offset=0)
-        code = compile(_ast.Expression(call), function.co_filename, "eval")
-        loads = (each for each in decode(code).instructions if each.op.action is Action.LOAD_CONSTANT)
-        places.add(site, code, [tuple(each.offset for each in loads)])
+def code_of_literal(source: bytes, filename: str, line: int, name: str) -> tuple[CodeType, tuple[int, ...]] | None:
+    """Return code that loads a function's `__doc__`, its `__defaults__` or one default, and the offsets that do."""
+    if not (literals := _literals(source).get((line, name))):
+        return None
+    call = _ast.Call(_ast.Name("_", _ast.Load(), lineno=1, col_offset=0), literals, [], lineno=1, col_offset=0)
+    code = compile(_ast.Expression(call), filename, "eval")
+    return code, tuple(each.offset for each in decode(code).instructions if each.op.action is Action.LOAD_CONSTANT)
 
 
 def _statements(node: object) -> Iterator[object]:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from fnmatch import translate
+from functools import cache, partial
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import cache_from_source
 from itertools import product
@@ -23,10 +24,10 @@ def below(path: str, root: str) -> list[str] | None:
     return path[len(root) :].split(os.sep) if is_below else None
 
 
-def spellings(path: str) -> list[str]:
+def spellings(path: str, resolve_folder: Callable[[str], str] | None = None) -> list[str]:
     """Return a file's real path, and then those by way of links, as one among the sources may lead out of them."""
     folder, name = os.path.split(whole := os.path.abspath(path))
-    in_real_folder = os.path.join(os.path.realpath(folder), name)
+    in_real_folder = os.path.join((resolve_folder or os.path.realpath)(folder), name)
     real = os.path.realpath(path) if os.pardir in path or os.path.islink(path) else in_real_folder
     return list(dict.fromkeys((real, in_real_folder, whole)))
 
@@ -81,6 +82,7 @@ class Sources:
         self.directories = [os.path.realpath(each) for each in directories]
         self.added = list(added)
         self._is_untraced = _matcher(untraced)
+        self.spellings = partial(spellings, resolve_folder=cache(os.path.realpath))
 
     def add(self, paths: Iterable[str]) -> None:
         self.added += paths
@@ -89,12 +91,12 @@ class Sources:
         """Whether a file is neither the user's, nor clew's, nor one that the user has asked to leave alone."""
         if path.endswith(">"):
             return path not in self
-        ways = spellings(path)
+        ways = self.spellings(path)
         is_own = path.endswith(".py") and path in self
         return not (is_own or below(ways[0], _OURSELVES) or any(map(self._is_untraced, ways)))
 
     def __contains__(self, path: str) -> bool:
-        return not path.endswith(">") and self.holds(spellings(path))
+        return not path.endswith(">") and self.holds(self.spellings(path))
 
     def holds(self, ways: list[str]) -> bool:
         """Whether the file with these `spellings` is among them."""

@@ -6,8 +6,9 @@ import sys
 from _weakref import ref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from importlib.machinery import SourceFileLoader
+from importlib.util import source_hash
 from types import CodeType, FunctionType, MappingProxyType
 from typing import Any, Self
 
@@ -19,7 +20,7 @@ from clew.tracing.engine import Mark, original_of
 from clew.tracing.instrumenter import Options, WatchedLine
 from clew.tracing.isolation import isolate, with_plain_builtins
 from clew.tracing.keeper import Keeper
-from clew.tracing.literals import place_literal
+from clew.tracing.literals import code_of_literal
 from clew.tracing.models.plans import imports, stands_for, state
 from clew.tracing.policy import Policy, Traced
 from clew.tracing.recording import Assumption, Ending, Recording, Tape, Watched, Watchpoint, Write
@@ -61,7 +62,7 @@ class Tracer:
         self.keeper = Keeper(sink, policy.settings.memory << 20) if isinstance(sink, Keeping) else None
         self._conditions = Conditions(watchpoints)
         self._watchpoints = watchpoints
-        self._cache = Cache()
+        self._cache, self._hash_of = Cache(), cache(source_hash)
         self._prepared: dict[int, tuple[CodeType, CodeType]] = {}
         self._adopted: list[ref[FunctionType]] = []
         self._texts: dict[str, bytes] = {}
@@ -127,7 +128,8 @@ class Tracer:
     def _linked(self, code: CodeType, options: Options) -> CodeType:
         make = partial(self.policy.instrument, code, options)
         is_text = code.co_filename.endswith(">") and not code.co_filename.startswith(("<frozen", "<doctest "))
-        made = make() if is_text or options.watched else self._cache.get(code, options, make)
+        place = code.co_qualname, code.co_firstlineno
+        made = make() if is_text or options.watched else self._cache.get(code.co_filename, options, place, code, make)
         return linking.link(code, made, self.policy.models.of_instruction)
 
     def _prepare_module(self, code: CodeType, namespace: Any) -> CodeType:
@@ -192,6 +194,12 @@ class Tracer:
         slices = {mark.node: unpacked(engine.folded_slice(mark)) for mark in marks if mark}
         return FoldedGraph(self.question, slices), Notes()
 
+    def _place_literal(self, site: int, filename: str, line: int, name: str) -> None:
+        if source := self._texts.get(filename):
+            make = partial(code_of_literal, source, filename, line, name)
+            if found := self._cache.get(filename, "literals", (line, name), self._hash_of(source), make):
+                linking.places.add(site, found[0], [found[1]])
+
     def _sources_and_assumptions(self) -> Recording:
         """These only grow, and a test run takes many recordings, so they are copied only when they have."""
         if self._so_far.texts != self._texts or self._assumed:
@@ -199,7 +207,7 @@ class Tracer:
             while self._assumed:
                 site, at, text = self._assumed.pop(0)
                 if text.isidentifier() and (place := linking.places.of(at)):
-                    place_literal(linking.places, site, place.code, text, self._texts.get(place.code.co_filename, b""))
+                    self._place_literal(site, place.code.co_filename, place.code.co_firstlineno, text)
                 else:
                     assumptions[site] = Assumption(at, text)
             texts = MappingProxyType(dict(self._texts))

@@ -12,7 +12,8 @@ from clew.files import Content
 from clew.report.progress import working
 from clew.slicing.criteria import interest_in
 from clew.slicing.masking import masked
-from clew.tracing import Interest, Recording
+from clew.tracing import Recording
+from clew.tracing.launch.interest import Interest
 from clew.tracing.recording.file import pieces_of
 
 __all__ = ["parse", "run"]

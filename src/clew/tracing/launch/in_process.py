@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from types import FunctionType
@@ -18,12 +17,10 @@ from clew.tracing.policy import Policy
 from clew.tracing.recording import Ending, Recording
 from clew.tracing.recording.graph import Folding, Sink
 from clew.tracing.settings import read_settings
-from clew.tracing.sources import Sources, spellings
+from clew.tracing.sources import Sources
 from clew.tracing.tracer import Tracer
 
 _FOLDING = Folding()
-_spellings = cache(spellings)
-"""Of the files of imported modules. There are hundreds, and to resolve a path is slow, above all on Windows."""
 
 
 def _policy(path: str, values: bool = False) -> Policy:
@@ -63,7 +60,7 @@ def record_module(
 def _imported_afresh(policy: Policy, name: str, directories: list[str]) -> Iterator[None]:
     def is_traced(module: object) -> bool:
         file = getattr(module, "__dict__", {}).get("__file__")
-        return isinstance(file, str) and file.endswith(".py") and policy.sources.holds(_spellings(file))
+        return isinstance(file, str) and file.endswith(".py") and policy.sources.holds(policy.sources.spellings(file))
 
     hidden = {
         each: module

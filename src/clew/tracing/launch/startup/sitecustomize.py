@@ -19,9 +19,12 @@ def _trace(journal: str) -> None:
 
     try:
         sys.path.append(os.path.normpath(os.path.join(_HERE, *[os.pardir] * 4)))
-        from clew.tracing.launch.child import inherit
+        from clew.collector import starting
 
-        inherit(journal, forget_modules)
+        with starting():
+            from clew.tracing.launch.child import inherit
+
+            inherit(journal, forget_modules)
     except Exception:  # it is another build of Python, or the run is over
         forget_modules()
 
