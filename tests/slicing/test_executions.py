@@ -7,7 +7,7 @@ from clew.slicing.criteria import Line
 from clew.slicing.executions import Executions
 from clew.slicing.result import slice_of
 from clew.tracing import Keeping, Options
-from clew.tracing.recording import Tape
+from clew.tracing.recording.tape import Tape
 from tests.tracing.recorded import record
 
 SOURCE = """\

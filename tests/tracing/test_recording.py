@@ -12,7 +12,8 @@ from clew.slicing.why import explain
 from clew.tracing import Folding, Keeping, Options
 from clew.tracing.launch.in_process import record_module
 from clew.tracing.launch.interest import Interest
-from clew.tracing.recording import Dependences, Places, Recording, Tape
+from clew.tracing.recording import Dependences, Places, Recording
+from clew.tracing.recording.tape import Tape
 from tests.tracing.recorded import lines_of, record
 
 SHOP = """\

@@ -8,8 +8,8 @@ import pytest
 
 from clew.slicing.why import explain, route
 from clew.tracing import Folding, Keeping, Options
-from clew.tracing.recording import Dependences, Tape
-from clew.tracing.recording.tape import CHUNK_NODES
+from clew.tracing.recording import Dependences
+from clew.tracing.recording.tape import CHUNK_NODES, Tape
 from tests.tracing.recorded import lines_of, record
 
 

@@ -12,7 +12,6 @@ from clew.errors import ClewError
 from clew.tracing import Node, Recording, Watchpoint
 from clew.tracing.launch.interest import Interest
 from clew.tracing.parts import Part
-from clew.tracing.recording import Hidden, Sketch
 
 if TYPE_CHECKING:
     from clew.slicing.unwatched import Unwatched
@@ -68,6 +67,8 @@ class Variable(NamedTuple):
     def _text(self, recording: Recording, root: Node) -> str | None:
         if self.part is None:
             return None
+        from clew.tracing.recording.values import Hidden, Sketch
+
         (value,) = recording.values(shows_secrets=True).at(root) or (Sketch("…"),)
         if isinstance(value, Sketch) and value.text.endswith("…"):  # a long string, or one that was not noted
             return None
@@ -190,13 +191,11 @@ class Printed(NamedTuple):
 
     def focus(self, recording: Recording) -> Focus:
         writes = [write for write in reversed(recording.writes) if self.text in write.text]
-        noted = recording.values(shows_secrets=True).written(self.text) if recording.notes.batches else iter(())
+        noted = recording.values(shows_secrets=True).written(self.text) if recording.notes else iter(())
         node, whole = next(iter(writes), None) or next(noted, (0, None))
         if whole is None:
-            hidden = (
-                ", or printed it along with a secret, which only `record --show-secrets` keeps"
-                * recording.notes.is_scrubbed
-            )
+            is_scrubbed = bool(recording.notes and recording.notes.is_scrubbed)
+            hidden = ", or printed it along with a secret, which only `record --show-secrets` keeps" * is_scrubbed
             raise _missing(recording, f"the program never printed {self.text!r}{hidden}")
         if self.part is not None and self.part not in whole:
             raise ClewError(f"what the program last printed with {self.text!r} does not hold {self.part!r}")

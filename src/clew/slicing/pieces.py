@@ -8,7 +8,9 @@ shaped the part: a key, an index, a separator, a function.
 from typing import NamedTuple
 
 from clew.tracing import Node, Recording
-from clew.tracing.recording import Dependences, Tape, Values
+from clew.tracing.recording import Dependences
+from clew.tracing.recording.tape import Tape
+from clew.tracing.recording.values import Values
 
 _MOST_NODES = 300_000
 

@@ -10,7 +10,8 @@ from clew.slicing.executions import Execution, Executions, Use
 from clew.slicing.sites import Sites
 from clew.slicing.values import Holdings
 from clew.tracing import Node, Recording, Watchpoint
-from clew.tracing.recording import CODE, Dependences, Hidden, Sketch
+from clew.tracing.recording import Dependences
+from clew.tracing.recording.values import CODE, Hidden, Sketch
 
 
 class Unwatched:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from clew.bytecode.versions import Action
 from clew.slicing.sites import CALLS, COPYING, LOADS, STORES, Operation, Sites
 from clew.tracing import Node
-from clew.tracing.recording import CODE, RAISED, Sketch, Tape, Values
+from clew.tracing.recording.tape import Tape
+from clew.tracing.recording.values import CODE, RAISED, Sketch, Values
 
 _HANDING_ON = frozenset((Action.RETURN, Action.YIELD))
 _DELIVERING = STORES | _HANDING_ON | {Action.APPEND}

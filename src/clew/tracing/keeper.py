@@ -1,4 +1,4 @@
-"""Take the tape from the engine as it fills, and spill it."""
+"""Take the tape and its notes from the engine as they fill, and spill them."""
 
 import os
 from typing import Any
@@ -6,8 +6,10 @@ from typing import Any
 from clew.tracing import engine
 from clew.tracing.recording.blocks import Block, Spill, little_endian
 from clew.tracing.recording.graph import Keeping
-from clew.tracing.recording.notes import Batch, encoded
+from clew.tracing.recording.notes import Batch, Notes, encoded
 from clew.tracing.recording.tape import CHUNK_NODES, Tape
+from clew.tracing.secrets import SecretTexts
+from clew.tracing.sketches import sketch
 
 MOST_NODES = 4_000_000_000
 _MOST_HELD = 16 << 20
@@ -19,6 +21,14 @@ class Keeper:
     def __init__(self, sink: Keeping, memory: int) -> None:
         self.cut = ""
         """Why the tape has ended before the run."""
+        self._secrets = SecretTexts()
+        self.answers: dict[str, Any] = {
+            "spill": self._spill_some,
+            "sketch": sketch,
+            "secrets_in": self._secrets.search,
+            "secret_named": self._secrets.add,
+        }
+        """To what the engine asks only while it keeps the graph."""
         self._sink = sink
         self._process = os.getpid()
         self._spill = Spill(min(memory // 4, _MOST_HELD))
@@ -33,7 +43,7 @@ class Keeper:
         self._rest = rest or self._rest
         return bool(rest)
 
-    def spill(self) -> bool:
+    def _spill_some(self) -> bool:
         """Return whether there is room for more."""
         if os.getpid() != self._process:  # the file is the parent's
             self.cut = "the process is a fork"
@@ -63,10 +73,11 @@ class Keeper:
             self._sink.progress(self._rest[1], self._spill.size)
         return not self.cut
 
-    def so_far(self) -> tuple[Tape, list[Batch]]:
+    def so_far(self) -> tuple[Tape, Notes]:
         """Raises `MemoryError` if the engine has run out."""
         if not self._take() and not self.cut:
             raise MemoryError
         rest, node_count, site_count = self._rest
         chunks = [*self._chunks[: node_count // CHUNK_NODES], *[rest] * bool(rest)]
-        return Tape(chunks, node_count, site_count, self._spill), list(map(Batch._make, self._batches))
+        notes = Notes([*map(Batch._make, self._batches)], self._secrets.origins())
+        return Tape(chunks, node_count, site_count, self._spill), notes

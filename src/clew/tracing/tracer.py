@@ -19,19 +19,16 @@ from clew.tracing.conditions import Conditions
 from clew.tracing.engine import Mark, original_of
 from clew.tracing.instrumenter import Options, WatchedLine
 from clew.tracing.isolation import isolate, with_plain_builtins
-from clew.tracing.keeper import Keeper
 from clew.tracing.literals import code_of_literal
 from clew.tracing.models.plans import imports, stands_for, state
 from clew.tracing.policy import Policy, Traced
-from clew.tracing.recording import Assumption, Ending, Recording, Tape, Watched, Watchpoint, Write
+from clew.tracing.recording import Assumption, Ending, Recording, Watched, Watchpoint, Write
 from clew.tracing.recording.graph import FoldedGraph, Folding, Keeping, Sink, unpacked
-from clew.tracing.recording.notes import Notes
-from clew.tracing.secrets import SecretTexts
-from clew.tracing.sketches import sketch
 from clew.tracing.sources import is_compiled_since_edit
 
 _CUT_OFF = "an object held too much to read whole, so changes deep inside it may be missing"
 _NO_MARK = Mark()
+_NOTHING_KEPT: dict[str, Any] = dict.fromkeys(("spill", "sketch", "secrets_in", "secret_named"))
 _PATH_STATS = SourceFileLoader.path_stats
 
 
@@ -59,7 +56,11 @@ class Tracer:
         """Why some modules ran untraced. To raise these at the import would have changed the program."""
         overflow = sink.overflow if isinstance(sink, Keeping) else sink
         self.folds, self.question = overflow is not None, overflow or Folding()
-        self.keeper = Keeper(sink, policy.settings.memory << 20) if isinstance(sink, Keeping) else None
+        self.keeper = None
+        if isinstance(sink, Keeping):
+            from clew.tracing.keeper import Keeper
+
+            self.keeper = Keeper(sink, policy.settings.memory << 20)
         self._conditions = Conditions(watchpoints)
         self._watchpoints = watchpoints
         self._cache, self._hash_of = Cache(), cache(source_hash)
@@ -67,7 +68,6 @@ class Tracer:
         self._adopted: list[ref[FunctionType]] = []
         self._texts: dict[str, bytes] = {}
         self._assumed: list[tuple[int, int, str]] = []
-        self._secrets = SecretTexts()
         self._so_far = Recording(FoldedGraph(self.question, {}), linking.places)
 
     def __enter__(self) -> Self:
@@ -86,15 +86,12 @@ class Tracer:
             model_of=with_plain_builtins(self.policy.models.of),
             kind_of=with_plain_builtins(self.policy.kinds.of),
             stands_for=stands_for,
-            secrets_in=self._secrets.search,
-            secret_named=self._secrets.add,
-            sketch=sketch,
-            spill=self.keeper.spill if self.keeper else bool,
             holds=self._conditions.holds,
             spawned=state("threads"),
             returned=state("results"),
             assumptions=self._assumed,
             cut_off=_CUT_OFF,
+            **(self.keeper.answers if self.keeper else _NOTHING_KEPT),
         )
         SourceFileLoader.path_stats = lambda loader, path: self._path_stats(loader, path)  # type: ignore[method-assign, assignment]
         return self
@@ -185,14 +182,14 @@ class Tracer:
     def read_variable(self, namespace: dict[str, Any], name: str) -> Mark:
         return engine.read_name(namespace, name) | self.read(namespace[name])
 
-    def _graph(self, marks: Sequence[Mark], whole: bool) -> tuple[Tape | FoldedGraph, Notes]:
+    def _with_graph(self, recording: Recording, marks: Sequence[Mark], whole: bool) -> Recording:
         if self.keeper and (not self.folds or (whole and not self.keeper.cut)):
-            tape, batches = self.keeper.so_far()
-            return tape, Notes(batches, self._secrets.origins())
+            tape, notes = self.keeper.so_far()
+            return recording._replace(graph=tape, notes=notes)
         if self.question.forward:
-            return FoldedGraph(self.question, {}, unpacked(engine.folded_affected())), Notes()
+            return recording._replace(graph=FoldedGraph(self.question, {}, unpacked(engine.folded_affected())))
         slices = {mark.node: unpacked(engine.folded_slice(mark)) for mark in marks if mark}
-        return FoldedGraph(self.question, slices), Notes()
+        return recording._replace(graph=FoldedGraph(self.question, slices))
 
     def _place_literal(self, site: int, filename: str, line: int, name: str) -> None:
         if source := self._texts.get(filename):
@@ -233,13 +230,11 @@ class Tracer:
         watched = [engine.watched(index) for index in range(len(self._watchpoints))]
         marks = [outcome, output, checked, *variables.values(), *dict(writes), *(each[0] for each in watched)]
         try:
-            graph, notes = self._graph(marks, whole)
+            so_far = self._with_graph(self._sources_and_assumptions(), marks, whole)
         except MemoryError:
             raise ClewError("ran out of memory while tracing, so there is no slice") from None
         cut = self.keeper.cut if self.keeper else ""
-        so_far = self._sources_and_assumptions()._replace(
-            graph=graph, notes=notes, executed=MappingProxyType(linking.take_executed() if takes_lines else {}), cut=cut
-        )
+        so_far = so_far._replace(executed=MappingProxyType(linking.take_executed() if takes_lines else {}), cut=cut)
         if cut and not self.folds:  # the marks are of nodes past the end
             return so_far._replace(ending=ending._replace(raised_at=()))
         errors = self._conditions.errors

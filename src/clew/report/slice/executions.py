@@ -3,7 +3,7 @@
 from typing import Any
 
 from clew.bytecode.versions import Action
-from clew.report.slice.sliced import brief
+from clew.report.brevity import brief
 from clew.report.terminal import harmless
 from clew.slicing.criteria import Focus
 from clew.slicing.dependences import Dependences

@@ -1,6 +1,5 @@
 """A slice with its source, ready for any view. Static and dynamic slices both come to this."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,12 +10,9 @@ from typing import NamedTuple
 from clew.slicing.instructions import Extent
 from clew.slicing.masking import masked
 from clew.slicing.result import DynamicSlice
-from clew.tracing.recording import Hidden, Sketch
 from clew.tracing.sources import below
 
 _WIDEST_PATH = 40
-_WIDEST_VALUE = 60
-_WIDEST_SKETCH = 100
 _PLACE = re.compile(r"^(.*?:|line )\d+: ")
 
 
@@ -64,14 +60,6 @@ def short_path(path: str, home: str) -> str:
     parts = (shown := shown_path(path, home)).replace(os.sep, "/").split("/")
     is_long = len(shown) > _WIDEST_PATH and (os.path.isabs(shown) or "site-packages" in parts)
     return "/".join(["…", *parts[-2:]]) if is_long else shown
-
-
-def cut_to(text: str, width: int) -> str:
-    return text[:width] + "…" * (len(text) > width)
-
-
-def brief(value: object) -> str:
-    return cut_to(repr(value), _WIDEST_SKETCH if isinstance(value, Sketch | Hidden) else _WIDEST_VALUE)
 
 
 @lru_cache(maxsize=16)
@@ -127,5 +115,7 @@ def from_dynamic(found: DynamicSlice, sources: Mapping[str, bytes], home: str, s
 
 
 def as_json(sliced: Sliced) -> str:
+    import json
+
     files = {file.path: {"lines": list(file.lines), "executed": list(file.executed)} for file in sliced.files}
     return json.dumps({"version": 1, "files": files, "assumptions": list(sliced.assumptions)}) + "\n"

@@ -5,13 +5,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from clew.errors import ClewError
-from clew.report.slice.sliced import brief, short_path
+from clew.report.brevity import brief
+from clew.report.slice.sliced import short_path
 from clew.report.terminal import harmless
 from clew.report.why.chain import Row, as_coloured, as_json, as_plain, chain_rows, route_rows
 from clew.slicing.criteria import Focus, Line
 from clew.slicing.sites import Sites
 from clew.slicing.why import STEPS, Cause, explain, route
-from clew.tracing.recording import CODE
+from clew.tracing.recording.values import CODE
 
 __all__ = ["Answer", "chain_answer", "route_answer"]
 

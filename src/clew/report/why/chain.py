@@ -13,10 +13,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from clew.report.slice.sliced import brief, character_range, cut_to, short_path, shown_path
+from clew.report.brevity import brief, cut_to
+from clew.report.slice.sliced import character_range, short_path, shown_path
 from clew.report.terminal import MARKED, harmless, highlighted, with_escapes
 from clew.slicing.why import Cause, Chain, Value
-from clew.tracing.recording import Hidden
+from clew.tracing.recording.values import Hidden
 
 __all__ = ["Row", "as_coloured", "as_json", "as_plain", "chain_rows", "route_rows"]
 

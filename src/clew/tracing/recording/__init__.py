@@ -4,31 +4,23 @@
     Recording(tape, Places()).slice([2])        # {2, 3}
 
 A `Tape` has every node, in compressed `blocks`, and `notes` has their values. A `Graph` is an excerpt of a tape that is
-small enough to walk about in. `file` stores all of it.
+small enough to walk about in. `file` stores all of it. A folded run has no tape, and loads none of those.
 """
 
 from clew.tracing.recording.graph import Dependences, Graph, Node, Site
 from clew.tracing.recording.places import Places
 from clew.tracing.recording.run import Assumption, Ending, Origin, Recording, Watched, Watchpoint, Write
-from clew.tracing.recording.tape import Tape
-from clew.tracing.recording.values import CODE, RAISED, Hidden, Sketch, Values
 
 __all__ = [
-    "CODE",
-    "RAISED",
     "Assumption",
     "Dependences",
     "Ending",
     "Graph",
-    "Hidden",
     "Node",
     "Origin",
     "Places",
     "Recording",
     "Site",
-    "Sketch",
-    "Tape",
-    "Values",
     "Watched",
     "Watchpoint",
     "Write",

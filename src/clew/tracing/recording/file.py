@@ -114,11 +114,11 @@ def _secrets_met(notes: Notes) -> list[tuple[str, str]]:
 def pieces_of(recording: Recording, screened: Callable[[bytes], bytes], shows_secrets: bool) -> Iterator[bytes]:
     """Yield the file's bytes. `screened` gives a source file as it is to be stored."""
     writer, tape, values = _Writer(), recording.tape("a recording"), recording.values(shows_secrets)
-    chunks, batches = [], []
+    notes, chunks, batches = recording.notes or Notes(), [], []
     for chunk in tape.chunks:
         chunks.append(writer.add(chunk if isinstance(chunk, Block) else little_endian(chunk)))
         yield writer.take()
-    for number, batch in enumerate(recording.notes.batches):
+    for number, batch in enumerate(notes.batches):
         batches.append((*batch[:2], writer.add(batch.notes), writer.add(encoded(values.scrubbed(number)))))
         yield writer.take()
     codes, numbers = _codes(recording)
@@ -128,7 +128,7 @@ def pieces_of(recording: Recording, screened: Callable[[bytes], bytes], shows_se
         "sites": tape.site_count,
         "chunks": chunks,
         "batches": batches,
-        "secrets": _secrets_met(recording.notes) if shows_secrets else [],
+        "secrets": _secrets_met(notes) if shows_secrets else [],
         "is_scrubbed": not shows_secrets,
         "files": [
             (path, screened(text).decode("latin-1"), sorted(recording.executed.get(path, ())))

@@ -4,14 +4,16 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clew.errors import ClewError
 from clew.tracing.recording.graph import FoldedGraph, Graph, Node, Site
-from clew.tracing.recording.notes import Notes
 from clew.tracing.recording.places import Code, Places
-from clew.tracing.recording.tape import Tape
-from clew.tracing.recording.values import Values
+
+if TYPE_CHECKING:
+    from clew.tracing.recording.notes import Notes
+    from clew.tracing.recording.tape import Tape
+    from clew.tracing.recording.values import Values
 
 _BYTES_PER_NODE = 64
 _NONE: Mapping[Any, Any] = MappingProxyType({})
@@ -81,13 +83,13 @@ class Origin(NamedTuple):
 
 
 class Recording(NamedTuple):
-    graph: Tape | FoldedGraph
+    graph: "Tape | FoldedGraph"
     places: Places
     texts: Mapping[str, bytes] = _NONE
     """The source of each file as it was traced, by the name that its code has."""
     executed: Mapping[str, AbstractSet[int]] = _NONE
     assumptions: Mapping[Site, Assumption] = _NONE
-    notes: Notes = Notes()
+    notes: "Notes | None" = None
 
     # What a criterion can ask for.
     ending: Ending = Ending()
@@ -113,9 +115,9 @@ class Recording(NamedTuple):
     def slice(self, roots: Iterable[Node]) -> set[Site]:
         return self.graph.slice(roots)
 
-    def tape(self, purpose: str) -> Tape:
+    def tape(self, purpose: str) -> "Tape":
         """Refuse if the graph has been folded, which keeps slices and loses all else."""
-        if isinstance(self.graph, Tape):
+        if not isinstance(self.graph, FoldedGraph):
             return self.graph
         raise ClewError(f"{purpose} needs every step of the run, but {_unkept(self.cut)}")
 
@@ -129,8 +131,10 @@ class Recording(NamedTuple):
             )
         return graph
 
-    def values(self, shows_secrets: bool = False) -> Values:
+    def values(self, shows_secrets: bool = False) -> "Values":
         """To find what is secret takes a pass over the run, so the tape remembers its values."""
+        from clew.tracing.recording.values import Values
+
         tape = self.tape("a value")
         if shows_secrets not in tape.values:
             tape.values[shows_secrets] = Values(tape, self.notes, shows_secrets)

@@ -110,8 +110,9 @@ class _Opened(NamedTuple):
 class Values:
     """The values of a run's nodes, as they may be shown."""
 
-    def __init__(self, tape: Tape, notes: Notes, shows_secrets: bool = False) -> None:
-        self._tape, self._notes = tape, notes
+    def __init__(self, tape: Tape, notes: Notes | None, shows_secrets: bool = False) -> None:
+        self._tape = tape
+        self._notes = notes = notes or Notes()
         self._hides = not (shows_secrets or notes.is_scrubbed)
         self._opened: dict[int, _Opened] = {}
         self._spellings = _Spellings(notes.secrets if self._hides else {})
