@@ -116,6 +116,12 @@ def test_an_entry_is_used_only_for_the_same_code_and_only_its_owner_reads_it(pro
     assert IS_WINDOWS or [entry.stat().st_mode & 0o777 for entry in folder.iterdir()] == [0o600]
 
 
+def test_a_cached_default_moves_with_its_source(project):
+    for gap in (0, 0, 2):
+        project.write("def f(\n" + "\n" * gap + "    a=5,\n):\n    return a\nresult = f()\n")
+        assert project.lines("--var", "result") == [1, *(gap + each for each in (2, 4, 5))]
+
+
 def test_code_that_an_import_hook_has_changed(project):
     project.write("def rate():\n    return 2\n", "lib.py")
     project.write("""

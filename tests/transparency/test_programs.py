@@ -1,5 +1,7 @@
 """Each program here prints what it can observe of itself, and must print the same when it is traced."""
 
+import os
+import py_compile
 import shutil
 from pathlib import Path
 
@@ -37,8 +39,18 @@ def test_no_instrumented_code_is_left_for_a_plain_run(project):
     assert project.clew("slice", "main.py").stdout.startswith("1 True")
     assert not list(project.directory.rglob("*.pyc"))
     assert project.python("main.py").stdout == "1 False\n"
-    project.write("VALUE = 2\ndef f(): return 300", "helper.py")  # the same size, and quite likely the same second
-    assert project.clew("slice", "main.py").stdout.startswith("2 True")
+
+
+def test_a_pyc_is_passed_over_once_its_source_has_been_edited(project):
+    project.write("import helper\nprint(helper.VALUE)")
+    project.write("VALUE = 1", "helper.py")
+    before = (helper := project.directory / "helper.py").stat()
+    py_compile.compile(helper, invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    assert "  1  VALUE = 1" in project.clew("slice", "main.py").stdout
+    project.write("VALUE = 2", "helper.py")
+    os.utime(helper, (before.st_atime, before.st_mtime + 0.999 - before.st_mtime % 1))
+    assert project.python("main.py").stdout == "1\n"
+    assert project.clew("slice", "main.py").stdout.startswith("2\n")
 
 
 def test_functions_and_files_can_be_left_untraced(project):
