@@ -20,7 +20,7 @@ from pathlib import Path
 from benchmarks.harness import install
 from benchmarks.scopes import valid_sources
 from clew.flow import analyze, static_slice
-from tests.flow import generated, pruning, tangled
+from tests.flow import generated, pruning, stateful, tangled
 from tests.flow.execution import Recording
 from tests.flow.programs import cases, labelled, sections
 from tests.scopes.against_symtable import differences
@@ -107,9 +107,11 @@ def slices(every: int) -> bool:
     programs = [*sections("tricky.txt").values(), *map(tangled.program, range(0, 300, every))]
     sys.unraisablehook = lambda event: None  # A generator that is left unfinished may raise as it is collected.
     outcomes = list(map(pruning.disagreements, programs))
+    histories = list(map(stateful.calls, range(9)))
+    outcomes += [pruning.after_earlier_calls(stateful.library(seed), histories) for seed in range(0, 300, every)]
     wrong = [complaint for _, complaints in outcomes for complaint in complaints]
     print(
-        f"slices: {sum(count for count, _ in outcomes)} slices of {len(programs)} programs run, {len(wrong)} wrong",
+        f"slices: {sum(count for count, _ in outcomes)} slices of {len(outcomes)} programs run, {len(wrong)} wrong",
         *wrong,
     )
     return held == wanted and not wrong

@@ -18,10 +18,11 @@ from benchmarks.harness import cpu_seconds, standard_library
 from clew.errors import ClewError
 from clew.flow import static_slice
 
-MODULES = """argparse ast bdb calendar cmd configparser csv difflib fractions ftplib gettext heapq ipaddress
-optparse pprint random shutil statistics tarfile textwrap"""
-HELD_OUT = """cgi datetime doctest fileinput locale numbers pathlib pickle pkgutil poplib queue selectors tabnanny
-telnetlib tempfile threading trace traceback turtle zipimport"""
+MODULES = """argparse ast bdb calendar cgi cmd configparser csv datetime difflib doctest fileinput fractions ftplib
+gettext heapq ipaddress locale numbers optparse pathlib pickle pkgutil poplib pprint queue random selectors shutil
+statistics tabnanny tarfile telnetlib tempfile textwrap threading trace traceback turtle zipimport"""
+HELD_OUT = """_markupbase _osx_support _strptime asyncore base64 bz2 copy dis filecmp mimetypes modulefinder ntpath
+operator runpy subprocess sunau symtable types typing warnings"""
 """Drawn at random from the other top-level modules of 300 lines or more."""
 
 
@@ -62,6 +63,7 @@ def sizes(options: argparse.Namespace) -> None:
             print(f"{path.parent.name + '/' + path.name:40} {medians[-1]:4.0%} of {len(found):2} in {seconds:4.1f} s")
     quartiles = ", ".join(f"{share:.0%}" for share in statistics.quantiles(pooled))
     print(f"quartiles of {len(pooled)} slices: {quartiles}")
+    print(f"at most 40% of their files: {sum(share <= 0.4 for share in pooled)}")
     print(f"median of the medians of {len(medians)} files: {statistics.median(medians):.0%}")
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from clew.catalogue import CHANGING, Catalogue, entries
 from clew.catalogue.static import static_table
-from clew.flow._slicer._interpreter import Interpreter
+from clew.flow._slicer._models import MODELS
 
 TEXTS = static_table().texts
 NEWER = {"typing.override": (3, 12)}
@@ -29,10 +29,10 @@ def test_every_name_is_in_its_library():
 
 def test_every_text_is_understood_and_every_model_is_used():
     kinds = {"plain", "fresh", "stream", "opaque", "constant", "empty", "abstract", "exits", "swallows", "unknown"}
-    kinds |= {"a", "is", "as", "holds"}
+    kinds |= {"a", "is", "as", "holds", "asks", "mixin", "transfers", "connects", "locks"}
     assert {text.partition(" ")[0] for text in TEXTS.values()} == kinds
-    named = {f"_as_{text.split()[1]}" for text in TEXTS.values() if text.startswith(("as ", "holds "))}
-    assert named == {name for name in dir(Interpreter) if name.startswith("_as_")} - {"_as_exit", "_as_new"}
+    named = {text.split()[1] for text in TEXTS.values() if text.startswith(("as ", "holds "))}
+    assert named == MODELS.keys() - {"exit", "new", "equate", "show"}
 
 
 def test_constants_bases_and_other_names_are_what_the_table_says():

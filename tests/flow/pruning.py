@@ -91,3 +91,27 @@ def as_library(source):
 def _returned(tree):
     call = ast.parse("result = main()").body
     return _plain(_run(ast.Module([*tree.body, *call], []), tolerating=Exception).get("result", ...))
+
+
+def after_earlier_calls(source, histories):
+    """Slice by what each public method of `Store` returns, and call it after each history of other calls."""
+    checked, wrong = 0, []
+    for method in ast.parse(source).body[-1].body[-3:]:
+        found = static_slice(tree := ast.parse(source), line=method.end_lineno)
+        pruned = ast.fix_missing_locations(_Pruner(found).visit(tree))
+        for history in histories:
+            expected, actual = (_last_answer(one, [*history, (method.name, 1)]) for one in (ast.parse(source), pruned))
+            checked += expected is not None
+            if expected not in (None, actual):
+                wrong.append(f"{method.name} gives {actual}, not {expected}, after {history} from lines {found.lines}")
+    return checked, wrong
+
+
+def _last_answer(tree, calls):
+    cls = _run(tree)["Store"]
+    store = cls([1]) if "__init__" in vars(cls) else cls()
+    for name, number in calls:
+        answer = None
+        with contextlib.suppress(Exception):  # A method that is left out, in whole or in part, may fail.
+            answer = getattr(store, name)(number, [number])
+    return answer

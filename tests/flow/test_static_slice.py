@@ -5,7 +5,7 @@ import pytest
 from clew.errors import ClewError
 from clew.flow import StaticSlice, static_slice
 from clew.flow._slicer._store import Limits
-from tests.flow import pruning, tangled
+from tests.flow import pruning, stateful, tangled
 from tests.flow.programs import cases, labelled, sections
 
 CASES = cases("slices")
@@ -52,6 +52,21 @@ def test_so_it_does_for_a_random_function(seed):
     checked, wrong = pruning.as_library(tangled.program(seed))
     assert checked
     assert wrong == []
+
+
+@pytest.mark.parametrize("seed", [6, 10, 16, 22, 24, 26])
+def test_so_it_does_for_a_method_after_earlier_calls(seed):
+    histories = [stateful.calls(seed * 9 + number) for number in range(9)]
+    checked, wrong = pruning.after_earlier_calls(stateful.library(seed), histories)
+    assert checked
+    assert wrong == []
+
+
+def test_the_analysis_carries_on_with_lower_limits(monkeypatch):
+    limits = Limits(effort=0, then=Limits(activations=0, crowd=1))
+    monkeypatch.setattr("clew.flow._slicer._slice._LIMITS", [limits])
+    assert pruning.disagreements(tangled.program(0))[1] == []
+    assert pruning.after_earlier_calls(stateful.library(6), [stateful.calls(seed) for seed in range(9)])[1] == []
 
 
 @pytest.mark.parametrize(("crowd", "gives_up"), [(1, False), (0, True)])

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from clew.flow._slicer._interpreter import Interpreter
+from clew.flow._slicer._machine import Machine
 from clew.flow._slicer._project import Module, Project
 from clew.flow._slicer._routine import Routine, Work
 from clew.flow._slicer._store import Unit
@@ -21,16 +21,16 @@ _OF_FRAMES = {"f_globals", "f_locals", "__globals__"}
 _MOST_NAMES = 8
 
 
-def assumptions(interpreter: Interpreter, entries: list[Unit], units: set[Unit]) -> tuple[str, ...]:
+def assumptions(machine: Machine, entries: list[Unit], units: set[Unit]) -> tuple[str, ...]:
     """Return a sentence for each. Reflection is listed wherever it runs, since it is why a line would be missing."""
-    project, parts = interpreter.project, {unit.part for unit in units}
+    project, parts = machine.project, {unit.part for unit in units}
     found: set[tuple[str, int, str]] = set()
-    for routine in interpreter.routines.values():
+    for routine in machine.activations.routines.values():
         file = _file(project, routine.module)
         for part in routine.parts:
             for work in part.work:
-                found.update((file, *note) for note in _reflection(routine, work, interpreter.is_whole_program))
-                if interpreter.as_library and _has_metaclass(work.syntax):
+                found.update((file, *note) for note in _reflection(routine, work, not machine.setting.entry))
+                if machine.as_library and _has_metaclass(work.syntax):
                     found.add((file, work.syntax.lineno, "the methods of the metaclass are taken not to matter"))
                 found.update((file, *note) for note in _imports(project, routine.module, work.syntax, part in parts))
     notes = [f"{file}{':' if file else 'line '}{line}: {note}" for file, line, note in sorted(found)]

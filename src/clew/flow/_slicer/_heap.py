@@ -8,15 +8,16 @@ anything in between, so the state of other libraries is one of its inputs. There
 call that is given it, and later uses of that call's result, may touch it.
 """
 
+import ast
 import enum
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from clew.flow._slicer._project import Project
-from clew.flow._slicer._routine import Activation
+from clew.flow._slicer._routine import Activation, Routine
 from clew.flow._slicer._store import GIVEN_UP, Limits, Link, Store, Task, Unit
 from clew.flow._slicer._things import INPUT, NOTHING, SHARED, WORLD, Arguments, Name, Sort, Thing, Things
 
@@ -28,22 +29,41 @@ class Slot(Name):
 
     ANY = enum.auto()  # what is stored under a name or a key that is not known
     ALL = enum.auto()  # what is stored under any
+    NAMED = enum.auto()  # of a container: what is stored under any constant key
     ASSIGNED = enum.auto()  # with a name: a module's global, as other modules assign it
     BASES = enum.auto()  # of a module: what it imports `*` from
     SUBCLASSES = enum.auto()
     INSTANCES = enum.auto()  # of a class: those that an importer can get at
     POSITION = enum.auto()  # of an opaque object: how far it has been iterated over
     LENT = enum.auto()  # of an opaque object: the callbacks and iterators that any use of it may run
-    OUTSIDE = enum.auto()  # of a class: not empty if a base is from outside. Of an instance: what that base keeps
+    OUTSIDE = enum.auto()  # of a class: its bases from outside. Of an instance: what those keep
     DISTURBED = enum.auto()  # of an activation: other libraries' state, as it and its callees change it
     SEEN = enum.auto()  # the same, with what its callers do
     RECORD = enum.auto()  # not empty if instances keep their arguments and show them: a dataclass or an exception
+    CALLS = enum.auto()  # of a function: not empty if it is memoised, so that any call may decide a later one
     ARGUMENT = enum.auto()
     RETURN = enum.auto()
     SENT = enum.auto()
     RAISED = enum.auto()  # of an activation: the exceptions from it and its callees
     MODULES = enum.auto()  # of the program: those of the project that it has imported
     VARIABLES = enum.auto()  # of a program that looks into frames: all that its functions' variables hold
+
+
+class Setting(NamedTuple):
+    """How the first module is run."""
+
+    runs_as_main: bool
+    """Whether it is a script, and is not imported."""
+    entry: ast.AST | None
+    """The function that an importer calls last, if the module is sliced as a library."""
+    limits: Limits
+
+
+class Computed(NamedTuple):
+    """Where the object is made that stands for all that a function reads from files, or computes from inputs."""
+
+    routine: Routine | None
+    is_earlier: bool
 
 
 def union(groups: Iterable[Things]) -> set[Thing]:
@@ -54,15 +74,23 @@ def select(things: Things, sort: Sort) -> list[Thing]:
     return [thing for thing in things if thing.sort is sort]
 
 
+def as_keys(keys: Things) -> Things:
+    """Return the keys that are worth keeping. An input that can be hashed is taken not to change."""
+    return {key for key in keys if key.detail is not INPUT}
+
+
 class Heap(ABC):
-    def __init__(self, project: Project, as_library: bool, limits: Limits) -> None:
-        self.project = project
-        self.as_library = as_library
-        self.store = Store(limits, project.statements)
+    def __init__(self, project: Project, setting: Setting) -> None:
+        self.project, self.survey, self.setting = project, project.survey, setting
+        self.as_library = as_library = bool(setting.entry) and not setting.limits.gives_up
+        """Whether objects are lent. Giving up on instances needs the library unit."""
+        self.is_earlier = False
+        """Whether an importer's earlier calls are being interpreted."""
+        self.store = Store(setting.limits, self.survey.statements)
         self.site: Any = None
         """The syntax that is being evaluated. New objects are named after it."""
         self.library = Unit(catches=True)
-        self.hooks = set(map(unmangled, project.members))
+        self.hooks = set(map(unmangled, self.survey.members))
         """The names that the project's classes define: only through these can reading an object run its code."""
         self.foreign: set[Thing] = set()
         """The instances that an importer makes."""
@@ -114,12 +142,26 @@ class Heap(ABC):
             things = things & {WORLD} if not self.as_library else NOTHING
         self.store.write((owner, Slot.ANY if name is None else unmangled(name)), things)
         self.store.write((owner, Slot.ALL), things)
+        if name is not None and owner.sort is Sort.CONTAINER:
+            self.store.add((owner, Slot.NAMED), things)
+
+    def put_keys(self, owner: Thing, keys: Things) -> None:
+        """Give a mapping keys, which no subscript returns."""
+        if owner.sort is Sort.CONTAINER:
+            self.store.write((owner, Slot.ALL), as_keys(keys))
+        else:
+            self.put(owner, as_keys(keys))
 
     def container(self, things: Things = NOTHING, *, lazy: bool = False, part: str = "") -> Thing:
         """Make a container. A lazy one runs the current unit again whenever it is read."""
         made = self.store.thing(Sort.CONTAINER, (self.site, part, self.unit.home), self.unit if lazy else None)
-        self.put(made, things)
+        self.fill(made, things)
         return made
+
+    def fill(self, made: Thing, things: Things, name: Hashable = None) -> None:
+        """Give a new container its items. That is no write: whatever reads it depends on its making already."""
+        for slot in (Slot.ALL, Slot.ANY) if name is None else (Slot.ALL, Slot.NAMED, name):
+            self.store.add((made, slot), things)
 
     def namespace(self, owner: Thing) -> Things:
         """Return an object's `__dict__`. It is two containers, or each attribute would flow to all the others."""
@@ -135,6 +177,13 @@ class Heap(ABC):
             self.run(container.detail)
             self.put(container)
         return self.get(container, key)
+
+    def values_in(self, container: Thing, key: Hashable = None) -> Things:
+        """Return what a subscript may give, which leaves out a mapping's keys."""
+        found = self.items(container, key)
+        if key is not None:
+            return found
+        return self.store.peek((container, Slot.ANY)) | self.store.peek((container, Slot.NAMED))
 
     def contents(self, things: Things) -> None:
         """Read everything that `things` hold, and run none of their code."""
@@ -193,8 +242,18 @@ class Heap(ABC):
     # Opaque objects. One stands for all that is put in it, which therefore spreads no further.
 
     def shared(self) -> Thing:
-        """Return the one object for all that the current activation gets from unknown code."""
-        return self.store.thing(Sort.OPAQUE, self.unit.home, SHARED)
+        """Return the one object for all that the current activation gets from the library that it is calling."""
+        home = self.unit.home
+        return self.store.thing(Sort.OPAQUE, (home, home and home.routine.module.library_of(self.site)), SHARED)
+
+    def computed(self) -> Thing:
+        return self.store.thing(
+            Sort.OPAQUE, Computed(self.unit.home and self.unit.home.routine, self.is_earlier), INPUT
+        )
+
+    def opaque(self, kind: str | None) -> Thing:
+        """Make an object of unknown type, which is no other."""
+        return self.store.thing(Sort.OPAQUE, (self.site, self.unit.home), kind)
 
     def parts(self, opaque: Thing) -> Things:
         """Return whatever may be got from an opaque object."""
@@ -211,7 +270,10 @@ class Heap(ABC):
         if WORLD in given and not self.as_library:
             self.escape({opaque})
         for thing in self._hand_over(opaque, {thing for thing in given if thing.sort is not Sort.OPAQUE}):
-            self.expose(thing, {opaque} if thing in given and thing.sort is Sort.CONTAINER else NOTHING)
+            if thing in given and thing.sort is Sort.CONTAINER:
+                self.put(thing, {opaque})
+            else:
+                self.expose(thing)
         for instance in select(given, Sort.INSTANCE):
             for name in ("__call__", "__iter__", "__next__", "__repr__", "__str__"):
                 self.special(instance, name, Arguments.of(spread={opaque}))
@@ -220,14 +282,15 @@ class Heap(ABC):
             self.expose(thing)
         return self.run_lent(opaque, is_called)
 
-    def expose(self, thing: Thing, things: Things = NOTHING) -> None:
+    def expose(self, thing: Thing) -> None:
         """Note that unknown code has the chance to change an object."""
         for slot in (Slot.ANY, Slot.ALL):
-            self.store.write((thing, slot), things, is_known=False)
+            self.store.write((thing, slot), is_known=False)
 
     def run_lent(self, opaque: Thing, is_called: bool = False) -> Things:
         """Run the callbacks and iterators that an opaque object holds. One that is called may be a wrapper of them."""
-        lent = self.store.read((opaque, Slot.LENT))
+        if not (lent := self.store.read((opaque, Slot.LENT))):
+            return self.parts(opaque)
         for iterator in select(lent, Sort.CONTAINER):
             self.items(iterator)
             self.store.read((iterator, Slot.RETURN))

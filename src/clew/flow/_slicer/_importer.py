@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from clew.flow._slicer._heap import Slot, select, union
-from clew.flow._slicer._interpreter import Interpreter
+from clew.flow._slicer._machine import Machine
 from clew.flow._slicer._project import Module
 from clew.flow._slicer._store import Task, Unit
 from clew.flow._slicer._things import INPUT, Arguments, Sort, Thing, Things
@@ -22,9 +22,9 @@ _TAKE_A_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 class Importer:
     """Its calls come in any order, and any number of times."""
 
-    def __init__(self, interpreter: Interpreter) -> None:
+    def __init__(self, machine: Machine) -> None:
         self.unit = Unit()
-        self._interpreter = interpreter
+        self._machine = machine
         self._done: set[Thing] = set()
         self._classes: set[Thing] = set()
 
@@ -40,28 +40,28 @@ class Importer:
 
     def call_last(self, chosen: ast.AST) -> "Importer":
         """Call a function once more, after all else. Return the importer that does."""
-        interpreter, last = self._interpreter, Importer(self._interpreter)
+        machine, last = self._machine, Importer(self._machine)
         # A closure is made anew in each activation of the function around it, but one will do.
-        for function in [one for one in interpreter.functions if one.site is chosen][:1]:
+        for function in [one for one in machine.functions if one.site is chosen][:1]:
             if (owner := function.detail.thing).sort is Sort.CLASS and getattr(chosen, "name", "") != "__init__":
                 self._call([], [owner])
                 last._classes.add(owner)
-            interpreter.is_earlier = False
-            if interpreter.as_library:
-                interpreter.begin_last_call()
-            interpreter.store.pinned.update(map(last._input, parameters(function.site.args)))
+            machine.begin_calls(are_earlier=False)
+            machine.store.pinned.update(map(last._input, parameters(function.site.args)))
             last._call([function])
         return last
 
     def _functions(self, module: Module) -> list[Thing]:
-        made = self._interpreter.functions
+        made = self._machine.functions
         return [one for one in made if one.detail.routine.module is module and one not in self._done]
 
     def _uncalled(self, module: Module) -> list[Thing]:
-        return [function for function in self._functions(module) if function.site not in self._interpreter.routines]
+        return [
+            function for function in self._functions(module) if function.site not in self._machine.activations.routines
+        ]
 
     def _call(self, functions: Iterable[Thing], classes: Iterable[Thing] = ()) -> None:
-        store, functions = self._interpreter.store, dict.fromkeys(functions)
+        store, functions = self._machine.store, dict.fromkeys(functions)
         self._done.update(functions)
         for owner in (*classes, *(function.detail.thing for function in functions)):
             if owner.sort is Sort.CLASS and owner not in self._classes:
@@ -71,21 +71,27 @@ class Importer:
         store.settle()
 
     def _instantiate(self, cls: Thing) -> None:
-        interpreter = self._interpreter
-        interpreter.site = cls.site, self
-        makers = select(interpreter.lookup(cls, "__new__"), Sort.FUNCTION)
-        made = union(interpreter.call({maker}, self._inputs(maker, {cls})) for maker in makers)
-        for instance in [one for one in select(made, Sort.INSTANCE) if one.detail] + [interpreter.allocate(cls)]:
-            interpreter.foreign.add(instance)
-            interpreter.store.pinned.add(instance)
-            interpreter.publish(instance)
-            for constructor in select(interpreter.lookup(instance.detail, "__init__"), Sort.FUNCTION):
-                interpreter.call({constructor}, self._inputs(constructor, {instance}))
-            if interpreter.is_record(cls):
-                interpreter.fill_record(instance, Arguments.of(spread={self._input(cls.site)}))
+        machine = self._machine
+        machine.site = cls.site, self
+        makers = select(machine.lookup(cls, "__new__"), Sort.FUNCTION)
+        made = union(self._construct(maker, cls) for maker in makers)
+        for instance in [one for one in select(made, Sort.INSTANCE) if one.detail] + [machine.allocate(cls)]:
+            machine.foreign.add(instance)
+            machine.store.pinned.add(instance)
+            machine.publish(instance)
+            for constructor in select(machine.lookup(instance.detail, "__init__"), Sort.FUNCTION):
+                self._construct(constructor, instance)
+            if machine.is_record(cls):
+                machine.fill_record(instance, Arguments.of(spread={self._input(cls.site)}))
+
+    def _construct(self, constructor: Thing, receiver: Thing) -> Things:
+        """An instance may keep these inputs for good, so they are never merged with passing objects."""
+        arguments = self._inputs(constructor, {receiver})
+        self._machine.store.pinned.update(arguments.all())
+        return self._machine.call({constructor}, arguments)
 
     def _call_one(self, function: Thing) -> None:
-        interpreter, owner = self._interpreter, function.detail.thing
+        machine, owner = self._machine, function.detail.thing
         name = getattr(function.site, "name", "")
         decorators = {getattr(one, "id", None) for one in getattr(function.site, "decorator_list", ())}
         receivers: Things | None = None
@@ -93,9 +99,9 @@ class Importer:
             if name == "__init__":
                 return
             takes_class = "classmethod" in decorators or name in _TAKE_A_CLASS
-            receivers = {owner} if takes_class else interpreter.store.peek((owner, Slot.INSTANCES))
-        interpreter.site = function.site
-        interpreter.call({function}, self._inputs(function, receivers))
+            receivers = {owner} if takes_class else machine.store.peek((owner, Slot.INSTANCES))
+        machine.site = function.site
+        machine.call({function}, self._inputs(function, receivers))
 
     def _inputs(self, function: Thing, receivers: Things | None) -> Arguments:
         signature: ast.arguments = function.site.args
@@ -108,7 +114,7 @@ class Importer:
         return Arguments.of(*positional)._replace(keywords=keywords, may_omit=True)
 
     def _input(self, site: ast.AST) -> Thing:
-        return self._interpreter.store.thing(Sort.OPAQUE, (site, self), INPUT)
+        return self._machine.store.thing(Sort.OPAQUE, (site, self), INPUT)
 
 
 def _is_public(scope: Scope) -> bool:

@@ -1,20 +1,24 @@
 """Python's protocols on abstract objects: iteration, truth, comparison, subscripts and arithmetic."""
 
+import re
 from abc import ABC
 from collections.abc import Hashable
 
 from clew.flow._slicer._calls import Calls
-from clew.flow._slicer._heap import Slot, select, union
+from clew.flow._slicer._heap import Computed, Slot, select, union
 from clew.flow._slicer._objects import once
-from clew.flow._slicer._routine import Activation
 from clew.flow._slicer._store import Link
 from clew.flow._slicer._things import INPUT, NOTHING, WORLD, Arguments, Sort, Thing, Things
 
 _BINARY = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
 COMPARING = (*_BINARY, "__hash__", "__index__")
+EQUATING = ("__eq__", "__hash__", "__index__")
+"""What looking an object up may run, as a key, an index or a member."""
 SHOWING = ("__repr__", "__str__", "__format__")
 CONVERTING: tuple[str, ...] = ("__int__", "__float__", "__complex__", "__index__", "__bytes__")
 CONVERTING += ("__abs__", "__ceil__", "__floor__", "__round__", "__trunc__")
+_CONVERSION = re.compile(r"%(?:\([^()]*\))?[-#0 +.*\d]*(.)")
+_OF_CONTAINERS = {"add", "mul", "sub", "or", "and", "xor", "neg", "pos"}
 _WHOLES = (Sort.CONTAINER, Sort.OPAQUE)
 
 
@@ -107,13 +111,13 @@ class Operators(Calls, ABC):
         return results | ({WORLD} & seen)
 
     def subscript(self, owners: Things, keys: Things, constant: Hashable) -> Things:
-        self.observe(keys, COMPARING)
+        self.observe(keys, EQUATING)
         found: set[Thing] = set()
         for owner in owners:
             if owner.sort is Sort.CONTAINER:
-                found |= self.items(owner, constant)
+                found |= self.values_in(owner, constant)
                 if owner.detail:
-                    self.put(owner, self.as_keys(keys))
+                    self.put_keys(owner, keys)
             elif owner.sort is Sort.OPAQUE:
                 found |= self.parts(owner)
             elif owner.sort is Sort.INSTANCE:
@@ -124,23 +128,25 @@ class Operators(Calls, ABC):
                 found |= self.escape(keys) if owner is WORLD else {owner}
         return found
 
+    def interpolate(self, template: str, values: Things) -> None:
+        """Apply `%` to a literal string, which says what it asks of the values."""
+        converts = not set(_CONVERSION.findall(template)) <= set("%ars")
+        methods = ("__repr__", "__str__", *(CONVERTING if converts else ()))
+        self.observe(values | (self.fields(values) if "%(" in template else NOTHING), methods)
+
     def fields(self, things: Things) -> Things:
         """Look up a format's fields in mappings, which may run their code or add missing keys."""
         active = {one for one in things if one.sort is Sort.INSTANCE or (one.sort is Sort.CONTAINER and one.detail)}
         return self.subscript(active, NOTHING, None) if active else NOTHING
 
-    def as_keys(self, keys: Things) -> Things:
-        """Return the keys that are worth keeping. An input that can be hashed is taken not to change."""
-        return {key for key in keys if key.detail is not INPUT}
-
     def assign_item(self, owners: Things, keys: Things, constant: Hashable, things: Things) -> None:
         """Store or delete an item."""
-        self.observe(keys, COMPARING)
-        kept = self.as_keys(keys)
+        self.observe(keys, EQUATING)
         for owner in owners:
             if owner.sort in _WHOLES:
                 self.store.note((owner, Slot.ALL), Link.FAULT)  # An index may be out of range.
-                self.put(owner, kept | things, constant)
+                self.put(owner, things, constant)
+                self.put_keys(owner, keys)
             elif owner.sort is Sort.INSTANCE:
                 for name in ("__setitem__", "__delitem__"):
                     self.special(owner, name, Arguments.of(keys, things))
@@ -161,11 +167,11 @@ class Operators(Calls, ABC):
             self.special(instance, "__index__", Arguments())
         if name == "mod":
             self.observe(right | self.fields(right), SHOWING + CONVERTING)
-        elif containers := select(both, Sort.CONTAINER):
+        elif name in _OF_CONTAINERS and (containers := select(both, Sort.CONTAINER)):
             held = (
                 union(map(self.items, containers)) | (self.iterate(right) if in_place else NOTHING) | ({WORLD} & both)
             )
-            self.observe(held if name not in ("add", "mul") else NOTHING, COMPARING)
+            self.observe(held if name not in ("add", "mul") else NOTHING, EQUATING)
             changed = select(left, Sort.CONTAINER) if in_place else []
             for container in changed:
                 self.put(container, held)
@@ -186,6 +192,6 @@ class Operators(Calls, ABC):
         for target in changed:
             if containers := set(select(right, Sort.CONTAINER)):
                 self.put(target, containers)
-            elif not isinstance(target.site, Activation):  # Otherwise it is likely to be a number or a string.
+            elif not isinstance(target.site, Computed):  # Otherwise it is likely to be a number or a string.
                 self.expose(target)
-        return {self.store.thing(Sort.OPAQUE, self.unit.home, INPUT), *changed}
+        return {self.computed(), *changed}

@@ -1,16 +1,15 @@
 """The files that a slice may enter: a first one, and those of its project that imports lead to."""
 
 import ast
-import builtins
 import sys
 import tokenize
 from collections import deque
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from clew.errors import ClewError
 from clew.flow._chains import Chains
+from clew.flow._slicer._survey import Survey, is_built_in
 from clew.flow._syntax import walk
 
 _MOST_IMPORTED_LINES = 100_000
@@ -35,6 +34,52 @@ class Module:
             error.filename = None if self.is_first else str(self.path)
             raise
 
+    @cached_property
+    def imports(self) -> list[ast.Import | ast.ImportFrom]:
+        return [node for node in walk(self.tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+
+    @cached_property
+    def lineages(self) -> dict[ast.ClassDef, set[ast.ClassDef]]:
+        """The top-level classes whose bases are all among them, each with itself and its ancestors."""
+        found: dict[ast.ClassDef, set[ast.ClassDef]] = {}
+        for cls in self.tree.body:
+            if isinstance(cls, ast.ClassDef) and not (cls.keywords or cls.decorator_list):
+                bases = [base for base in map(self._definition, cls.bases) if base != "object"]
+                if len(
+                    known := [found[base] for base in bases if isinstance(base, ast.ClassDef) and base in found]
+                ) == len(bases):
+                    found[cls] = {cls}.union(*known)
+        return found
+
+    def named(self, expression: ast.expr) -> ast.ClassDef | str | None:
+        """Return the class of `lineages`, or the name of the built-in, that an expression is sure to be."""
+        found = self._definition(expression)
+        return found if isinstance(found, str) or (isinstance(found, ast.ClassDef) and found in self.lineages) else None
+
+    def _definition(self, name: ast.expr) -> ast.AST | str | None:
+        if not isinstance(name, ast.Name):
+            return None
+        sites = {binding.site for use in self.chains.uses.get(name, ()) for binding in self.chains.sources(use)}
+        if sites:
+            return sites.pop() if len(sites) == 1 else None
+        return name.id if is_built_in(name.id) else None
+
+    def library_of(self, call: ast.AST | None) -> str | None:
+        """Return the top-level package from which a call takes its callee, if it names one."""
+        callee = getattr(call, "func", call)
+        while isinstance(callee, ast.Attribute):
+            callee = callee.value
+        return self._packages.get(callee.id) if isinstance(callee, ast.Name) else None
+
+    @cached_property
+    def _packages(self) -> dict[str, str]:
+        found = {}
+        for node in self.imports:
+            for alias in node.names:
+                source = self.absolute(node) if isinstance(node, ast.ImportFrom) else alias.name
+                found[alias.asname or alias.name.partition(".")[0]] = source.partition(".")[0]
+        return found
+
     def absolute(self, node: ast.ImportFrom) -> str:
         """Return the module that a `from` names. One that lies above the project keeps its dots."""
         package = self.name.split(".")[: None if self.folder else -1]
@@ -45,29 +90,21 @@ class Module:
 
 
 class Project:
-    """The modules, and what their text shows before any of it is interpreted."""
+    """The modules, which are all found before any is interpreted."""
 
     def __init__(self, tree: ast.Module, path: Path | None) -> None:
         self.modules: dict[str, Module | None] = {}
         self.skipped: dict[str, str] = {}
         """The project's modules that are not followed, each with the reason."""
-        self.statements = 0
-        self.members: set[str] = set()
-        """The names that classes define."""
-        self.loaded: set[str] = set()
-        self.assigned: set[str] = set()
-        self.deleted: set[str] = set()
-        """The attributes that some statement mentions, assigns, and deletes. `delattr` adds "*"."""
-        self.captures_output = False
+        self.survey = Survey()
         self._roots: list[Path] = []
         self._only: str | None = None
         self._lines = 0
-        self._defined: dict[ast.ClassDef, set[str]] = {}
         self.main = self._place(tree, path.resolve()) if path else Module("__main__", None, tree, None)
         self.main.is_first = True
         self._unread = deque([self.main])
         while self._unread:
-            self._survey(self._unread.popleft())
+            self._follow(self._unread.popleft())
 
     def _place(self, tree: ast.Module, path: Path) -> Module:
         """Name the first file after the packages around it, and find where its imports are looked up."""
@@ -94,17 +131,6 @@ class Project:
         if name not in self.modules:
             self.modules[name] = self._search(name)
         return self.modules[name]
-
-    def is_sure_to_define(self, cls: ast.ClassDef, name: str | None) -> bool:
-        """Say whether a class has an attribute of its own for as long as it lives."""
-        if cls not in self._defined:
-            names = {getattr(node, "name", None) for node in cls.body}
-            names |= {getattr(target, "id", None) for node in cls.body for target in getattr(node, "targets", ())}
-            is_safe = "*" not in self.deleted and not any(isinstance(node, ast.Delete) for node in cls.body)
-            # Private names of different classes share a field.
-            plain = {one for one in names if one and (one[:2] != "__" or one[-2:] == "__")}
-            self._defined[cls] = plain - self.deleted if is_safe else set()
-        return name in self._defined[cls]
 
     def _search(self, name: str) -> Module | None:
         above, _, last = name.rpartition(".")
@@ -138,45 +164,8 @@ class Project:
         self._unread.append(module)
         return module
 
-    def _survey(self, module: Module) -> None:
-        for node in walk(module.tree):
-            if isinstance(node, ast.stmt):
-                self.statements += 1
-                self._survey_statement(module, node)
-            elif type(node) is ast.Attribute:
-                if type(node.ctx) is not ast.Load:
-                    (self.assigned if type(node.ctx) is ast.Store else self.deleted).add(node.attr)
-                    self.captures_output |= node.attr == "stdout"
-                self.loaded.add(node.attr)
-                self.captures_output |= node.attr == "redirect_stdout"
-            elif type(node) is ast.Constant:
-                self.captures_output |= type(node.value) is str and node.value in ("stdout", "sys.stdout")
-            elif type(node) is ast.Name and node.id == "delattr":
-                self.deleted.add("*")
-
-    def _survey_statement(self, module: Module, node: ast.stmt) -> None:
-        if isinstance(node, ast.Import):
+    def _follow(self, module: Module) -> None:
+        self.survey.add(module.tree)
+        for node in module.imports:
             for alias in node.names:
-                self.find(alias.name)
-        elif isinstance(node, ast.ImportFrom):
-            for alias in node.names:
-                self.find(f"{module.absolute(node)}.{alias.name}")
-                self.captures_output |= alias.name == "redirect_stdout"
-        elif isinstance(node, ast.ClassDef):
-            self.members.update(_bound_within(node))
-
-
-def _bound_within(cls: ast.ClassDef) -> Iterator[str]:
-    stack: list[ast.AST] = [*cls.body]
-    while stack:
-        node = stack.pop()
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.alias):
-            yield getattr(node, "asname", None) or node.name
-        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            yield node.id
-        else:
-            stack += ast.iter_child_nodes(node)
-
-
-def is_built_in(name: str) -> bool:
-    return name in vars(builtins) and name not in ("_", "__doc__", "__name__", "__package__")
+                self.find(f"{module.absolute(node)}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name)

@@ -2,14 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from clew.flow._dataflow import Body
-from clew.flow._slicer._project import Module, is_built_in
+from clew.flow._slicer._narrowing import Guard, guards
+from clew.flow._slicer._project import Module
 from clew.flow._slicer._store import Unit
-from clew.flow._slicer._things import NOTHING, Thing, Things
+from clew.flow._slicer._survey import is_built_in
+from clew.flow._slicer._things import NOTHING, Sort, Thing, Things
 from clew.flow._steps import FALSE, TRUE, Role
 from clew.flow._syntax import children, parameters, walk
 from clew.graph import reachable
@@ -102,6 +104,11 @@ class Routine:
         is_local = len(sites) == 1 and uses[0].variable.scope.kind is Kind.FUNCTION
         return self._assigned.get(sites.pop(), expression) if is_local else expression
 
+    @cached_property
+    def guards(self) -> dict[ast.AST, list[Guard]]:
+        """The `isinstance` tests that the names which are read here have passed or failed."""
+        return guards(self.module, self.body)
+
     def is_in_handler(self, node: ast.AST) -> bool:
         return node in self._handling
 
@@ -136,6 +143,10 @@ class Activation:
         self.thing = thing
         """The function, class or module."""
         self.caller = caller
+        is_method = parent is not None and parent.thing.sort is Sort.CLASS
+        self.group: Thing = caller.group if caller else thing.detail.thing if is_method else thing
+        """The class or function, or else the module, whose call from outside has led here."""
+        self.is_callback = False
         self.homes: dict[Scope, Activation] = {**(parent.homes if parent else {}), routine.body.scope: self}
         """The activations whose variables this one can see."""
         self.units = {part: Unit(part, self) for part in routine.parts}
@@ -144,6 +155,8 @@ class Activation:
         """What each expression has been found to give."""
         self.receivers: dict[Part, set[Part | None]] = {}
         """The parameters that each argument goes to. None stands for any other use."""
+        self.joins: set[Hashable] = set()
+        """The sets of definitions that have been given a cell."""
 
     def home(self, scope: Scope) -> "Activation":
         """Return the activation that holds the variables of a scope."""

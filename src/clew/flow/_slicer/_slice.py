@@ -1,7 +1,6 @@
 """From a criterion to a slice."""
 
 import ast
-import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -16,22 +15,25 @@ from clew.errors import ClewError
 from clew.flow._atoms import Access, Action, Variable
 from clew.flow._slicer import _walk
 from clew.flow._slicer._assumptions import assumptions
-from clew.flow._slicer._dependence import Dependence, Edge, Time, Vertex, called_from
-from clew.flow._slicer._heap import union
+from clew.flow._slicer._clock import ALWAYS, Time
+from clew.flow._slicer._dependence import Dependence, Edge, Vertex, called_from
+from clew.flow._slicer._heap import Setting, union
 from clew.flow._slicer._importer import Importer
-from clew.flow._slicer._interpreter import Interpreter
+from clew.flow._slicer._machine import Machine
+from clew.flow._slicer._models import MODELS
 from clew.flow._slicer._project import Module, Project
 from clew.flow._slicer._routine import Activation, Part
+from clew.flow._slicer._statements import interpret
 from clew.flow._slicer._store import Limits, Tangled, Task, Unit
 from clew.flow._slicer._things import NOTHING, Things
+from clew.flow._slicer._variables import read
 from clew.scopes import Kind
 
 _Path = str | os.PathLike[str]
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 # Each is tried if the one before runs out of effort. It costs less, and gives larger slices.
 _LIMITS = (
-    Limits(),
-    Limits(activations=0, crowd=4, effort=600),
+    Limits(then=Limits(activations=0, crowd=4, effort=600)),
     Limits(activations=0, crowd=4, effort=2_000, gives_up=True),
 )
 
@@ -74,14 +76,20 @@ def static_slice(
     project = Project(tree, None if path is None else Path(path))
     module = project.main if file is None else _module_in(project, Path(file))
     function = None if line is None else function_at(module, line)
-    slicer = Slicer(project, module, as_main=not (function and project.is_installed))
-    if function and not slicer.runs(function, through_libraries=forward):
-        as_main = slicer.as_main and slicer.runs(function, through_libraries=True)
-        slicer = Slicer(project, module, as_main, is_imported=True, entry=function)
-    elif forward:
-        slicer = Slicer(project, module, slicer.as_main, is_imported=True)
+    slicer = _choose_slicer(project, module, function, forward)
     seeds = slicer.at_end(str(variable), forward) if line is None else slicer.at_line(line, name, forward)
     return slicer.result(slicer.forward(seeds, data_only) if forward else slicer.backward(seeds, data_only))
+
+
+def _choose_slicer(project: Project, module: Module, function: ast.AST | None, forward: bool) -> "Slicer":
+    """Take the module as a program if it calls the function that the criterion is in, and otherwise as a library."""
+    if function and project.is_installed:
+        return Slicer(project, module, as_main=False, is_imported=True, entry=function)
+    slicer = Slicer(project, module, as_main=True)
+    if function and not slicer.runs(function, through_libraries=forward):
+        as_main = slicer.runs(function, through_libraries=True)
+        return Slicer(project, module, as_main, is_imported=True, entry=function)
+    return Slicer(project, module, as_main=True, is_imported=True) if forward else slicer
 
 
 def _module_in(project: Project, file: Path) -> Module:
@@ -118,7 +126,7 @@ class Slicer:
     def __init__(
         self, project: Project, module: Module, as_main: bool, is_imported: bool = False, entry: ast.AST | None = None
     ) -> None:
-        self._project, self._module, self.as_main = project, module, as_main
+        self._project, self._module, self._as_main = project, module, as_main
         self._is_imported, self._entry = is_imported, entry
         for limits in _LIMITS[:-1]:
             with suppress(Tangled):
@@ -127,28 +135,29 @@ class Slicer:
         self._interpret(_LIMITS[-1])
 
     def _interpret(self, limits: Limits) -> None:
-        self._interpreter = interpreter = Interpreter(self._project, bool(self._entry) and not limits.gives_up, limits)
-        interpreter.runs_as_main, interpreter.is_whole_program = self.as_main, not self._entry
-        self._run(Unit(), lambda: interpreter.enter(interpreter.module(self._project.main)))
-        self._main = interpreter.activations[0]
-        importer, interpreter.is_earlier = Importer(interpreter), bool(self._entry)
+        self._machine = machine = Machine(self._project, Setting(self._as_main, self._entry, limits), MODELS, interpret)
+        self._run(Unit(), lambda: machine.enter(machine.module(self._project.main)))
+        self._main = machine.activations.all[0]
+        importer = Importer(machine)
+        if self._entry:
+            machine.begin_calls(are_earlier=True)
         for module in dict.fromkeys([self._project.main, self._module]) if self._is_imported else ():
             importer.call_all(module, even_if_called=bool(self._entry))
         self._earlier, self._last = importer.unit, importer.call_last(self._entry).unit if self._entry else Unit()
-        interpreter.store.stop_counting()
+        machine.store.stop_counting()
 
     def runs(self, function: ast.AST, through_libraries: bool = False) -> bool:
         """Say whether running the first module leads to a call of a function."""
-        running = self._interpreter.activations if through_libraries else called_from([self._main])
+        running = self._machine.activations.all if through_libraries else called_from([self._main])
         return any(activation.routine.root is function for activation in running)
 
     @cached_property
     def _dependence(self) -> Dependence:
-        return Dependence(self._interpreter, self._main, self._earlier, self._last)
+        return Dependence(self._machine, self._earlier, self._last)
 
     def _run(self, unit: Unit, work: Callable[[], object]) -> None:
-        self._interpreter.store.schedule([Task(unit, work)])
-        self._interpreter.store.settle()
+        self._machine.store.schedule([Task(unit, work)])
+        self._machine.store.settle()
 
     # Criteria
 
@@ -162,7 +171,7 @@ class Slicer:
             known = ", ".join(sorted(one.name for one in chains.bindings if one.scope is body.scope)) or "none"
             raise ClewError(f"no global named {name!r} is assigned; there are: {known}")
         if forward:
-            routines = self._interpreter.routines
+            routines = self._machine.activations.routines
             parts = {
                 routines[one.atom.root].at_step.get(one.atom.step) for one in bindings if one.atom.root in routines
             }
@@ -172,7 +181,7 @@ class Slicer:
         stops = {step for step, part in main.routine.at_step.items() if main.units[part] in self._dependence.throwing}
         ends = [atom for atom in body.atoms if endless or atom.step in stops or atom is body.atoms[-1]]
         uses = [Access(Action.READ, variable, bindings[0].site, atom, None) for atom in ends]
-        return [self._probe(main, None, uses, NOTHING, (0, math.inf), [])]
+        return [self._probe(main, None, uses, NOTHING, ALWAYS, [])]
 
     def at_line(self, line: int, name: str | None, forward: bool) -> list[Unit]:
         """Return the units from which to slice by a line."""
@@ -187,9 +196,9 @@ class Slicer:
                 seeds.append(unit)
             for _, syntax, expressions in unit.part.work:
                 pieces = [*expressions, getattr(syntax, "target", None)]
-                read = [piece for piece in pieces if piece in uses and piece.lineno == line]
-                names |= {piece.id for piece in read}
-                chosen = [use for piece in read if piece.id == name for use in uses[piece]]
+                here = [piece for piece in pieces if piece in uses and piece.lineno == line]
+                names |= {piece.id for piece in here}
+                chosen = [use for piece in here if piece.id == name for use in uses[piece]]
                 if forward:
                     seeds += [unit] if chosen else []
                 elif name is None or chosen:
@@ -212,13 +221,8 @@ class Slicer:
         self, home: Activation, part: Part | None, uses: list[Access], things: Things, time: Time, edges: list[Edge]
     ) -> Unit:
         """Make a unit that reads some variables and objects, with all that they hold."""
-        interpreter, unit = self._interpreter, Unit(part)
-
-        def read() -> None:
-            interpreter.here = home
-            interpreter.contents(things | union(map(interpreter.read_variable, uses)))
-
-        self._run(unit, read)
+        machine, unit = self._machine, Unit(part)
+        self._run(unit, lambda: machine.contents(things | union(read(machine, home, use) for use in uses)))
         self._dependence.times[unit], self._dependence.probes[unit] = time, edges
         return unit
 
@@ -262,7 +266,9 @@ class Slicer:
                     lines[module].update(range(node.body[0].lineno, (node.body[0].end_lineno or 0) + 1))
         own = tuple(sorted(lines.pop(self._project.main, ())))
         imported = {module.path: tuple(sorted(found)) for module, found in lines.items() if module.path and found}
-        arguments = (part for routine in self._interpreter.routines.values() for part in routine.arguments.values())
+        arguments = (
+            part for routine in self._machine.activations.routines.values() for part in routine.arguments.values()
+        )
         unused = frozenset(part.syntax for part in arguments if part.within in parts and part not in parts)
-        notes = assumptions(self._interpreter, [*self._last.callees, *self._earlier.callees], units)
+        notes = assumptions(self._machine, [*self._last.callees, *self._earlier.callees], units)
         return StaticSlice(own, notes, dict(sorted(imported.items())), unused)

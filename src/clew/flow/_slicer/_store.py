@@ -28,6 +28,8 @@ class Limits(NamedTuple):
     """Roughly, objects read from cells, for each statement of the program."""
     gives_up: bool = False
     """Whether the instances in a cell that is still crowded after merging are left to the library."""
+    then: "Limits | None" = None
+    """The limits with which to carry on once the effort has run out."""
 
 
 class Tangled(ClewError):
@@ -59,6 +61,11 @@ class Unit:
     throws: bool = False
     """Whether this stops the program on purpose: `raise`, `assert` or `exit`."""
 
+    @property
+    def is_start(self) -> bool:
+        """Whether this stands for the entering of a body."""
+        return self.home is not None and self is self.home.start
+
 
 @dataclass(eq=False, slots=True)
 class Task:
@@ -77,8 +84,10 @@ class Cell:
     writers: dict[Unit, bool] = field(default_factory=dict)
     """Each with whether it is known to write, and has not just handed the owner to unknown code."""
     watchers: dict[Task, None] = field(default_factory=dict)
-    sources: dict["Cell", Unit | None] = field(default_factory=dict)
-    """The cells whose writers count as its own, each with the unit whose unknown code may have tied the two."""
+    sources: dict["Cell", None] = field(default_factory=dict)
+    """The cells whose writers count as its own."""
+    ties: dict["Cell", set[Any]] = field(default_factory=dict)
+    """Others that count, each with the activations whose unknown code may have tied the two."""
     targets: list["Cell"] = field(default_factory=list)
     kinds: dict[Hashable, Thing] | None = None
     """The one object of each kind that has been crowded here."""
@@ -152,17 +161,22 @@ class Store:
             self._arriving.append((cell, things))
             self._spread()
 
+    def add(self, key: Hashable, things: Things) -> None:
+        """Put objects in a cell, and blame no unit for it."""
+        cell = self.cell(key)
+        if not things <= cell.things:
+            self._arriving.append((cell, things))
+            self._spread()
+
     def include(self, source: Hashable, target: Hashable) -> None:
         """Make whatever is written to one cell count as written to another."""
-        if not self._is_linked(self.cell(source), self.cell(target)):
+        if self.cell(source) not in self.cell(target).sources:
             self._link(self.cell(source), self.cell(target))
             self._spread()
 
     def depend(self, reader: Hashable, source: Hashable) -> None:
         """Make the readers of one cell depend on the writers of another, whose objects stay where they are."""
-        sources, cell = self.cell(reader).sources, self.cell(source)
-        if cell not in sources or sources[cell] in self._frozen:  # Only the last call's ties count.
-            sources[cell] = self.unit
+        self.cell(reader).ties.setdefault(self.cell(source), set()).add(self.unit.home)
 
     def schedule(self, tasks: Iterable[Task]) -> None:
         for task in tasks:
@@ -174,7 +188,7 @@ class Store:
 
     def freeze(self, units: Iterable[Unit]) -> None:
         """Keep from some units all that is written from now on."""
-        self._frozen = {unit: {} for unit in units}
+        self._frozen = {unit: {} for unit in units} | self._frozen
 
     def thaw(self, first: Unit) -> None:
         """Let a unit run again, with all that it sets running: a generator is resumed, for one."""
@@ -182,7 +196,7 @@ class Store:
         while stack:
             if (unit := stack.pop()) in self._frozen:
                 self.schedule(self._frozen.pop(unit))
-                is_call = unit.home and unit is unit.home.start and unit.home.thing.sort is Sort.FUNCTION
+                is_call = unit.is_start and unit.home.thing.sort is Sort.FUNCTION
                 stack += unit.home.units.values() if is_call else unit.callees
 
     def settle(self) -> None:
@@ -193,8 +207,14 @@ class Store:
             task.work()
             self._effort_left -= _EFFORT_OF_A_TASK
             task.effort += before - self._effort_left
-            if self._effort_left < 0:
+            if self._effort_left < 0 and self.limits.then:
+                self.limit(self.limits.then)
+            elif self._effort_left < 0:
                 raise Tangled("the program is too tangled for a static slice: too many objects reach too many lines")
+
+    def spend(self, effort: int) -> None:
+        """Count work that reads no cell."""
+        self._effort_left -= effort
 
     def stop_counting(self) -> None:
         self._effort_left = sys.maxsize
@@ -207,10 +227,6 @@ class Store:
         things = cell.things
         self._effort_left -= 1 + len(things)
         return things if things.isdisjoint(self.absorbed) else things - self.absorbed | {WORLD}
-
-    @staticmethod
-    def _is_linked(source: Cell, target: Cell) -> bool:
-        return source in target.sources and target.sources[source] is None
 
     def _link(self, source: Cell, target: Cell) -> None:
         source.targets.append(target)

@@ -11,7 +11,8 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
-from clew.flow._slicer._dependence import Dependence, Edge, Time, Vertex
+from clew.flow._slicer._clock import Time
+from clew.flow._slicer._dependence import Dependence, Edge, Raising, Vertex
 from clew.flow._slicer._routine import Part
 from clew.flow._slicer._store import Link, Unit
 
@@ -37,11 +38,12 @@ def forward(dependence: Dependence, seeds: Iterable[Unit], data_only: bool) -> s
                 seen.add(target)
                 stack.append(target)
     times = {unit: (-latest, -earliest) for unit, (earliest, latest) in dependence.times.items()}
-    return _walk(edges.__getitem__, times, seeds, data_only)
+    starts: list[Vertex] = [vertex for seed in seeds for vertex in (seed, Raising(seed))]
+    return _walk(edges.__getitem__, times, starts, data_only)
 
 
 def _walk(
-    edges: Callable[[Vertex], Iterable[Edge]], times: Mapping[Unit, Time], seeds: Iterable[Unit], data_only: bool
+    edges: Callable[[Vertex], Iterable[Edge]], times: Mapping[Unit, Time], seeds: Iterable[Vertex], data_only: bool
 ) -> set[Unit]:
     # A state is a vertex, whether the walk came into its call from a caller, and a deadline. The latest goes first.
     deadlines: dict[tuple[Vertex, bool], float] = {}
@@ -77,4 +79,5 @@ def _walk(
                     reach(*state)
                 else:
                     waiting[gate].append(state)
-    return {vertex for vertex, _ in deadlines if isinstance(vertex, Unit)}
+    reached = (vertex.unit if isinstance(vertex, Raising) else vertex for vertex, _ in deadlines)
+    return {vertex for vertex in reached if isinstance(vertex, Unit)}

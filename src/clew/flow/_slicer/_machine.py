@@ -5,17 +5,16 @@ import collections
 import re
 import sys
 import types
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from clew.catalogue import CHANGING, EFFECTS, Catalogue, Row, entries, parse_row
 from clew.catalogue.static import static_table
-from clew.flow._slicer._heap import Slot, union
-from clew.flow._slicer._operators import COMPARING, CONVERTING, SHOWING, Operators
-from clew.flow._slicer._project import Project
-from clew.flow._slicer._store import Limits
-from clew.flow._slicer._things import INPUT, NOTHING, WORLD, Arguments, Sort, Thing, Things
+from clew.flow._slicer._heap import Setting, Slot, select, union
+from clew.flow._slicer._operators import COMPARING, CONVERTING, EQUATING, SHOWING, Operators
+from clew.flow._slicer._project import Module, Project
+from clew.flow._slicer._routine import Activation
+from clew.flow._slicer._things import INPUT, NOTHING, SHARED, WORLD, Arguments, Sort, Thing, Things
 
 _CONTAINERS = (
     list,
@@ -31,19 +30,38 @@ _VALUES = (str, bytes, int, float, re.Pattern, re.Match)
 _CONTAINER_ATTRIBUTES = {name for cls in _CONTAINERS + _ITERATORS for name in dir(cls)} | {"__enter__", "__exit__"}
 _VALUE_METHODS = {name for cls in _VALUES for name in dir(cls) if name[0] != "_" and callable(getattr(cls, name))}
 _ESCAPING = CHANGING | EFFECTS["CALLS"] | EFFECTS["KEEPS"]
+_READING = (*SHOWING, *CONVERTING, *COMPARING, "__fspath__")
+_QUERIES = {"_asdict", "_replace", "getvalue"}
 _UNLISTED = parse_row("value")
 
 
-class Catalogued(Operators, ABC):
-    def __init__(self, project: Project, as_library: bool, limits: Limits) -> None:
-        super().__init__(project, as_library, limits)
-        self.table = static_table()
+Model = Callable[["Machine", Arguments], Things | None]
 
-    @abstractmethod
+
+class Machine(Operators):
+    """Every operation on abstract objects. It is given the models, and a way to have a body interpreted."""
+
+    def __init__(
+        self,
+        project: Project,
+        setting: Setting,
+        models: Mapping[str, Model],
+        interpret: Callable[["Machine", Activation], object],
+    ) -> None:
+        super().__init__(project, setting)
+        self.table = static_table()
+        self._models, self._interpret = models, interpret
+
+    def interpret(self, activation: Activation) -> None:
+        self._interpret(self, activation)
+
     def run_model(self, name: str, arguments: Arguments) -> Things:
-        """Interpret a call that has a model of its own."""
+        return self._models[name](self, arguments) or NOTHING
 
     # Names
+
+    def module(self, module: Module) -> Thing:
+        return self.store.thing(Sort.MODULE, module)
 
     def imported(self, dotted: str) -> Things:
         """Return the library's object that has a dotted name."""
@@ -58,6 +76,8 @@ class Catalogued(Operators, ABC):
         if owner is WORLD:
             return {WORLD}
         entry = self.table.find(dotted := f"{owner.site}.{name}") or ""
+        if not entry and dotted[0] == "_" and owner.site in sys.stdlib_module_names and self.table.find(dotted[1:]):
+            return self.imported(dotted[1:])  # It is the C half of that module.
         if entry.startswith("is "):
             return self.imported(entry.removeprefix("is "))
         if entry.startswith("holds "):
@@ -76,6 +96,11 @@ class Catalogued(Operators, ABC):
     def is_abstract(self, base: Thing) -> bool:
         return base.sort is Sort.LIBRARY and self.table.find(base.site) == "abstract"
 
+    def is_mixin(self, base: Thing) -> bool:
+        return base.sort is Sort.LIBRARY and (
+            base.site.startswith("builtins.") or self.table.find(base.site) == "mixin"
+        )
+
     def is_empty(self, base: Thing) -> bool:
         return base.sort is Sort.LIBRARY and (
             base.site == "builtins.object" or self.table.find(base.site) in ("empty", "abstract")
@@ -91,7 +116,7 @@ class Catalogued(Operators, ABC):
             if base.sort is Sort.LIBRARY and self.table.find(base.site) in ("as exception", "as group"):
                 self.store.write((cls, Slot.RECORD), {cls})
             elif self.as_library:
-                self.store.write((cls, Slot.OUTSIDE), {cls})
+                self.store.write((cls, Slot.OUTSIDE), {base})
                 if any(isinstance(statement, ast.AnnAssign) for statement in cls.site.body):
                     self.store.write((cls, Slot.RECORD), {cls})
             else:
@@ -105,6 +130,16 @@ class Catalogued(Operators, ABC):
     def container_method(self, name: str) -> Thing:
         return self.store.thing(Sort.LIBRARY, _methods(_CONTAINERS + _ITERATORS)[name])
 
+    def load_method(self, owners: Things, name: str, is_called: bool) -> Things:
+        """Load an attribute. Where it may be a method of an opaque object, keep its name, which tells what it does."""
+        if not (is_called or name in _methods(_CONTAINERS)):
+            return self.load(owners, name) | self.string_method(name)
+        opaque = set(select(owners, Sort.OPAQUE))
+        found = self.load(owners - opaque if is_called else owners, name)
+        inherited = {one for one in select(found, Sort.OPAQUE) if isinstance(one.site, Thing)}
+        methods = {self.store.thing(Sort.METHOD, name, owner) for owner in opaque | inherited}
+        return found | methods | self.string_method(name)
+
     def library_attribute(self, owner: Thing, name: str | None) -> Things:
         if owner.sort is Sort.OPAQUE:
             return self.parts(owner)
@@ -116,6 +151,8 @@ class Catalogued(Operators, ABC):
             return NOTHING
         if name == "__new__" and owner.site.startswith("builtins.") and owner.site != "builtins.type":
             return {self.modelled("new")}
+        if name == "__setattr__" and owner.site == "builtins.object":
+            return {self.modelled("setattr")}
         if name is None or name.startswith("__"):
             return self.consult(())
         found = self._member(owner, name)
@@ -150,11 +187,13 @@ class Catalogued(Operators, ABC):
             return self.escape(
                 arguments.all() | ({self.store.thing(Sort.LIBRARY, kind)} if kind == "swallows" else set())
             )
-        is_exposed = self.project.captures_output or any(
+        is_exposed = self.survey.captures_output or any(
             one.sort in (Sort.INSTANCE, Sort.WORLD) for one in arguments.all()
         )
         if kind == "opaque" and is_exposed:
             return self.escape(arguments.all())
+        if kind == "asks":  # An instance among the answers is one of a subclass of `str` or `int`.
+            return set(select(self.observe(arguments.all(), tuple(detail.split())), Sort.INSTANCE))
         if kind in ("as", "exits"):
             for things, effects in _effects(row, arguments):
                 if effects & CHANGING:
@@ -164,21 +203,23 @@ class Catalogued(Operators, ABC):
         if kind in ("fresh", "stream"):
             return {self.container(lazy=kind == "stream")}
         if kind == "opaque":
-            self.put(made := self.store.thing(Sort.OPAQUE, (self.site, self.unit.home)))
-            return {made}
+            return {self.opaque(None)}
         return {self.store.thing(Sort.LIBRARY, detail)} if kind == "a" else NOTHING
 
     def _call_by_row(self, row: Row, arguments: Arguments) -> Things:
         """Call a function of which only the row is known. Its result may hold whatever the row does not just read."""
         self._follow(row, arguments)
         shares = row.reads or row.writes or row.plan or row.assumption
-        made = self.shared() if shares else self.store.thing(Sort.OPAQUE, (self.site, self.unit.home), INPUT)
+        callbacks = {thing for thing in arguments.all() if thing.sort in (Sort.FUNCTION, Sort.METHOD)}
+        made = self.shared() if shares and callbacks else self.opaque(SHARED if shares else INPUT)
         for things, effects in _effects(row, arguments):
             if not _only_reads(effects):
                 self.put(made, things)
+        if callbacks:
+            self.lend(made, callbacks)
         return {made}
 
-    def _follow(self, row: Row, arguments: Arguments) -> None:
+    def _follow(self, row: Row, arguments: Arguments, methods: tuple[str, ...] = _READING) -> None:
         """Do what a row says, for a call that keeps no argument."""
         for things, effects in _effects(row, arguments):
             if effects & EFFECTS["CALLS"]:
@@ -187,7 +228,7 @@ class Catalogued(Operators, ABC):
                 self._change(things)
             if effects & EFFECTS["ALL"] == EFFECTS["ALL"]:
                 self.contents(things)
-            self.observe(things | self.members(things), (*SHOWING, *CONVERTING, *COMPARING, "__fspath__"))
+            self.observe(things | self.members(things), methods)
         if row.writes or row.assumption or (row.plan and not row.plan.startswith(("reads_", "finds_"))):
             self.disturb()
         if row.reads or row.plan:
@@ -203,22 +244,37 @@ class Catalogued(Operators, ABC):
     # Opaque objects
 
     def _call_method(self, receiver: Thing, name: str, arguments: Arguments) -> Things:
-        """A method that is named like one of a built-in type is taken to do the same."""
+        """A method is taken to do what those of its name do, in built-in types or in the project."""
         self.get(receiver)
         dotted = _methods(_CONTAINERS).get(name) if receiver.detail else None
         if dotted and (name != "get" or arguments.positional):  # That of a queue takes no key.
-            row = _row(dotted)
-            self._follow(row._replace(positional=(0, *row.positional[1:])), arguments.after())
+            row, methods = _row(dotted), COMPARING if name == "sort" else EQUATING
+            self._follow(row._replace(positional=(0, *row.positional[1:])), arguments.after(), methods)
             if row.positional[0] & CHANGING:
                 self.put(receiver, arguments.all())
             return {receiver} | (arguments.all(1) if name in ("get", "pop", "setdefault") else NOTHING)
         if name in _VALUE_METHODS:
-            self.observe(arguments.all(), COMPARING)
+            self.observe(arguments.all(), EQUATING)
             return NOTHING if receiver.detail else {receiver}
+        kind = _kinds_of_method().get(name)
+        if kind == "locks" or (kind and receiver.detail):
+            return self._use_handle(receiver, kind, arguments)
         if name in _reading_methods():
             self.observe(arguments.all() | self.members(arguments.all()), SHOWING)
             return self.lend(receiver, NOTHING, is_receiver=True)
-        return self.lend(receiver, arguments.all(), is_receiver=True)
+        return self.lend(
+            receiver, arguments.all(), is_receiver=name not in _QUERIES and name not in self.survey.queries
+        )
+
+    def _use_handle(self, handle: Thing, kind: str, arguments: Arguments) -> Things:
+        """The state of a file, a socket or a lock lies outside the program. What earlier calls do to it is an input."""
+        kept = {
+            one for one in arguments.all() if one.sort in (Sort.FUNCTION, Sort.METHOD, Sort.INSTANCE) and one.detail
+        }
+        if kind == "transfers":
+            self.observe(arguments.all() | self.members(arguments.all()), SHOWING)
+        parts = self.lend(handle, kept, is_receiver=bool(kept))  # If it is given code, it is no such thing after all.
+        return parts if kind == "connects" or kept else {self.computed()}
 
 
 def _only_reads(effects: int) -> bool:
@@ -251,6 +307,12 @@ def _methods(classes: tuple[type, ...]) -> dict[str, str]:
     owners |= {"types.GeneratorType"} if types.GeneratorType in classes else set()
     named = ((dotted.rpartition("."), text) for dotted, text in static_table().texts.items())
     return {name: f"{owner}.{name}" for (owner, _, name), text in named if owner in owners and text != "plain"}
+
+
+@cache
+def _kinds_of_method() -> dict[str, str]:
+    kinds = ("transfers", "connects", "locks")
+    return {dotted.rpartition(".")[2]: text for dotted, text in static_table().texts.items() if text in kinds}
 
 
 @cache
