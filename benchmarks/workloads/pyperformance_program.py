@@ -23,6 +23,11 @@ class Runner:
     def bench_time_func(self, name, function, *arguments, **options):
         function(loops, *arguments)
 
+    def bench_async_func(self, name, function, *arguments, **options):
+        import asyncio
+
+        self.bench_func(name, lambda: asyncio.run(function(*arguments)))
+
 
 sys.modules["pyperf"] = types.SimpleNamespace(perf_counter=time.perf_counter, Runner=Runner)
 result = runpy.run_path(f"{directory}/run_benchmark.py", run_name="__main__")
