@@ -95,6 +95,12 @@ def park_other_threads() -> None:
 def unseen(function: Callable[..., _T], /, *arguments: Any) -> _T:
     """Call a function out of sight of trace functions, profilers, the collector and the recursion limit."""
 
+def inherited(cls: type, name: str, /) -> Any:
+    """Return what a class or one of its bases has under a name, or None."""
+
+def attribute(value: object, name: str, /) -> Any:
+    """Return what is stored in an object under a name, or None. Properties and `__getattr__` are passed over."""
+
 def read(value: object, /) -> Mark:
     """Return what wrote everything that the value holds."""
 

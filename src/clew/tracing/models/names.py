@@ -11,8 +11,6 @@ from types import (
     ClassMethodDescriptorType,
     CodeType,
     FunctionType,
-    GetSetDescriptorType,
-    MemberDescriptorType,
     MethodDescriptorType,
     MethodType,
     ModuleType,
@@ -20,6 +18,8 @@ from types import (
 )
 from typing import Any
 
+from clew.tracing.engine import attribute as attribute
+from clew.tracing.engine import inherited as inherited
 from clew.tracing.engine import original_of
 
 _DESCRIPTORS = (MethodDescriptorType, ClassMethodDescriptorType, WrapperDescriptorType)
@@ -75,26 +75,6 @@ def is_named(value: object, *names: str) -> bool:
             if name.endswith(ending) and name == type_name(base):
                 return True
     return False
-
-
-def inherited(cls: type, name: str) -> Any:
-    for base in bases(cls) or ():
-        if name in (found := members(base)):
-            return found[name]
-    return None
-
-
-def attribute(value: object, name: str) -> Any:
-    """Return what is stored in an object under a name, or None. Properties and `__getattr__` are passed over."""
-    for field in (name, "__dict__"):
-        descriptor = inherited(type(value), field)
-        if type(descriptor) is GetSetDescriptorType or type(descriptor) is MemberDescriptorType:
-            try:
-                found = descriptor.__get__(value)
-            except (AttributeError, TypeError, ValueError):
-                return None
-            return found if field is name else dict.get(found, name) if issubclass(type(found), dict) else None
-    return None
 
 
 def is_traced(value: Any) -> bool:

@@ -12,6 +12,7 @@
 #include "runtime/hooks.h"
 #include "runtime/mark.h"
 #include "runtime/observers.h"
+#include "runtime/peeking.h"
 #include "runtime/state.h"
 #include "runtime/types.h"
 
@@ -403,6 +404,7 @@ PyInit__native(void)
     PyObject *module = PyModule_Create(&definition);
     bool ok = module && look_around() && PyType_Ready(&Frame_Type) == 0 &&
               PyModule_AddFunctions(module, (PyMethodDef *)answering_functions) == 0 &&
+              PyModule_AddFunctions(module, (PyMethodDef *)peeking_functions) == 0 &&
               PyModule_AddObjectRef(module, "IS_DEBUG_BUILD", IS_DEBUG_BUILD ? Py_True : Py_False) == 0;
     PyTypeObject *types[] = {&Routine_Type, &Model_Type, &Mark_Type};
     for (size_t i = 0; i < COUNT_OF(types); i++) {

@@ -5,12 +5,6 @@
 #include "semantics/libraries.h"
 #include "semantics/reach.h"
 
-static bool
-has_dict(PyTypeObject *type)
-{
-    return type->tp_dictoffset || PyType_HasFeature(type, Py_TPFLAGS_MANAGED_DICT);
-}
-
 /* Borrowed: the object keeps it. */
 static PyObject *
 dict_of(PyObject *object)

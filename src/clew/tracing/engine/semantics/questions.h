@@ -53,6 +53,12 @@ has_plain_shape(PyObject *object)
     return is_plain_sequence(object) || PyDict_CheckExact(object);
 }
 
+static inline bool
+has_dict(PyTypeObject *type)
+{
+    return type->tp_dictoffset || PyType_HasFeature(type, Py_TPFLAGS_MANAGED_DICT);
+}
+
 /* KIND_UNKNOWN if Python would have to be asked. */
 HOT Kind
 known_kind(PyObject *object)

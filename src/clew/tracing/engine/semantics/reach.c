@@ -9,6 +9,7 @@
 
 #define SHORT_PIPE 200
 #define LONG_CONTAINER 256
+#define SMALL_NEST 100
 
 enum { UNREAD, SHORT, LONG_AND_FLAT, LONG_AND_NESTED };
 
@@ -357,11 +358,34 @@ visit(Walk *walk, PyObject *object, Effect effect)
     }
 }
 
+/* Read a small nest of tuples and scalars, as most keys are. False if it turns out to be anything else. */
+static bool
+read_nest(Dependences *deps, PyObject *tuple, Py_ssize_t *room)
+{
+    if (!PyTuple_CheckExact(tuple) && (known_kind(tuple) != KIND_TUPLE || has_dict(Py_TYPE(tuple)))) {
+        return false;
+    }
+    if ((*room -= Py_SIZE(tuple)) < 0) {
+        return false;
+    }
+    await_class(Py_TYPE(tuple));
+    depend(deps, shadow_contents(shadow_find(tuple)));
+    for (Py_ssize_t i = 0; i < Py_SIZE(tuple); i++) {
+        if (!is_scalar(PyTuple_GET_ITEM(tuple, i)) && !read_nest(deps, PyTuple_GET_ITEM(tuple, i), room)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void
 reach_object(Step *step, Dependences *deps, PyObject *object, Effect effect)
 {
     if (effect == SHAPE && has_plain_shape(object)) {
         shadow_read_shape(shadow_find(object), deps);
+        return;
+    }
+    if (effect == VALUE && PyTuple_Check(object) && read_nest(deps, object, &(Py_ssize_t){SMALL_NEST})) {
         return;
     }
     Walk walk;

@@ -9,6 +9,18 @@ compares_like(PyObject *object, PyTypeObject *type)
     return Py_TYPE(object)->tp_richcompare == type->tp_richcompare && Py_TYPE(object)->tp_hash == type->tp_hash;
 }
 
+static Key key_within(PyObject *object, int depth);
+
+HOT Key
+key_at(PyObject *object, int depth)
+{
+    if (PyUnicode_CheckExact(object)) {
+        return key_of_name(object);
+    }
+    Py_ssize_t small = PyLong_CheckExact(object) ? small_integer_or(object, -1) : -1;
+    return small >= 0 ? key_mix(INTEGER, (Key)small) : key_within(object, depth);
+}
+
 /* `hash` will not do: hash(-1) == hash(-2). */
 static Key
 key_within(PyObject *object, int depth)
@@ -24,7 +36,7 @@ key_within(PyObject *object, int depth)
     if (PyTuple_Check(object) && compares_like(object, &PyTuple_Type)) {
         Key key = depth < DEEPEST_KEY ? TUPLE : 0;
         for (Py_ssize_t i = 0; key && i < PyTuple_GET_SIZE(object); i++) {
-            Key item = key_within(PyTuple_GET_ITEM(object, i), depth + 1);
+            Key item = key_at(PyTuple_GET_ITEM(object, i), depth + 1);
             key = item ? key_mix(key, item) : 0;
         }
         return key;
@@ -46,9 +58,5 @@ key_within(PyObject *object, int depth)
 Key
 key_of(PyObject *object)
 {
-    if (PyUnicode_CheckExact(object)) {
-        return key_of_name(object);
-    }
-    Py_ssize_t small = PyLong_CheckExact(object) ? small_integer_or(object, -1) : -1;
-    return small >= 0 ? key_mix(INTEGER, (Key)small) : key_within(object, 0);
+    return key_at(object, 0);
 }
