@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from clew.checked.combining import combined
-from clew.checked.results import Record, Results, bits_of
+from clew.checked.results import Progress, Record, Results, bits_of
 from clew.cli import main
 from clew.mutation.changes import Change
 from tests.checked.project import Project
@@ -47,8 +47,9 @@ def test_shards_combine_with_the_survivors_of_one_whole_run(tmp_path, monkeypatc
     assert (project.report()["files"]["lib.py"]["survivors"], project.report()["caveats"]) == (found["a"][:1], [])
 
 
-def shard(name, checks, *replacements):
-    results = Results({"lib.py": ""}, {name: Record(True, {"lib.py": bits_of([1])}, {"lib.py": bits_of(checks)})})
+def shard(name, checks, *replacements, ran=(1,), is_all_traced=True, path="lib.py"):
+    results = Results({path: ""}, {name: Record(True, {path: bits_of(ran)}, {path: bits_of(checks)})})
+    results.tried[results.suite()] = Progress(0, is_all_traced)
     results.survivors[results.suite()] = [Change("lib.py", (1, 0), (1, 1), each) for each in replacements]
     return results
 
@@ -61,3 +62,18 @@ def shard(name, checks, *replacements):
 def test_a_survivor_that_another_shard_has_not_tried_is_told(other, kept, is_untried):
     whole = combined([shard("a", [1], "0"), other])
     assert (len(whole.survivors[whole.suite()]), "lib.py:1" in "".join(whole.caveats)) == (kept, is_untried)
+
+
+@pytest.mark.parametrize(
+    ("ran", "other", "kept"),
+    [
+        ([1], shard("b", [], ran=[2]), 1),
+        ([1], shard("b", [], ran=[2], is_all_traced=False), 0),
+        ([1], shard("b", [], path="other.py"), 0),
+        ([2], shard("b", [], ran=[2]), 0),
+    ],
+    ids=["it cannot reach the line", "it has untraced tests", "it measured other files", "the line has no code"],
+)
+def test_a_shard_need_not_try_a_line_only_if_it_cannot_reach_it(ran, other, kept):
+    whole = combined([shard("a", [], "0", ran=ran), other])
+    assert (len(whole.survivors[whole.suite()]), "lib.py:1" in "".join(whole.caveats)) == (kept, not kept)

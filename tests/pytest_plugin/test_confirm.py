@@ -262,6 +262,34 @@ def test_no_change_survives_that_fails_on_disk(tmp_path):
     assert not [each for each in report["caveats"] if "confirmed" in each or "flaky" in each]
 
 
+def test_a_test_that_never_runs_the_line_still_counts_if_it_can_tell(tmp_path):
+    """With the `pop` gone, the first test passes and leaves something for the second."""
+    files = {
+        "library.py": """\
+            OPEN = []
+
+            def enter(name):
+                OPEN.append(name)
+                if name: OPEN.pop()
+                return name
+
+            def first(value):
+                if value is None: raise ValueError
+                return 1
+            """,
+        "test_library.py": """\
+            import library
+            def test_enter(): assert library.enter("a") == "a" and "b" not in library.OPEN
+            def test_nothing_is_open(): assert not library.OPEN
+            def test_first(): assert library.first(1) == 1
+            def test_last(): pass
+            """,
+    }
+    report = Project(tmp_path, files).measure("--checked=library", "--checked-confirm")
+    found = {each["line"]: each["replacement"] for each in report["files"]["library.py"]["survivors"]}
+    assert (found[5], found[9]) == ("True", "pass")
+
+
 def test_both_searches_work_without_fork(tmp_path):
     files = {
         "loop.py": "def last(n):\n    while n > 1:\n        n -= 1\n    return n\n",

@@ -2,8 +2,19 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
-from clew.checked.results import IMPORTING, LOCK_SUFFIX, Lines, Results, abridged, bits_of, fingerprint_of, unite
+from clew.checked.results import (
+    IMPORTING,
+    LOCK_SUFFIX,
+    Lines,
+    Progress,
+    Results,
+    abridged,
+    bits_of,
+    fingerprint_of,
+    unite,
+)
 from clew.errors import ClewError
 from clew.mutation.changes import Change
 
@@ -17,6 +28,11 @@ def _reached(results: Results) -> Lines:
     return lines
 
 
+def _is_all_traced(results: Results) -> bool:
+    """Whether trials have shown that the tests run no line other than those that they were seen to."""
+    return results.tried.get(results.suite(), Progress(0, False)).escapes
+
+
 def _cleared(results: Results, survivors: Iterable[Change]) -> Lines:
     """Return the checked lines that have no survivor. A run tries those that it checks, and stops at a line's first."""
     lines: Lines = {}
@@ -28,10 +44,13 @@ def _cleared(results: Results, survivors: Iterable[Change]) -> Lines:
 
 
 def combined(parts: Sequence[Results]) -> Results:
-    """Merge runs of different tests. A change survives them all if it survives each run that reaches its line."""
+    """Merge runs of different tests. A change survives them all if it survives each run that may reach its line."""
     whole = Results()
     for part in parts:
         whole.merge(part)
+    traced = [_is_all_traced(part) for part in parts]
+    if all(traced):
+        whole.tried[whole.suite()] = Progress(0, True)
     found = [part.survivors.get(part.suite()) for part in parts]
     if whole.suite() in whole.survivors or all(each is None for each in found):
         return whole
@@ -40,7 +59,13 @@ def combined(parts: Sequence[Results]) -> Results:
     kept, untried = [], set()
     for change in sorted(set().union(*survived)):
         path, span = change.path, bits_of(range(change.start[0], change.end[0] + 1))
-        if all(change in some or not lines.get(path, 0) & span for lines, some in zip(reaches, survived, strict=True)):
+        seen = [lines.get(path, 0) & span for lines in reaches]
+        # A line that nothing was seen to run has no code of its own, as when it holds a constant of a longer statement.
+        may_reach = (
+            is_seen or not (any(seen) and is_traced and path in part.files)
+            for part, is_seen, is_traced in zip(parts, seen, traced, strict=True)
+        )
+        if all(change in some for some in compress(survived, may_reach)):
             kept.append(change)
         elif not any(lines.get(path, 0) >> change.line & 1 for lines in cleared):
             untried.add(f"{path}:{change.line}")

@@ -35,6 +35,7 @@ class Gaps:
             while key in self._targets:  # of another line that looks just the same
                 key = digest(key)
             self._targets[key] = target
+        self._unreached = earlier.tried.get(self._results.suite())
         proven = set(earlier.survivors.get(self._results.suite(), ()))
         for key, target in self._targets.items():
             target.killed, target.escapes = earlier.tried.get(key, (0, False))
@@ -43,6 +44,10 @@ class Gaps:
     @property
     def targets(self) -> list[Target]:
         return list(self._targets.values())
+
+    @property
+    def is_settled(self) -> bool:
+        return self._unreached is not None and all(each.is_settled for each in self.targets)
 
     def _digest_of_test(self, name: str) -> str:
         record = self._results.tests[name]
@@ -69,8 +74,10 @@ class Gaps:
                     key = digest([file.path, lines[first], line - first, lines[line], edits, tests, at_import])
                     yield key, Target(source, changes, checked, ran, at_import, in_tests)
 
-    def store(self, results: Results) -> None:
+    def store(self, results: Results, has_untraced: bool | None) -> None:
         results.tried = {key: Progress(each.killed, each.escapes) for key, each in self._targets.items()}
+        if unreached := self._unreached if has_untraced is None else Progress(0, not has_untraced):
+            results.tried[self._results.suite()] = unreached
         survivors = [each.change._replace(function=None) for each in self.targets if each.survives]
         results.survivors = {self._results.suite(): survivors}
 

@@ -148,6 +148,7 @@ class Results:
     survivors: dict[str, list[Change]] = field(default_factory=dict)
     """The changes that no test notices, by the `suite` that they were tried against."""
     tried: dict[str, Progress] = field(default_factory=dict)
+    """By a digest of each line. That of a `suite` stands for the lines that its tests were not seen to reach."""
     starts: dict[str, set[Point]] = field(default_factory=dict)
     """Where each instruction that some test has checked starts, by file."""
     lacks_branches: bool = False

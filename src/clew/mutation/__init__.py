@@ -5,7 +5,8 @@
 
 `operators` proposes the `changes`, and `loading` puts them into effect. A `lab` hands `trials` to `processes`, which
 the `system` confines. `fixes` looks for changes that make a failing test pass, and `survivors` for those that no test
-notices.
+notices. A `survey` of the suite, with its `infection` and each test's `residue`, allows a `selection` of tests to stand
+for it.
 
-A trial needs only `loading` and `processes`, so nothing is imported here.
+A subprocess of a trial needs only `loading`, so nothing is imported here.
 """

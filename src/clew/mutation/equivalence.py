@@ -3,6 +3,7 @@
 Two code objects are walked in step. Layout does not count, so a `continue` at the end of a loop is the same as `pass`.
 """
 
+from collections.abc import Callable
 from types import CodeType
 
 from clew.bytecode.flat import Instruction, decode, simplify
@@ -13,7 +14,7 @@ from clew.mutation.loading import codes_in, compile_alone
 _State = tuple[object, list[Instruction]]
 
 
-def _graph(code: CodeType) -> tuple[Instruction, dict[Instruction, _State]]:
+def _graph(code: CodeType) -> tuple[Instruction, Callable[[Instruction], _State]]:
     """Return the entry, and what each instruction does and where it leads, past those that do nothing."""
     flat = decode(code)
     simplify(flat)
@@ -32,16 +33,18 @@ def _graph(code: CodeType) -> tuple[Instruction, dict[Instruction, _State]]:
         ways = (None if ends else following.get(each), each.target, each.handler and each.handler.target)
         return (each.op.name, isinstance(operand, CodeType) or repr(operand)), [landing(way) for way in ways if way]
 
-    return flat.instructions[0], {each: state(each) for each in flat.instructions}
+    return flat.instructions[0], state
 
 
 def _are_bisimilar(one: CodeType, other: CodeType) -> bool:
+    if one == other:
+        return True
     (entry, ours), (other_entry, theirs) = _graph(one), _graph(other)
     work, seen = [(entry, other_entry)], set()
     while work:
         if (pair := work.pop()) not in seen:
             seen.add(pair)
-            (effect, ways), (other_effect, other_ways) = ours[pair[0]], theirs[pair[1]]
+            (effect, ways), (other_effect, other_ways) = ours(pair[0]), theirs(pair[1])
             if effect != other_effect or len(ways) != len(other_ways):
                 return False
             work += zip(ways, other_ways, strict=True)
@@ -55,4 +58,4 @@ def is_equivalent(change: Change, text: Text) -> bool:
     except SyntaxError:  # as when the assignment is gone that a `nonlocal` names
         return False
     old, new = ([module, *codes_in(module)] for module in modules)
-    return len(old) == len(new) and all(map(_are_bisimilar, old, new))
+    return len(old) == len(new) and all(map(_are_bisimilar, old[::-1], new[::-1]))

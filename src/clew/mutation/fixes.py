@@ -96,7 +96,8 @@ class Search:
         self._lab, self._test = lab, test
         self._failed_at = 0
         self._breakers: set[str] = set()
-        self._known = set(lab.tests())
+        lab.start()
+        self._known = set(lab.tests)
 
     def obstacle(self) -> str | None:
         """Say why the test's passing would prove nothing."""

@@ -3,8 +3,9 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from typing import Any, Self, TypeVar
 
 from clew.errors import ClewError
@@ -50,8 +51,9 @@ class Lab:
         """Why work is left, if any is."""
         self.progress: Callable[[str], None] = lambda text: None
         self.suite = Suite({}, False)
-        """That of the warm servers, once `tests` has started one."""
-        self._command, self._name_of, self._home = command, name_of, home
+        """That of the warm servers, once `start` has started one."""
+        self._command, self._name_of = command, name_of
+        self._real = cache(lambda path: os.path.realpath(os.path.join(home, path)))
         self._deadline = time.monotonic() + seconds
         self._pool = ThreadPoolExecutor(workers)
         self._servers: dict[tuple[int, bool], Server] = {}
@@ -103,9 +105,12 @@ class Lab:
                 self.suite, self._ids = suite, {self._name_of(test): test for test in suite.files}
         return self._servers[key]
 
-    def tests(self) -> list[str]:
-        """Return the names of all the tests, in order."""
+    def start(self) -> None:
         self.map("start", self._server, [False])
+
+    @property
+    def tests(self) -> list[str]:
+        """The names of all that were collected at the `start`, in order."""
         return list(self._ids)
 
     def seconds(self, test: str) -> float:
@@ -122,31 +127,38 @@ class Lab:
         *,
         most_failures: int = 1,
         is_shared: bool = False,
+        is_probing: bool = False,
         collects_all: bool = False,
+        watched: Collection[str] = (),
     ) -> dict[str, Outcome]:
-        """Return the outcome of each test, as far as the trial went. With no change, the limit is the budget."""
+        """Return the outcome of each test, as far as the trial went. With no change, or only probes, the limit is
+        the budget.
+        """
+        is_unchanged = is_probing or not changes
         names = {STARTUP: STARTUP} | {self._ids[each]: each for each in tests}
         unlimited = max(self.seconds_left, 1)
-        limits = {test: self._limit(name, is_cold) if changes else unlimited for test, name in names.items()}
+        limits = {test: unlimited if is_unchanged else self._limit(name, is_cold) for test, name in names.items()}
         files = {self.suite.files[each] for each in names if each != STARTUP} if is_cold and not collects_all else ()
-        real = [each._replace(path=os.path.realpath(os.path.join(self._home, each.path))) for each in changes]
+        real = [each._replace(path=self._real(each.path)) for each in changes]
         server, outcomes = self._server(is_cold), {STARTUP: CUT_OFF}
         try:
-            server.connection.send(Trial(real, limits, most_failures, files, is_shared))
+            server.connection.send(
+                Trial(real, limits, most_failures, files, is_shared, {self._ids[each] for each in watched})
+            )
             outcomes = {names[test]: outcome for test, outcome in self._receive(server).items()}
         except (EOFError, OSError):  # the changed code has killed its server
             self._servers.pop((threading.get_ident(), is_cold)).close()
         self.trials += 1
-        if not changes:
+        if is_unchanged:
             for test, outcome in outcomes.items():
                 self._seconds[test, is_cold] = max(outcome.seconds, self._seconds.get((test, is_cold), 0))
         return outcomes
 
-    def baseline(self, tests: Sequence[str], is_cold: bool = False, collects_all: bool = False) -> dict[str, Outcome]:
+    def baseline(self, tests: Sequence[str], is_cold: bool = False, **options: Any) -> dict[str, Outcome]:
         """Run tests with no change, and go on past any that fails or crashes."""
         outcomes: dict[str, Outcome] = {}
         while tests and outcomes.get(STARTUP) != CUT_OFF:
-            outcomes |= self.run([], tests, is_cold, most_failures=len(tests) + 1, collects_all=collects_all)
+            outcomes |= self.run([], tests, is_cold, most_failures=len(tests) + 1, **options)
             tests = [each for each in tests if each not in outcomes]
         return outcomes
 

@@ -25,6 +25,8 @@ FLIP = "__clew_flip__"
 """A change may call this with a condition and a number, to have that execution of a branch go the other way."""
 COMPARE = "__clew_compare__"
 """Or this with a condition and some numbered functions, to note which of those would have gone the other way."""
+COMPARE_WITH_NONE = "__clew_compare_with_none__"
+"""Or this with a value and a number, to note that number unless the value is None."""
 _INHERITED = "CLEW_CHANGES"
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 _YIELDS = 0x20 | 0x200
@@ -109,7 +111,7 @@ class Loading:
         """The files that have to be imported for their changes to take effect."""
         for path, function in {(each.path, each.function) for each in changes}:
             self._swap(path, function, existing.get(path, ()))
-        vars(builtins).update({FLIP: self._flip, COMPARE: self._compare})
+        vars(builtins).update({FLIP: self._flip, COMPARE: self._compare, COMPARE_WITH_NONE: self._compare_with_none})
         get_code = self._get_code = SourceFileLoader.get_code
         SourceFileLoader.get_code = lambda loader, name: self._code(loader) or get_code(loader, name)  # type: ignore[method-assign, assignment]
 
@@ -149,6 +151,11 @@ class Loading:
                     if bool(form()) == truth:
                         self.differing.remove(number)
         return truth
+
+    def _compare_with_none(self, value: object, number: int) -> object:
+        if value is not None:
+            self.differing.add(number)
+        return value
 
     def _code(self, loader: Any) -> CodeType | None:
         if not self._texts or (path := os.path.realpath(loader.path)) not in self._texts:

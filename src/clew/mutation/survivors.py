@@ -1,26 +1,27 @@
 """Find, on each line, a change with which the whole suite passes.
 
-Each change first meets a few of the tests that ran or checked its line, likeliest killer first, and most die there at
-the first test. A test can also depend on a line by way of a fixture, a cache, a file or another process. So a change
-that gets through then has a run of the whole suite. It has that run to itself, because one change can hide another.
+Each change is first screened by a few of the tests that ran or checked its line, likeliest killer first, and most die
+there at the first test. One that gets through is then proved, in a fresh runner, by every test that it can affect. It
+has that run to itself, because one change can hide another.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import partial
 
-from clew.errors import ClewError
 from clew.mutation.changes import Change
 from clew.mutation.equivalence import is_equivalent
 from clew.mutation.infection import Infection
 from clew.mutation.lab import Lab, UnchangeableError, failed
 from clew.mutation.operators import Source
-from clew.mutation.trials import STARTUP, Outcome
+from clew.mutation.survey import Survey, untraced
+from clew.mutation.trials import STARTUP
 
-_SCREENING = 0.25
-"""The share of the suite's time that a change's own tests may take, before the whole suite takes over."""
-_LIKELIEST = 3
+_SCREENING, _LEAST_SECONDS, _LIKELIEST = 0.04, 0.03, 3
+"""A change's likeliest killers may take this share of the time of its line's tests, or this time, or be this many."""
+_BATCH = 40
+"""So many lines are screened and then proved, as each proof ends the shared runner."""
 
 
 @dataclass
@@ -49,10 +50,6 @@ class Target:
         return self.survives or self.killed >= len(self.changes)
 
 
-def _passed(outcomes: dict[str, Outcome]) -> set[str]:
-    return {test for test, outcome in outcomes.items() if outcome.passed and test != STARTUP}
-
-
 def _varied(tests: Iterable[str]) -> list[str]:
     """Put one case of each parametrised test before the second case of any."""
     turns, seen = {}, Counter[str]()
@@ -68,44 +65,42 @@ class Search:
     def __init__(self, lab: Lab, passed: Collection[str]) -> None:
         self.flaky: list[str] = []
         """The tests that passed once, and not every time."""
+        self.has_untraced: bool | None = None
+        """Whether some test may run lines of which tracing knows nothing, once that has been found out."""
         self._lab, self._traced = lab, passed
         self._killers: dict[object, list[str]] = defaultdict(list)
         """For each function, the latest first."""
         self._doubted: set[str] = set()
-        """The tests that have let through a change which they notice in the whole suite."""
+        """The tests that have let a change through in a shared runner, and noticed it in its proof."""
 
     def run(self, targets: Sequence[Target]) -> None:
-        if left := sorted((each for each in targets if not each.is_settled), key=lambda each: each.runs_at_import):
-            self._find_stable_tests()
-            changes = [(each.source, change) for each in left for change in each.changes[each.killed :]]
-            (self._infection,) = self._lab.map("survey", lambda _: Infection(self._lab, changes, self._suite), [None])
-            self._lab.map("line", self._search, left)
+        left = sorted((each for each in targets if not each.is_settled), key=lambda each: each.runs_at_import)
+        self._lab.start()
+        self._lab.map("survey", self._begin, [left])
+        for start in range(0, len(left), _BATCH):
+            task, batch = f"{start} of {len(left)} lines done, then", left[start : start + _BATCH]
+            while batch := [each for each in batch if not (each.is_settled or each.is_unchangeable)]:
+                self._lab.map(f"{task} line", self._advance, [each for each in batch if not each.escapes])
+                self._lab.map(f"{task} proof", self._advance, [each for each in batch if each.escapes])
 
-    def _find_stable_tests(self) -> None:
-        lab, tests = self._lab, self._lab.tests()
+    def _begin(self, targets: Sequence[Target]) -> None:
+        warm = self._lab.baseline(self._lab.tests, watched=self._lab.tests)
+        self.has_untraced = bool(untraced(warm, self._traced)) or not self._lab.suite.is_traced_from_start
+        if targets:
+            changes = ((each.source, change) for each in targets for change in each.changes[each.killed :])
+            self._infection = Infection(changes)
+            self._survey = Survey(self._lab, warm, self._traced, self._infection)
+            self.flaky = self._survey.flaky
 
-        def baselines(*temperatures: bool) -> list[dict[str, Outcome]]:
-            return lab.map("unchanged run", lambda cold: lab.baseline(tests, cold, collects_all=True), temperatures)
-
-        cold, other = baselines(True, False)
-        self._forks_exactly = lab.suite.forks_exactly and _passed(cold) <= _passed(other)
-        if not _passed(cold) <= _passed(other):  # a test may need a thread that was started at import
-            (other,) = baselines(True)
-        if not (stable := _passed(cold) & _passed(other)):
-            raise ClewError("no test passes each time that it is run")
-        self.flaky = sorted({*self._traced, *_passed(cold), *_passed(other)} - stable)
-        self._suite, self._collected = dict.fromkeys(filter(stable.__contains__, tests)), cold[STARTUP].collected
-        self._screening_seconds = _SCREENING * sum(map(lab.seconds, stable))
-
-    def _search(self, target: Target) -> None:
-        kinds = (filter(self._suite.__contains__, each) for each in (target.checking, target.running))
-        own = dict.fromkeys(test for tests in kinds for test in _varied(sorted(tests, key=self._lab.seconds)))
+    def _advance(self, target: Target) -> None:
         try:
-            while not target.is_settled:
-                target.escapes = target.escapes or self._escapes(target, own)
-                target.survives = target.escapes and self._passes_suite(target)
-                if not target.survives:
-                    target.killed, target.escapes = target.killed + 1, False
+            if not target.escapes:
+                target.killed = self._screen(target, is_shared=True)
+                target.escapes = not target.is_settled
+            elif self._passes_suite(target):
+                target.survives = True
+            else:
+                target.killed, target.escapes = target.killed + 1, False
         except UnchangeableError:
             target.is_unchangeable = True
 
@@ -113,36 +108,58 @@ class Search:
         known = self._killers[change.path, change.function]
         known[:] = dict.fromkeys([*(each for each in killers if each != STARTUP), *known])
 
-    def _escapes(self, target: Target, own: dict[str, None]) -> bool:
-        change = target.change
-        likeliest_first = dict.fromkeys(filter(own.__contains__, self._killers[change.path, change.function])) | own
-        tests = [each for each in likeliest_first if self._infection.may_matter(change, each)]
-        affordable = sum(each <= self._screening_seconds for each in accumulate(map(self._lab.seconds, tests)))
-        tests = tests[: max(affordable, _LIKELIEST)]
-        self._note(change, killers := self._killers_of(change, tests, not target.runs_in_tests) if tests else [])
-        return not killers and not is_equivalent(change, target.source.text)
+    def _screen(self, target: Target, is_shared: bool) -> int:
+        """Return the place of the first change that gets past the line's likeliest killers.
 
-    def _killers_of(self, change: Change, tests: Sequence[str], is_cold: bool) -> list[str]:
-        """A shared runner may hold what earlier trials have spoilt, which could fail a test, or have cached, which
-        could hide the change. So a killer has to pass there unchanged, and a fresh runner settles any doubt.
+        A shared runner may hold what earlier trials have spoilt, so the killers then have to pass there unchanged.
         """
-        lab = self._lab
-        if change.function and not is_cold:
-            *_, (last, outcome) = lab.run([change], lab.independent(tests, False), is_shared=True).items()
-            if outcome.is_cut_off:
-                if lab.is_to_blame(last, outcome, False):
-                    return [last]
-            elif not outcome.passed:
-                if not failed(lab.run([], [last], is_shared=True)):
-                    return [last]
-            elif outcome.is_changed:
-                tests = [each for each in tests if each in self._doubted]
-        return lab.broken_by(change, tests, is_cold) if tests else []
+        lab, killers = self._lab, dict[str, None]()
+        kinds = (filter(self._survey.suite.__contains__, each) for each in (target.checking, target.running))
+        own = dict.fromkeys(test for tests in kinds for test in _varied(sorted(tests, key=lab.seconds)))
+        seconds, place = max(_SCREENING * sum(map(lab.seconds, own)), _LEAST_SECONDS), target.killed
+        for change in target.changes[place:]:
+            tests, is_cold = self._likeliest(change, own, seconds), not (target.runs_in_tests and change.function)
+            found: list[str] = []
+            if tests and is_shared and not is_cold:
+                found, tests = self._try_shared(change, tests, killers)
+            self._note(change, found := lab.broken_by(change, tests, is_cold) if tests else found)
+            if not (found or is_equivalent(change, target.source.text)):
+                break
+            place += 1
+        is_spoilt = killers and failed(lab.run([], killers, is_shared=True))
+        return self._screen(target, is_shared=False) if is_spoilt else place
+
+    def _likeliest(self, change: Change, own: dict[str, None], seconds: float) -> list[str]:
+        known = filter(own.__contains__, self._killers[change.path, change.function])
+        tests, spent = list[str](), 0.0
+        for test in filter(partial(self._infection.is_likely_to_matter, change), dict.fromkeys(known) | own):
+            if (spent := spent + self._lab.seconds(test)) > seconds and len(tests) >= _LIKELIEST:
+                break
+            tests.append(test)
+        return tests
+
+    def _try_shared(self, change: Change, tests: list[str], failures: dict[str, None]) -> tuple[list[str], list[str]]:
+        """Return the killer, or else the tests that have to be run again in a fresh runner. Add to the `failures`."""
+        *_, (last, outcome) = self._lab.run([change], self._lab.independent(tests, False), is_shared=True).items()
+        if outcome.is_cut_off:
+            return ([last], []) if self._lab.is_to_blame(last, outcome, False) else ([], tests)
+        if not outcome.passed:
+            failures[last] = None
+            return [last], []
+        return [], [each for each in tests if each in self._doubted or not outcome.is_changed]
 
     def _passes_suite(self, target: Target) -> bool:
         """A change that alters which tests are collected is taken to be noticed."""
-        is_cold = target.runs_at_import or not self._forks_exactly
-        outcomes = self._lab.attempt(target.change, list(self._suite), is_cold, collects_all=True)
-        self._note(target.change, killers := failed(outcomes))
+        change, survey = target.change, self._survey
+        reaching = survey.suite.keys() & {*target.checking, *target.running}
+        infected = (each for each in reaching if self._infection.may_matter(change, each))
+        selection = survey.selection(infected if reaching and not target.runs_at_import else None)
+        if not selection.tests:
+            return True
+        is_cold = target.runs_at_import or not survey.forks_exactly
+        outcomes = self._lab.attempt(change, selection.tests, is_cold, collects_all=True, watched=selection.watched)
+        if not (failed(outcomes) or selection.holds(outcomes)):
+            outcomes = self._lab.attempt(change, list(survey.suite), is_cold, collects_all=True)
+        self._note(change, killers := failed(outcomes))
         self._doubted.update(killers)
-        return not killers and outcomes[STARTUP].collected == self._collected
+        return not killers and outcomes[STARTUP].collected == survey.collected

@@ -1,6 +1,7 @@
 """What clew and the processes that run its trials tell each other."""
 
 from collections.abc import Collection, Mapping, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from clew.mutation.changes import Change
@@ -14,8 +15,8 @@ class Suite(NamedTuple):
 
     files: Mapping[str, str]
     """That of each test, by its id."""
-    forks_exactly: bool
-    """Whether a runner is as good as a fresh process, for a change to a line that tracing saw only in tests."""
+    is_traced_from_start: bool
+    """Whether tracing has seen all that ran before the first test."""
 
 
 class Trial(NamedTuple):
@@ -27,6 +28,18 @@ class Trial(NamedTuple):
     """The only ones that a cold runner need collect. With none, it collects all."""
     is_shared: bool = False
     """Whether one runner may serve it and others like it. That is much quicker, but they may affect each other."""
+    watched: Collection[str] = ()
+    """The tests after which a warm runner is to look for residue."""
+
+
+class Residue(IntEnum):
+    """What a test has left for later ones."""
+
+    NONE = 0
+    STATE = 1
+    """Something in memory or in a file, or it cannot be told."""
+    UNTRACED = 2
+    """It has started a process or a connection, or left a thread, where it may even have run lines that are not known."""
 
 
 class Outcome(NamedTuple):
@@ -46,6 +59,8 @@ class Outcome(NamedTuple):
     """The forms of conditions that would have gone the other way."""
     is_skipped: bool = False
     """Such a test has `passed`, as it does not fail the suite."""
+    residue: Residue = Residue.UNTRACED
+    """Since the last test that was watched, if this one was."""
     is_cut_off: bool = False
     """Whether it hung or crashed, so that no later test ran."""
 

@@ -79,10 +79,11 @@ class Reporting:
             earlier = Results.load(self._path)
         gaps = Gaps(analyse(results, self._project).within(self._diff), earlier)
         known = sum(each.is_settled for each in gaps.targets)
-        with trying.lab(session, _BUDGET) as lab:
+        with trying.lab(session, _BUDGET, is_watching=True) as lab:
             search = Search(lab, [name for name, each in results.tests.items() if each.passed and name != IMPORTING])
-            search.run(gaps.targets)
-        gaps.store(results)
+            if not gaps.is_settled:
+                search.run(gaps.targets)
+        gaps.store(results, search.has_untraced)
         results.caveats += gaps.caveats(lab.hindrance, search.flaky)
         if self._diff:
             results.caveats.append(f"changes were tried only on the lines changed since {self._diff.ref}")
