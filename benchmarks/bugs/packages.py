@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -40,9 +41,15 @@ RELEASES = {
     "soupsieve": "2.4 2.4.1 2.5",
     "validators": "0.28.0 0.28.1 0.28.3 0.29.0",
     "xmltodict": "0.13.0 0.14.2 0.15.1",
+    "dictdiffer": "0.7.2 0.8.0 0.8.1 0.9.0",
+    "inflection": "0.3.1 0.4.0",
+    "itsdangerous": "2.1.0 2.1.1 2.1.2",
+    "parso": "0.8.1 0.8.2 0.8.3",
+    "rfc3986": "1.3.2 1.4.0 1.5.0 2.0.0",
+    "schedule": "1.1.0 1.2.0 1.2.1 1.2.2",
 }
-GROUPS = {"tuned": list(RELEASES)[1:15:2], "seen": list(RELEASES)[:15:2], "held-out": list(RELEASES)[15:]}
-"""The weights of the ranking were chosen on the first, and the changes to try on the first two."""
+GROUPS = {"tuned": list(RELEASES)[:21], "held-out": list(RELEASES)[21:]}
+"""The ranking and the changes to try were chosen on the first."""
 
 
 def _sources(root: Path, name: str) -> dict[str, str]:
@@ -68,6 +75,7 @@ class Checkout:
 
     def __init__(self, package: str, release: str, tests_of: str, directory: Path) -> None:
         self.root = unpack_sdist(f"{package}=={tests_of}", directory / "new", _BUILD_NEEDS)
+        shutil.copy(self.root / "PKG-INFO", self.root / f"{package}.egg-info")  # it may look up its own version
         self.new = _sources(self.root, package)
         self.old = _sources(unpack_sdist(f"{package}=={release}", directory / "old", _BUILD_NEEDS), package)
         self.path = [str(self.root / "src"), str(self.root), *(str(install(*each)) for each in _TEST_NEEDS)]

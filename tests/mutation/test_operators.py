@@ -65,6 +65,20 @@ def test_repairs_swap_variables_and_attributes():
     assert {"return b, self.left", "return a, self.lefts"} <= set(changed_lines(text, 3, "repairs"))
 
 
+def test_repairs_sort_and_convert():
+    text = "def f(names, n):\n    for name in names:\n        print(n)\n"
+    assert "for name in sorted(names):" in changed_lines(text, 2, "repairs")
+    assert "n = abs(n); print(n)" in changed_lines(text, 3, "repairs")
+
+
+def test_a_pattern_is_repaired_on_the_line_of_each_part():
+    text = 'WORD = r"""é[a-z]\n  (?:\\d{2})+$"""\nNAME = "a+b"\n'
+    assert changed_lines(text, 1, "pattern_repairs")[1:] == ['WORD = r"""é[\\Sa-z]']
+    expected = [r'(?:\S{2})+$"""', r'(?:\d*)+$"""', r'(?:\d{2})*$"""', r'(?:\d{2})+"""']
+    assert changed_lines(text, 2, "pattern_repairs") == expected
+    assert changed_lines(text, 3, "pattern_repairs") == []
+
+
 def test_a_flip_wraps_each_condition():
     (flip,) = Source("m.py", "x = [a for a in b if a]\n").flips(1, 2)
     assert flip.replacement == f"{FLIP}((a), 2)"

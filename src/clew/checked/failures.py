@@ -3,21 +3,21 @@
 import ast
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from clew.checked.outline import Outline
 from clew.checked.results import IMPORTING, Lines, Record, Results, numbers
-from clew.checked.rules import Rules
-from clew.slicing.masking import masked
 from clew.slicing.why.suspects import Counts, Line, Suspect, in_order, ranked
 
 if TYPE_CHECKING:
     from clew.mutation.fixes import Candidate, Fix
     from clew.mutation.lab import Lab
+    from clew.mutation.operators import Source
 
 _TELLING, _FEW_TRIALS = 5, 300
 """Failures that have so many first suspects in common are taken to be one, unless trials have been few."""
@@ -33,6 +33,7 @@ class Failure(NamedTuple):
     """Those that gave it data."""
     chain: str
     chain_lines: Sequence[Line]
+    traceback: Collection[Line] = ()
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Findings:
         self.passing = {name: each for name, each in results.tests.items() if each.passed and name != IMPORTING}
         self.shows_secrets = shows_secrets
         self.text = cache(lambda path: _text(os.path.join(home, path)))
-        self._lines = cache(lambda path: _worthwhile_lines(self.text(path), shows_secrets))
+        self._outline = cache(lambda path: Outline(self.text(path), shows_secrets))
         self._counts = cache(self._count)
         self._imported = listed(results.tests.get(IMPORTING, Record()).ran)
         ran = [listed(results.tests.get(each.test, Record()).ran) for each in failures]
@@ -82,16 +83,44 @@ class Findings:
         checking = sum(_has(each.checked, line) for each in self.passing.values())
         return Counts(self._reached[line], len(self.dependents(line))), Counts(self._sliced[line], checking)
 
+    def _witnesses(self, reached: Collection[Line]) -> dict[Line, Line]:
+        """Return each line that may be a suspect, with the line whose tests are taken for its own.
+
+        One that ran outside the slice may be at fault for what it did not do, and so may a constant that it names.
+        """
+        found = {line: line for line in sorted(reached, key=lambda line: (-self._counts(line)[0].log_ochiai, line))}
+        users, constants = list(found), set[tuple[str, range]]()
+        for path, user in users:
+            outline = self._outline(path)
+            for span in (each for each in outline.named.get(user, ()) if (path, each) not in constants):
+                constants.add((path, span))
+                users += (new := [(path, at) for at in span if (path, at) not in found and at not in outline.starts])
+                found |= dict.fromkeys(new, found[path, user])
+        return found
+
     def _suspects(self, failure: Failure, ran: set[Line]) -> Iterator[Suspect]:
-        """A line that ran outside the slice is a suspect too: it may be at fault for what it did not do."""
-        for line in {*ran, *failure.distances}:
-            if place := self._lines(line[0]).get(line[1]):
-                (source, function), (reached, sliced), distance = place, self._counts(line), failure.distances.get(line)
-                yield Suspect(line, source, function, reached, sliced, distance, line in failure.data, line in ran)
+        witnesses = self._witnesses({*ran, *failure.distances})
+        guards = {(path, self._outline(path).guards.get(line)) for path, line in witnesses.keys() & failure.traceback}
+        for path in {path for path, _ in witnesses}:
+            outline = self._outline(path)
+            for number, place in outline.places.items():
+                line = path, number
+                seen = line if line in witnesses else (path, outline.starts.get(number, 0))
+                if witness := witnesses.get(seen):
+                    (source, function), (reached, sliced) = place, self._counts(witness)
+                    signs = failure.distances.get(seen), seen in failure.data, seen in ran, line in guards
+                    yield Suspect(line, witness, source, function, reached, sliced, *signs)
+
+    def _candidate(self, test: str, suspect: Suspect, source: "Source") -> "Candidate":
+        from clew.mutation.fixes import Candidate
+
+        line, witness = suspect.line, suspect.witness
+        is_cold = not suspect.has_run and (line != witness or line in self._imported)
+        return Candidate(source, line[1], self._others(test, witness), self.dependents(witness), is_cold)
 
     def confirm(self, lab: "Lab") -> None:
         """Try changes for each failure in turn, unless one that came before it has settled it."""
-        from clew.mutation.fixes import Candidate, Search
+        from clew.mutation.fixes import Search
         from clew.mutation.operators import Source
 
         source = cache(lambda path: Source(path, self.text(path)))
@@ -106,11 +135,7 @@ class Findings:
                 finding.remark = f"No change was tried, as {obstacle}."
                 continue
             searched[first], before = test, lab.trials
-            only_imported = self._imported - finding.ran
-            candidates = [
-                Candidate(source(at[0]), at[1], self._others(test, at), self.dependents(at), at in only_imported)
-                for at in (each.line for each in finding.suspects)
-            ]
+            candidates = [self._candidate(test, each, source(each.line[0])) for each in finding.suspects]
             try:
                 search.run(candidates, lab.seconds_left / (1 if finding is self.all[-1] else 2))
             finally:
@@ -147,15 +172,3 @@ def _text(path: str) -> str:
     except (OSError, SyntaxError, ValueError):  # a test has changed or removed it
         return ""
     return text
-
-
-def _worthwhile_lines(text: str, shows_secrets: bool) -> dict[int, tuple[str, str]]:
-    """Return each line that is more than a declaration, with the function that it is in. A `def` with defaults is."""
-    rules, owners = Rules(tree := ast.parse(text)), dict[int, str]()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            name = f"{owners[node.lineno]}.{node.name}" if node.lineno in owners else node.name
-            owners |= dict.fromkeys(range(node.lineno, (node.end_lineno or 0) + 1), name)
-    inert = {line for first in rules.inert for line in numbers(rules.own_lines.get(first, 1 << first))}
-    lines = enumerate((text if shows_secrets else masked(text)).split("\n") if text else (), 1)
-    return {at: (line.strip(), owners.get(at, "")) for at, line in lines if at not in inert or "=" in line}

@@ -8,6 +8,8 @@ Switching" (2006), and finds the place of a condition that is missing.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from math import inf
 from typing import NamedTuple
 
 from clew.mutation.changes import Change
@@ -22,7 +24,7 @@ _MOST_SPOILT = 3
 _MOST_TRIALS, _TRIALS_AFTER_FIX = 1200, 300
 _THOROUGH = 40
 """So many suspects get every repair. The rest get only the mutations."""
-_MOST_FLIPS, _MOST_COLD_LINES, _MOST_COLD_CHANGES = 4, 3, 6
+_MOST_FLIPS, _MOST_COLD_LINES, _MOST_COLD_CHANGES, _MOST_PATTERN_CHANGES = 4, 3, 6, 10
 
 
 class Fix(NamedTuple):
@@ -75,20 +77,17 @@ class Candidate:
         return max(self.fix.weight if self.fix else 0, 1.5 * self.advances)
 
 
-_Job = tuple[Candidate, Sequence[Callable[[Source, int], list[Change]]]]
-"""A suspect, and the kinds of change that it gets."""
+def _patterns(candidate: Candidate) -> list[Change]:
+    return candidate.source.pattern_repairs(candidate.line)[:_MOST_PATTERN_CHANGES]
 
 
-def _jobs(candidates: Sequence[Candidate]) -> list[_Job]:
-    """Every pattern has its turn early. That takes one trial, and the lines of a table of them all rank alike."""
-    too_slow = set([each for each in candidates if each.is_cold][_MOST_COLD_LINES:])
-    first = dict.fromkeys(each for each in candidates[:_THOROUGH] if each not in too_slow)
-    rest = [each for each in candidates if each not in first]
-    return [
-        *((each, (Source.wildcards, Source.mutations, Source.repairs)) for each in first),
-        *((each, (Source.wildcards,)) for each in rest),
-        *((each, (Source.mutations,)) for each in rest if each not in too_slow),
-    ]
+def _mutations(candidate: Candidate) -> list[Change]:
+    return candidate.source.mutations(candidate.line)[: _MOST_COLD_CHANGES if candidate.is_cold else None]
+
+
+def _everything(candidate: Candidate) -> list[Change]:
+    others = [*candidate.source.mutations(candidate.line), *candidate.source.repairs(candidate.line)]
+    return _patterns(candidate) + others[: _MOST_COLD_CHANGES if candidate.is_cold else None]
 
 
 class Search:
@@ -111,27 +110,35 @@ class Search:
         return None
 
     def run(self, candidates: Sequence[Candidate], seconds: float) -> None:
-        """Try the candidates in order, until some time after one has a change that leaves no test failing."""
+        """Try the candidates in order, until some time after one has a change that leaves no test failing.
+
+        Every pattern has its turn, as the lines of a table of them all rank alike.
+        """
         lab = self._lab
-        until, most = lab.seconds_left - seconds, lab.trials + _MOST_TRIALS
+        until, most, enough = lab.seconds_left - seconds, lab.trials + _MOST_TRIALS, inf
 
-        def follow(job: _Job) -> None:
-            nonlocal most
-            candidate, kinds = job
-            if lab.seconds_left > until and lab.trials < most and not candidate.is_certain:
+        def follow(changes_to: Callable[[Candidate], list[Change]], candidate: Candidate) -> None:
+            nonlocal enough
+            if lab.seconds_left > until and lab.trials < min(enough, inf if changes_to is _patterns else most):
                 with suppress(UnchangeableError):
-                    self._try(candidate, [each for kind in kinds for each in kind(candidate.source, candidate.line)])
-                    candidate.is_tried |= Source.mutations in kinds or bool(candidate.fix)
+                    if not candidate.is_certain:
+                        self._try(candidate, changes_to(candidate))
+                    candidate.is_tried |= changes_to is not _patterns or bool(candidate.fix)
                 if candidate.is_certain:
-                    most = min(most, lab.trials + _TRIALS_AFTER_FIX)
+                    enough = min(enough, lab.trials + _TRIALS_AFTER_FIX)
 
-        lab.map("suspect", follow, _jobs(candidates))
+        too_slow = set([each for each in candidates if each.is_cold][_MOST_COLD_LINES:])
+        first = dict.fromkeys(each for each in candidates[:_THOROUGH] if each not in too_slow)
+        rest = [each for each in candidates if each not in first]
+        lab.map("suspect", partial(follow, _everything), list(first))
+        lab.map("pattern of suspect", partial(follow, _patterns), rest)
+        lab.map("further suspect", partial(follow, _mutations), [each for each in rest if each not in too_slow])
 
     def _try(self, candidate: Candidate, changes: Sequence[Change]) -> None:
         if not changes:
             return
         is_shared = not candidate.is_cold and self._runs_every_time(candidate)
-        for change in changes[: _MOST_COLD_CHANGES if candidate.is_cold else None]:
+        for change in changes:
             if self._outcome(candidate, change, is_shared).succeeded:
                 candidate.note(self._weighed(candidate, change))
             if candidate.is_certain:

@@ -168,7 +168,8 @@ class Lab:
             return outcomes
         if (STARTUP, True) not in self._seconds:
             self.baseline(tests[:1], is_cold=True)
-        if not took_effect(outcomes := self.run([change], tests, True, **options | {"is_shared": False})):
+        options["is_shared"] = False
+        if not took_effect(outcomes := self.run([change], tests, True, **options)):
             raise UnchangeableError
         return outcomes
 

@@ -14,6 +14,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from clew.mutation import patterns
 from clew.mutation.changes import Change, Function, Position, Text
 from clew.mutation.loading import FLIP
 from clew.slicing.masking import masked
@@ -51,9 +52,8 @@ _REPAIRS = _table("""
     extend append, match search fullmatch, search match, int float round, float int, keys values, values keys,
     floor ceil, ceil floor, sorted list
 """)
+_CONVERSIONS = ("abs({})", "str({})", "{}.strip()", "{}.lower()")
 _SHORT_TEXT = 4
-_PATTERN = re.compile(r"\\[wdsWDS]|[])][*+?{]")
-"""A sign that a string is a regular expression."""
 _OPERATOR = re.compile(r"(?:[\s()\\]|#.*)*(is +not|not +in|[a-z]+|[^\s\w()\\#]+)")
 
 
@@ -77,6 +77,10 @@ def _is_none(node: ast.AST | None) -> bool:
     return node is None or (isinstance(node, ast.Constant) and node.value is None)
 
 
+def _is_string(node: ast.AST) -> bool:
+    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and type(node.value) is str)
+
+
 def _is_inert(node: ast.AST) -> bool:
     match node:
         case ast.Expr(ast.Constant()) | ast.AnnAssign(value=None) | ast.Assert():
@@ -89,6 +93,12 @@ def _is_inert(node: ast.AST) -> bool:
 def _is_value(node: ast.AST) -> bool:
     is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
     return isinstance(node, ast.expr) and is_read and not isinstance(node, ast.Starred | ast.Slice)
+
+
+def _variables(definition: ast.AST) -> set[str]:
+    nodes = list(ast.walk(definition))
+    parameters = {each.arg for each in nodes if isinstance(each, ast.arg)} - {"self", "cls"}
+    return parameters | {each.id for each in nodes if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
 
 
 def _conditions(node: ast.AST) -> list[ast.expr]:
@@ -172,13 +182,21 @@ class Source:
         """Those that are not mutations."""
         places = self._places[line]
         edits = [(at, each) for at in places for each in (*self._words(at.node, _REPAIRS), *self._reshaped(at.node))]
-        return self._changes(line, [*edits, *((at, each) for at in places for each in self._renamed(at))])
+        edits += ((at, each) for at in places for each in (*self._renamed(at), *self._converted(at)))
+        return self._changes(line, edits)
 
-    def wildcards(self, line: int) -> list[Change]:
-        """Return, for each string that looks like a regular expression, the change that lets it match anything."""
-        texts = (at for at in self._places[line] if isinstance(at.node, ast.Constant) and type(at.node.value) is str)
-        patterns = (at for at in texts if _PATTERN.search(self._text(at.node)))
-        return self._changes(line, ((at, each) for at in patterns for each in _put(at.node, '".*"')))
+    def pattern_repairs(self, line: int) -> list[Change]:
+        """Return the changes to the line's regular expressions. The first lets one match anything."""
+        strings = (at for at in self._places[line] if _is_string(at.node) and patterns.is_pattern(self._text(at.node)))
+        return self._changes(line, ((at, each) for at in strings for each in self._pattern_edits(at.node, line)))
+
+    def _pattern_edits(self, node: ast.AST, line: int) -> Iterator[_Edit]:
+        yield from _put(node, '".*"')
+        start, end = max(_start(node), (line, 0)), min(_end(node), (line + 1, -1))
+        for first, last, text in patterns.edits(
+            self.text.between(start, end), bool(re.match("f?r", self._text(node), re.I))
+        ):
+            yield (line, start[1] + first), (line, start[1] + last), text
 
     def flips(self, line: int, execution: int) -> list[Change]:
         """Return, for each condition, the change that sends one execution the other way."""
@@ -302,6 +320,17 @@ class Source:
             case ast.Return(ast.expr() as value) | ast.Assign(value=value):
                 yield from _put(value, None, True, False, 0, '""', [])
 
+    def _converted(self, place: _Place) -> Iterator[_Edit]:
+        """Missing code often puts a value in order, or in its usual form, before it is used."""
+        match place.node, place.definition:
+            case ast.For(iter=items) | ast.comprehension(iter=items) | ast.Call(ast.Name("enumerate"), [items]), _:
+                yield from _put(items, *(f"{each}({self._atom(items)})" for each in ("sorted", "list")))
+            case ast.Assign() | ast.Return() | ast.Expr() as node, ast.AST() as definition:
+                names = (each.id for each in ast.walk(node) if isinstance(each, ast.Name) and _is_value(each))
+                for name in list(filter(_variables(definition).__contains__, dict.fromkeys(names)))[:2]:
+                    forms = (each.format(name) for each in _CONVERSIONS)
+                    yield from ((_start(node), _start(node), f"{name} = {each}; ") for each in forms)
+
     @cached_property
     def _attributes(self) -> dict[str, list[str]]:
         """Those that the file uses of each variable."""
@@ -315,9 +344,7 @@ class Source:
         """A variable may be mistaken for one that is used near it, and an attribute for one that is spelled like it."""
         match place.node, place.definition:
             case ast.Name(name, ast.Load()) as node, ast.AST() as definition:
-                nodes = list(ast.walk(definition))
-                bound = {each.arg for each in nodes if isinstance(each, ast.arg)} - {"self", "cls"}
-                bound |= {each.id for each in nodes if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
+                nodes, bound = ast.walk(definition), _variables(definition)
                 uses = sorted(
                     (abs(each.lineno - node.lineno), each.id if isinstance(each, ast.Name) else each.arg)
                     for each in nodes

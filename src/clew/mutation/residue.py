@@ -5,7 +5,7 @@ Tests to Prevent Test Dependency" (2015). The snapshot has the project's modules
 import, apart from those that only tests use. What lies outside the process is known by Python's audit events.
 """
 
-import _signal  # type: ignore[import-not-found]  # `signal.getsignal` makes an enum, which is fifty times as slow
+import _signal  # `signal.getsignal` makes an enum, which is fifty times as slow
 import abc
 import ast
 import contextvars
@@ -58,7 +58,7 @@ def _package(module: object) -> str:
 
 def _namespace(module: object) -> dict[str, Any]:
     """A lazy module is not to be loaded."""
-    return object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}  # type: ignore[no-any-return]
+    return object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
 
 
 def _file(module: str) -> str:
@@ -96,7 +96,7 @@ class Watch:
         self._watches = cache(self._is_watched)
         self._snapshot = Snapshot(self._is_outside)
         self._snapshot.leave_out([sys.modules])
-        self._modules: dict[str, object] = {}
+        self._modules: dict[str, ModuleType] = {}
         self._found = Residue.NONE
         self._private = ""
         self._note_modules()

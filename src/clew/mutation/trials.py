@@ -39,7 +39,7 @@ class Residue(IntEnum):
     STATE = 1
     """Something in memory or in a file, or it cannot be told."""
     UNTRACED = 2
-    """It has started a process or a connection, or left a thread, where it may even have run lines that are not known."""
+    """It has started a process or a connection, or left a thread, where it may have run any line."""
 
 
 class Outcome(NamedTuple):
@@ -59,10 +59,10 @@ class Outcome(NamedTuple):
     """The forms of conditions that would have gone the other way."""
     is_skipped: bool = False
     """Such a test has `passed`, as it does not fail the suite."""
-    residue: Residue = Residue.UNTRACED
-    """Since the last test that was watched, if this one was."""
     is_cut_off: bool = False
     """Whether it hung or crashed, so that no later test ran."""
+    residue: Residue = Residue.UNTRACED
+    """Since the last test that was watched, if this one was."""
 
     @property
     def succeeded(self) -> bool:

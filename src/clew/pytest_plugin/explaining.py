@@ -1,15 +1,18 @@
 """`--why`. A failure is explained where its test ran, and that travels with its report."""
 
 import json
+import os
 from collections.abc import Callable, Generator
 from contextlib import chdir, suppress
 from functools import cache
+from traceback import walk_tb
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from clew import files
 from clew.checked.failures import Failure, Findings, listed
+from clew.checked.results import stored_path
 from clew.errors import ClewError
 from clew.pytest_plugin import internals
 from clew.pytest_plugin.arguments import Request
@@ -30,13 +33,14 @@ _SUSPECTS = (5, 20, None)
 
 
 def _sent(failure: Failure) -> str:
-    test, found, data, chain, chain_lines = failure
-    return json.dumps([test, list(found.items()), list(data), chain, chain_lines])
+    test, found, data, chain, chain_lines, traceback = failure
+    return json.dumps([test, list(found.items()), list(data), chain, chain_lines, list(traceback)])
 
 
 def _received(text: str) -> Failure:
-    test, found, data, chain, chain_lines = json.loads(text)
-    return Failure(test, {tuple(line): steps for line, steps in found}, set(map(tuple, data)), chain, chain_lines)
+    test, found, data, chain, chain_lines, traceback = json.loads(text)
+    distances = {tuple(line): steps for line, steps in found}
+    return Failure(test, distances, set(map(tuple, data)), chain, chain_lines, set(map(tuple, traceback)))
 
 
 def _destination(report: str | None) -> str | None:
@@ -73,7 +77,7 @@ class Explaining:
             if hasattr(item, name):
                 setattr(item, name, self._noting(getattr(item, name)))
 
-    def _explain(self, item: pytest.Item) -> Failure:
+    def _explain(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Failure:
         # A subtest fails in the middle of its test, at the end of a `with`.
         tracer, name = self._tracer, self._collecting.name_of(item.nodeid)
         mark = (
@@ -90,13 +94,17 @@ class Explaining:
         with suppress(ClewError):  # a graph that has been folded has no distances
             near, data = distances(recording.tape("a distance").behind([root]), root, lines_at)
             found |= near
-        return Failure(name, found, data, *chain_of(recording, self._recorder.home, self._shows_secrets))
+        home, frames = self._recorder.home, walk_tb(call.excinfo.tb if call.excinfo else None)
+        traceback = {(stored_path(os.path.realpath(frame.f_code.co_filename), home), line) for frame, line in frames}
+        return Failure(name, found, data, *chain_of(recording, home, self._shows_secrets), traceback)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if report.failed:
-            vars(report)[_WHY] = _sent(self._tracer.unseen(self._explain, item))
+            vars(report)[_WHY] = _sent(self._tracer.unseen(self._explain, item, call))
         self._raised = Mark()
         return report
 

@@ -105,7 +105,7 @@ class Serving:
         since, self._since, loading = self._since, time.perf_counter(), self._loading
         differing, loading.differing = loading.differing, set()
         signs = loading.is_in_effect, self._collected, self._line, loading.executions, differing
-        self._server.send(Outcome(passed, self._since - since, *signs, self._is_skipped, residue))
+        self._server.send(Outcome(passed, self._since - since, *signs, self._is_skipped, residue=residue))
 
     def _run(self, session: pytest.Session, items: dict[str, pytest.Item]) -> None:
         trial, failures = self._trial, 0

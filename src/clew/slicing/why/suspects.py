@@ -29,6 +29,8 @@ class Counts(NamedTuple):
 
 class Suspect(NamedTuple):
     line: Line
+    witness: Line
+    """That of which the tests are counted. It is another for a constant, or a later line of a string."""
     source: str
     function: str
     """The qualified name of the function or class that it is in."""
@@ -40,6 +42,8 @@ class Suspect(NamedTuple):
     gives_data: bool
     has_run: bool
     """In this test, rather than before it."""
+    is_guard: bool
+    """Whether it is the condition around a line of the traceback."""
     score: float = 0
 
 
@@ -55,14 +59,16 @@ def _likeness(test: str, suspects: Sequence[Suspect]) -> list[float]:
     return [sum(log(len(shared) / counts[word]) for word in words) / log(len(shared) + 1) for words in shared]
 
 
-def _score(suspect: Suspect, likeness: float) -> float:
+def _score(suspect: Suspect, likeness: float, is_aside: bool) -> float:
     source = suspect.source
     return (
         3 * suspect.reached.log_ochiai
         + 0.3 * suspect.sliced.log_ochiai
         + 2.3 * likeness
         + (-1.2 if suspect.distance is None else 0.6 * suspect.gives_data - 0.15 * log(1 + suspect.distance))
+        - 1.2 * is_aside
         + suspect.has_run
+        + 2 * suspect.is_guard
         + log(1 + len(_TOKEN.findall(source)))  # each is a chance to go wrong
         + 0.6 * bool(_CONDITION.match(source))
         - source.startswith(("def ", "class ", "@"))
@@ -70,13 +76,15 @@ def _score(suspect: Suspect, likeness: float) -> float:
 
 
 def ranked(test: str, suspects: Sequence[Suspect]) -> list[Suspect]:
-    """Return them with their scores, the likeliest first. Each line of a function makes its next count for less."""
-    scored = zip(suspects, _likeness(test, suspects), strict=True)
-    seen, found = Counter[tuple[str, str]](), []
-    for each in in_order(each._replace(score=_score(each, likeness)) for each, likeness in scored):
-        seen[each.line[0], each.function] += 1
-        found.append(each._replace(score=each.score - 0.4 * log(seen[each.line[0], each.function])))
-    return in_order(found)
+    """Return them with their scores, the likeliest first.
+
+    A function that ran with no line in the slice has often only described the failure, as a `__repr__` does.
+    """
+    sliced = {(each.line[0], each.function) for each in suspects if each.distance is not None}
+    return in_order(
+        each._replace(score=_score(each, likeness, each.has_run and (each.line[0], each.function) not in sliced))
+        for each, likeness in zip(suspects, _likeness(test, suspects), strict=True)
+    )
 
 
 def in_order(suspects: Iterable[Suspect]) -> list[Suspect]:
