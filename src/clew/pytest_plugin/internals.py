@@ -105,8 +105,8 @@ def leave_no_trace(options: argparse.Namespace) -> None:
 
 
 def stop_explaining(config: pytest.Config) -> None:
-    """Save the time that goes to comparing values for a message, and to the terminal."""
-    for name in ("assertion", "terminalreporter"):
+    """Save the time that goes to comparing values for a message, to the terminal, and to other displays."""
+    for name in ("assertion", "terminalreporter", "setuponly", "faulthandler", "lfplugin", "nfplugin"):
         if plugin := config.pluginmanager.get_plugin(name):
             for hook in config.pluginmanager.get_hookcallers(plugin) or ():
                 hook._remove_plugin(plugin)
