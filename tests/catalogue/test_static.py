@@ -29,7 +29,7 @@ def test_every_name_is_in_its_library():
 
 def test_every_text_is_understood_and_every_model_is_used():
     kinds = {"plain", "fresh", "stream", "opaque", "constant", "empty", "abstract", "exits", "swallows", "unknown"}
-    kinds |= {"a", "is", "as", "holds", "asks", "mixin", "transfers", "connects", "locks"}
+    kinds |= {"a", "is", "as", "holds", "asks", "mixin", "transfers", "connects", "locks", "touches"}
     assert {text.partition(" ")[0] for text in TEXTS.values()} == kinds
     named = {text.split()[1] for text in TEXTS.values() if text.startswith(("as ", "holds "))}
     assert named == MODELS.keys() - {"exit", "new", "equate", "show"}

@@ -10,6 +10,7 @@ from tests.flow.programs import cases, labelled, sections
 
 CASES = cases("slices")
 TRICKY = sections("tricky.txt")
+THROUGH_LIBRARIES = ("async_", "thread_", "callback_json", "callback_logging", "library_pathlib", "library_directory")
 EXACT = sections("exact.txt")
 
 
@@ -20,6 +21,16 @@ def lines(source, **criterion):
 @pytest.mark.parametrize("name", CASES)
 def test_a_static_slice_holds_what_a_run_needs(name):
     assert labelled(CASES[name], "in") - lines(CASES[name], variable="result") == set()
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in CASES if name.startswith(THROUGH_LIBRARIES) and "global " not in CASES[name]]
+)
+def test_so_does_that_of_an_uncalled_function(name):
+    last = CASES[name].count("\n") + 1
+    function = ast.parse("def main(): pass").body[0]
+    function.body, function.end_lineno = ast.parse(CASES[name] + "return result").body, last
+    assert labelled(CASES[name], "in") - set(static_slice(ast.Module([function], []), line=last).lines) == set()
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("program_")])

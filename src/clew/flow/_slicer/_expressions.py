@@ -152,7 +152,9 @@ class Expressions:
         literals = [getattr(one, "value", "") for one in operands if isinstance(one, ast.Constant | ast.JoinedStr)]
         if not isinstance(operator, ast.Mult) and any(isinstance(value, int | float) for value in literals):
             left, right = ({one for one in side if one.sort is not Sort.CONTAINER} for side in (left, right))
-        return self.machine.operate(_OPERATORS[type(operator)], left, right, in_place, with_literal=bool(literals))
+        joins_paths = isinstance(operator, ast.Div) and any(isinstance(value, str) for value in literals)
+        is_plain = bool(literals) and not joins_paths
+        return self.machine.operate(_OPERATORS[type(operator)], left, right, in_place, with_literal=is_plain)
 
     def _unary(self, node: ast.UnaryOp) -> Things:
         operand = self.values[node.operand]

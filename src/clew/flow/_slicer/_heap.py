@@ -74,6 +74,11 @@ def select(things: Things, sort: Sort) -> list[Thing]:
     return [thing for thing in things if thing.sort is sort]
 
 
+def is_code(thing: Thing) -> bool:
+    """Say whether an object is a function or an iterator, which whoever holds it may run."""
+    return thing.sort in (Sort.FUNCTION, Sort.METHOD) or (thing.sort is Sort.CONTAINER and bool(thing.detail))
+
+
 def as_keys(keys: Things) -> Things:
     """Return the keys that are worth keeping. An input that can be hashed is taken not to change."""
     return {key for key in keys if key.detail is not INPUT}
@@ -277,9 +282,10 @@ class Heap(ABC):
         for instance in select(given, Sort.INSTANCE):
             for name in ("__call__", "__iter__", "__next__", "__repr__", "__str__"):
                 self.special(instance, name, Arguments.of(spread={opaque}))
-        for thing in select(given, Sort.OPAQUE):  # It is not kept, or all that meet would be one.
+        for thing in select(given, Sort.OPAQUE):  # Its callbacks are not kept, or all that meet would be one.
             self.get(thing)
             self.expose(thing)
+            self._tie(opaque, thing)
         return self.run_lent(opaque, is_called)
 
     def expose(self, thing: Thing) -> None:
@@ -293,7 +299,7 @@ class Heap(ABC):
             return self.parts(opaque)
         for iterator in select(lent, Sort.CONTAINER):
             self.items(iterator)
-            self.store.read((iterator, Slot.RETURN))
+            self._hand_over(opaque, self.store.read((iterator, Slot.RETURN)))
         self.unit.catches |= any(thing.site == "swallows" for thing in select(lent, Sort.LIBRARY))
         callbacks = {thing for thing in lent if thing.sort in (Sort.FUNCTION, Sort.METHOD)}
         results = self.call(callbacks, Arguments(spread=frozenset([opaque]), giver=opaque))
@@ -308,11 +314,7 @@ class Heap(ABC):
         while stack:
             thing = stack.pop()
             is_container = thing.sort is Sort.CONTAINER
-            if (
-                thing.sort in (Sort.FUNCTION, Sort.METHOD)
-                or (is_container and thing.detail)
-                or thing.site == "swallows"
-            ):
+            if is_code(thing) or thing.site == "swallows":
                 self.store.write((opaque, Slot.LENT), {thing})
             if is_container:
                 held = self.store.peek((thing, Slot.ALL))
@@ -322,10 +324,14 @@ class Heap(ABC):
                 stack.append(thing.detail)
             if is_container or thing.sort is Sort.INSTANCE or (thing.sort is Sort.OPAQUE and thing in given):
                 changeable.append(thing)
-                self.store.depend((opaque, Slot.ALL), (thing, Slot.ALL))
-                self.store.depend((thing, Slot.ALL), (opaque, Slot.ALL))
-                self.store.depend((thing, Slot.ANY), (opaque, Slot.ALL))
+                self._tie(opaque, thing)
         return changeable
+
+    def _tie(self, opaque: Thing, held: Thing) -> None:
+        """Make a change to either object count as one to the other."""
+        self.store.depend((opaque, Slot.ALL), (held, Slot.ALL))
+        self.store.depend((held, Slot.ALL), (opaque, Slot.ALL))
+        self.store.depend((held, Slot.ANY), (opaque, Slot.ALL))
 
     # Exceptions
 

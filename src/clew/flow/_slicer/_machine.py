@@ -10,7 +10,7 @@ from functools import cache
 
 from clew.catalogue import CHANGING, EFFECTS, Catalogue, Row, entries, parse_row
 from clew.catalogue.static import static_table
-from clew.flow._slicer._heap import Setting, Slot, select, union
+from clew.flow._slicer._heap import Setting, Slot, is_code, select, union
 from clew.flow._slicer._operators import COMPARING, CONVERTING, EQUATING, SHOWING, Operators
 from clew.flow._slicer._project import Module, Project
 from clew.flow._slicer._routine import Activation
@@ -210,8 +210,9 @@ class Machine(Operators):
         """Call a function of which only the row is known. Its result may hold whatever the row does not just read."""
         self._follow(row, arguments)
         shares = row.reads or row.writes or row.plan or row.assumption
-        callbacks = {thing for thing in arguments.all() if thing.sort in (Sort.FUNCTION, Sort.METHOD)}
-        made = self.shared() if shares and callbacks else self.opaque(SHARED if shares else INPUT)
+        callbacks = set(filter(is_code, arguments.all()))
+        is_own = not shares or row.plan == "opens_file"
+        made = self.opaque(SHARED if shares else INPUT) if is_own else self.shared()
         for things, effects in _effects(row, arguments):
             if not _only_reads(effects):
                 self.put(made, things)
@@ -255,6 +256,8 @@ class Machine(Operators):
             return {receiver} | (arguments.all(1) if name in ("get", "pop", "setdefault") else NOTHING)
         if name in _VALUE_METHODS:
             self.observe(arguments.all(), EQUATING)
+            if self.store.peek((receiver, Slot.LENT)):  # A thread has a `start` and a `join` too.
+                self.lend(receiver, NOTHING)
             return NOTHING if receiver.detail else {receiver}
         kind = _kinds_of_method().get(name)
         if kind == "locks" or (kind and receiver.detail):
@@ -271,7 +274,10 @@ class Machine(Operators):
         kept = {
             one for one in arguments.all() if one.sort in (Sort.FUNCTION, Sort.METHOD, Sort.INSTANCE) and one.detail
         }
-        if kind == "transfers":
+        if kind == "touches":
+            self.disturb()
+            self.consult(())
+        if kind in ("transfers", "touches"):
             self.observe(arguments.all() | self.members(arguments.all()), SHOWING)
         parts = self.lend(handle, kept, is_receiver=bool(kept))  # If it is given code, it is no such thing after all.
         return parts if kind == "connects" or kept else {self.computed()}
@@ -311,7 +317,7 @@ def _methods(classes: tuple[type, ...]) -> dict[str, str]:
 
 @cache
 def _kinds_of_method() -> dict[str, str]:
-    kinds = ("transfers", "connects", "locks")
+    kinds = ("transfers", "connects", "locks", "touches")
     return {dotted.rpartition(".")[2]: text for dotted, text in static_table().texts.items() if text in kinds}
 
 

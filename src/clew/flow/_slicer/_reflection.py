@@ -49,8 +49,11 @@ def _globals(machine: Machine, arguments: Arguments) -> Things:
 
 @model
 def _locals(machine: Machine, arguments: Arguments) -> Things:
-    if arguments.positional:
-        return machine.load(arguments.at(0), "__dict__")
+    namespaces = machine.load(arguments.at(0), "__dict__")
+    return namespaces if arguments.positional else namespaces | _own_variables(machine)
+
+
+def _own_variables(machine: Machine) -> Things:
     if not (here := machine.unit.home) or here.thing.sort is not Sort.FUNCTION:
         return machine.namespace(here.thing) if here else NOTHING
     body, chains = here.routine.body, here.routine.module.chains
@@ -90,7 +93,7 @@ def _in_sight(machine: Machine, arguments: Arguments) -> Things:
     """Return the namespaces that text is run in, unless it is given its own."""
     if len(arguments.positional) > 1:
         return NOTHING
-    return _locals(machine, Arguments()) | (NOTHING if machine.is_earlier else _globals(machine, Arguments()))
+    return _own_variables(machine) | (NOTHING if machine.is_earlier else _globals(machine, Arguments()))
 
 
 def _run_with_copies(machine: Machine, namespaces: Things, arguments: Arguments) -> Things:
