@@ -13,11 +13,13 @@ from statistics import geometric_mean
 from benchmarks.harness import Process, install, measure
 
 WORKLOADS = Path(__file__).parent / "workloads"
-# The loops that take each about a second, or else one. The engine was never tuned on the last six.
+# The loops that take each about a second, or else one.
 TUNED = {"richards": 20, "deltablue": 300, "nbody": 12, "chaos": 16, "generators": 6, "comprehensions": 50_000}
 TUNED |= {"raytrace": 3, "hexiom": 200, "spectral_norm": 8, "pyflate": 2, "nqueens": 8, "deepcopy": 2000}
-HELD_OUT = {"scimark": 1, "mdp": 1, "async_generators": 2, "pprint": 1, "telco": 80, "logging": 4000}
-LOOPS = TUNED | HELD_OUT
+SEEN = {"scimark": 1, "mdp": 1, "async_generators": 2, "pprint": 1, "telco": 80, "logging": 4000}
+HELD_OUT = {"richards_super": 12, "unpack_sequence": 35_000, "regex_compile": 5, "xml_etree": 2, "pathlib": 30}
+HELD_OUT |= {"typing_runtime_protocols": 3500}
+LOOPS = TUNED | SEEN | HELD_OUT
 NAMES = tuple(LOOPS)
 _SLICE = [sys.executable, "-m", "clew", "slice", "--var", "result", "-o", os.devnull]
 
@@ -47,7 +49,7 @@ def report(label: str, plain: Process, traced: Process) -> float:
     time = f"{plain.cpu_seconds:6.2f} s {traced.cpu_seconds:6.2f} s {ratio:5.1f}x"
     before, after = plain.peak_megabytes, traced.peak_megabytes
     memory = f"{before:4.0f} MB {after:4.0f} MB {after / before:4.1f}x"
-    print(f"{label:16} {time}   {memory}", flush=True)
+    print(f"{label:24} {time}   {memory}", flush=True)
     return ratio
 
 

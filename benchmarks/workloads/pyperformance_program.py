@@ -29,5 +29,6 @@ class Runner:
         self.bench_func(name, lambda: asyncio.run(function(*arguments)))
 
 
+sys.path.insert(0, directory)
 sys.modules["pyperf"] = types.SimpleNamespace(perf_counter=time.perf_counter, Runner=Runner)
 result = runpy.run_path(f"{directory}/run_benchmark.py", run_name="__main__")
