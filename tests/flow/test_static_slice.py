@@ -151,6 +151,12 @@ def test_a_deep_expression_and_a_long_chain_of_calls_need_no_recursion():
     assert lines(source, variable="result") == set(range(1, 1003))
 
 
+def test_nor_does_a_long_chain_of_callbacks_into_libraries():
+    links = "".join(f" p{n + 1}.notice(p{n}.pop, p{n}.rotate, p{n}.get)\n" for n in range(200))
+    source = f"def f({', '.join(f'p{n}' for n in range(201))}):\n{links} return p200.notice()"
+    assert lines(source, line=202) == set(range(1, 203))
+
+
 def test_giving_up_on_instances_lets_the_analysis_finish(monkeypatch):
     method = "def m(self, other): setattr(other, name, self); return getattr(other, name).x.x"
     source = "spare = 1\nname = 'x'\n" + "".join(f"class C{n}:\n {method}\n" for n in range(40))

@@ -314,7 +314,12 @@ class Heap(ABC):
         while stack:
             thing = stack.pop()
             is_container = thing.sort is Sort.CONTAINER
-            if is_code(thing) or thing.site == "swallows":
+            if thing.sort is Sort.METHOD and thing.detail.sort is Sort.OPAQUE:
+                # Calling it would lend again, and a chain of such objects may be of any length.
+                self.put(thing.detail)
+                self._tie(opaque, thing.detail)
+                self.store.include((thing.detail, Slot.LENT), (opaque, Slot.LENT))
+            elif is_code(thing) or thing.site == "swallows":
                 self.store.write((opaque, Slot.LENT), {thing})
             if is_container:
                 held = self.store.peek((thing, Slot.ALL))
