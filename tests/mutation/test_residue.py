@@ -70,6 +70,7 @@ UNTIDY = [
     "given.append(1)",
 ]
 UNTRACED = [
+    "import multiprocessing as m; p = m.get_context('spawn').Process(); p.start(); p.join()",
     "subprocess.run([sys.executable, '-S', '-c', ''])",
     "threading.Thread(target=LOCK.acquire, daemon=True).start()",
 ]

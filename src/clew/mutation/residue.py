@@ -30,20 +30,8 @@ _FAMILIAR = sys.stdlib_module_names | _RUNNERS
 _CACHING = frozenset(("re", "typing", "linecache"))
 """These keep only what they could work out again."""
 _HARMLESS_EVENTS = (
-    *("object.", "sys._getframe", "compile", "exec", "import", "code.", "function.", "marshal."),
-    *(
-        "pickle.",
-        "array.",
-        "gc.",
-        "_thread.",
-        "glob.",
-        "pathlib.",
-        "time.",
-        "ctypes.string_at",
-        "os.listdir",
-        "os.scandir",
-        "os.walk",
-    ),
+    *("object.", "sys._getframe", "compile", "exec", "import", "code.", "function.", "marshal.", "pickle.", "array."),
+    *("gc.", "_thread.", "glob.", "pathlib.", "time.", "os.listdir", "os.scandir", "os.walk"),
     *("os.putenv", "os.unsetenv"),  # the snapshot has `os.environ`
 )
 _PATH_EVENTS = {"open": 1, "os.mkdir": 1, "os.rmdir": 1, "os.remove": 1, "os.chmod": 1, "os.rename": 2}
@@ -136,17 +124,18 @@ class Watch:
         return bool(watched or is_made_up or before.keys() & new)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if (
-            event == "builtins.id"
-            or event.startswith(_HARMLESS_EVENTS)
-            or (event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR))
-        ):
+        if event == "builtins.id" or event.startswith(_HARMLESS_EVENTS):  # the first is by far the commonest
+            return
+        if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
             return
         paths = arguments[: _PATH_EVENTS.get(event, 0)]
-        if not (
+        # A descriptor may be a pipe. That is the only sign of a process that `multiprocessing` spawns.
+        if not event.startswith(_LOCAL_EVENTS) or int in map(type, paths):
+            self._found = Residue.UNTRACED
+        elif not (
             paths and self._private and all(os.path.abspath(str(each)).startswith(self._private) for each in paths)
         ):
-            self._found = max(self._found, Residue.STATE if event.startswith(_LOCAL_EVENTS) else Residue.UNTRACED)
+            self._found = max(self._found, Residue.STATE)
 
     def start(self) -> None:
         self.take()
@@ -167,15 +156,15 @@ class Watch:
         """Note the value of a fixture that outlasts its test."""
         if _package(type(value).__module__) not in _RUNNERS:
             self._found = max(self._found, Residue.STATE)
-            self._snapshot.add((), [value])
+            with self.unheard():
+                self._snapshot.add((), [value])
 
     def take(self) -> Residue:
         """Return what has been left since the last call."""
+        found = Residue.UNTRACED if threading.active_count() > 1 else self._found
         has_changed = self._snapshot.update() | (sys.modules != self._modules and self._note_modules())
         if (settings := _settings()) != self._settings:
             has_changed = True
             self._snapshot.add((), contextvars.copy_context().values())
-        if threading.active_count() > 1:
-            self._found = Residue.UNTRACED
-        found, self._found, self._settings = self._found, Residue.NONE, settings
+        self._found, self._settings = Residue.NONE, settings  # the snapshot has events of its own
         return max(found, Residue.STATE if has_changed or self._snapshot.is_incomplete else Residue.NONE)
