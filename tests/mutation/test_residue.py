@@ -57,6 +57,7 @@ UNTIDY = [
     "square(2)",
     "LOCK.acquire()",
     "LOG.setLevel(10)",
+    "logging.root.addHandler(logging.NullHandler())",
     "MODE.set(1)",
     "decimal.getcontext().prec = 5",
     "json.JSONEncoder.item_separator = ','",

@@ -11,6 +11,7 @@ import ast
 import contextvars
 import gc
 import locale
+import logging
 import os
 import sys
 import threading
@@ -63,11 +64,16 @@ def _imports(paths: Iterable[str]) -> Iterator[str]:
                     yield _package(node.module)
 
 
+def _installed() -> list[object]:
+    """The root logger is not in the snapshot itself, as pytest's handlers leave it with a new list after each test."""
+    return [*contextvars.copy_context().values(), *logging.root.handlers, *logging.root.filters]
+
+
 def _settings() -> list[object]:
-    """Return what the interpreter keeps in no object."""
+    """Return what the snapshot cannot see."""
     return [
         *(sys.getrecursionlimit(), gc.isenabled(), locale.setlocale(locale.LC_ALL), abc.get_cache_token()),
-        *map(id, contextvars.copy_context().values()),
+        *(logging.root.level, logging.root.disabled, *map(id, _installed())),
         *map(_signal.getsignal, _SIGNALS),
     ]
 
@@ -83,12 +89,12 @@ class Watch:
         self._has_dependencies = not self._dependencies.isdisjoint(sys.modules)
         self._watches = cache(self._is_watched)
         self._snapshot = Snapshot(self._is_outside)
-        self._snapshot.leave_out([sys.modules])
+        self._snapshot.leave_out([sys.modules, logging.root])
         self._modules: dict[str, ModuleType] = {}
         self._found = Residue.NONE
         self._private = ""
         self._note_modules()
-        self._snapshot.add((), [*parameters, *contextvars.copy_context().values()])
+        self._snapshot.add((), [*parameters, *_installed()])
         self._settings = _settings()
 
     def _is_own(self, module: str) -> bool:
@@ -165,6 +171,6 @@ class Watch:
         has_changed = self._snapshot.update() | (sys.modules != self._modules and self._note_modules())
         if (settings := _settings()) != self._settings:
             has_changed = True
-            self._snapshot.add((), contextvars.copy_context().values())
+            self._snapshot.add((), _installed())
         self._found, self._settings = Residue.NONE, settings  # the snapshot has events of its own
         return max(found, Residue.STATE if has_changed or self._snapshot.is_incomplete else Residue.NONE)
