@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from clew.checked.results import Progress, Results
 from clew.mutation.changes import Change
 from tests.checked.project import Project
 from tests.mutation.test_operators import on_disk
@@ -181,6 +182,11 @@ def test_only_what_the_whole_suite_misses_survives(confirmed):
     assert confirmed[2]["caveats"] == []
 
 
+def test_a_run_that_starts_a_process_may_have_reached_any_line(confirmed):
+    results = Results.load(confirmed[0].root / ".checked")
+    assert results.tried[results.suite()] == Progress(0, False)
+
+
 def test_a_survivor_passes_on_disk(confirmed, tmp_path):
     survivor = confirmed[2]["files"]["library.py"]["survivors"][1]
     text = on_disk(LIBRARY, Change("", survivor["start"], survivor["end"], survivor["replacement"]))
@@ -263,31 +269,27 @@ def test_no_change_survives_that_fails_on_disk(tmp_path):
 
 
 def test_a_test_that_never_runs_the_line_still_counts_if_it_can_tell(tmp_path):
-    """With the `pop` gone, the first test passes and leaves something for the second."""
+    """With the limit not put back, one test passes and spoils the next. Nothing in Python's memory shows it."""
     files = {
         "library.py": """\
-            OPEN = []
+            import csv
 
-            def enter(name):
-                OPEN.append(name)
-                if name: OPEN.pop()
-                return name
-
-            def first(value):
-                if value is None: raise ValueError
-                return 1
+            def rows(lines, most):
+                old = csv.field_size_limit(most)
+                found = list(csv.reader(lines))
+                restored = csv.field_size_limit(old)
+                return found, restored
             """,
         "test_library.py": """\
-            import library
-            def test_enter(): assert library.enter("a") == "a" and "b" not in library.OPEN
-            def test_nothing_is_open(): assert not library.OPEN
-            def test_first(): assert library.first(1) == 1
-            def test_last(): pass
+            import csv, library
+            def test_first(): pass
+            def test_rows(): assert library.rows(["a"], 9) != ([], 9)
+            def test_long_field(): next(csv.reader(["a" * 20]))
             """,
     }
     report = Project(tmp_path, files).measure("--checked=library", "--checked-confirm")
-    found = {each["line"]: each["replacement"] for each in report["files"]["library.py"]["survivors"]}
-    assert (found[5], found[9]) == ("True", "pass")
+    lines = {each["line"] for each in report["files"]["library.py"]["survivors"]}
+    assert (5 in lines, 6 in lines) == (True, False)
 
 
 def test_both_searches_work_without_fork(tmp_path):

@@ -5,8 +5,7 @@
 
 `operators` proposes the `changes`, and `loading` puts them into effect. A `lab` hands `trials` to `processes`, which
 the `system` confines. `fixes` looks for changes that make a failing test pass, and `survivors` for those that no test
-notices. A `survey` of the suite, with its `infection` and each test's `residue`, allows a `selection` of tests to stand
-for it.
+notices, after a `survey` of the suite and of each change's `infection`.
 
 A subprocess of a trial needs only `loading`, so nothing is imported here.
 """

@@ -1,4 +1,4 @@
-"""Find the tests in which a change would make no difference, even where it is. They need not be run with it.
+"""Find the tests in which a change would make no difference, even where it is. Screening passes over them.
 
 One run of the suite works out, at each `if` and `while`, what every changed form of the condition would have given. It
 also sees whether a variable that is to be replaced by None has that value already. This follows Just, Ernst and
@@ -28,21 +28,11 @@ def _seems_pure(node: ast.AST) -> bool:
     return not isinstance(node, _EFFECTS)
 
 
-def _runs_no_code(condition: ast.expr) -> bool:
-    match condition:
-        case ast.Compare(ast.Name(), [ast.Is() | ast.IsNot()], [ast.Name() | ast.Constant()]) | ast.Constant():
-            return True
-        case ast.BoolOp(_, operands):
-            return all(map(_runs_no_code, operands))
-    return False
-
-
 class Infection:
     """The suite is to be run with the `probes`, and its outcomes given to `learn`."""
 
     def __init__(self, changes: Iterable[tuple[Source, Change]]) -> None:
         self._numbers: dict[Change, int] = {}
-        self._exact: set[Change] = set()
         self._differing: dict[str, frozenset[int]] = {}
         forms: dict[Change, list[str]] = defaultdict(list)
         self.probes: list[Change] = []
@@ -53,12 +43,9 @@ class Infection:
                 if all(map(_seems_pure, ast.walk(form := _parsed(change.replacement.join(around))))):
                     self._numbers[change] = number
                     forms[whole].append(f"({number}, lambda: {ast.unparse(form)})")
-                    if _runs_no_code(form) and _runs_no_code(_parsed(whole.replacement)):
-                        self._exact.add(change)
             elif change.function and change.replacement == "None" and old.isidentifier():
                 self._numbers[change] = number
                 self.probes.append(change._replace(replacement=f"{COMPARE_WITH_NONE}({old}, {number})"))
-                self._exact.add(change)
         self.probes += [
             whole._replace(replacement=f"{COMPARE}(({whole.replacement}), {', '.join(its)})")
             for whole, its in forms.items()
@@ -73,7 +60,3 @@ class Infection:
         return (
             change not in self._numbers or test not in self._differing or self._numbers[change] in self._differing[test]
         )
-
-    def may_matter(self, change: Change, test: str) -> bool:
-        """This is never wrong, so it allows for a condition that runs code, as an operator or a property can."""
-        return change not in self._exact or self.is_likely_to_matter(change, test)

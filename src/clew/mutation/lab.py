@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any, Self, TypeVar
@@ -129,7 +129,6 @@ class Lab:
         is_shared: bool = False,
         is_probing: bool = False,
         collects_all: bool = False,
-        watched: Collection[str] = (),
     ) -> dict[str, Outcome]:
         """Return the outcome of each test, as far as the trial went. With no change, or only probes, the limit is
         the budget.
@@ -142,9 +141,7 @@ class Lab:
         real = [each._replace(path=self._real(each.path)) for each in changes]
         server, outcomes = self._server(is_cold), {STARTUP: CUT_OFF}
         try:
-            server.connection.send(
-                Trial(real, limits, most_failures, files, is_shared, {self._ids[each] for each in watched})
-            )
+            server.connection.send(Trial(real, limits, most_failures, files, is_shared))
             outcomes = {names[test]: outcome for test, outcome in self._receive(server).items()}
         except (EOFError, OSError):  # the changed code has killed its server
             self._servers.pop((threading.get_ident(), is_cold)).close()

@@ -1,8 +1,9 @@
 """Find, on each line, a change with which the whole suite passes.
 
 Each change is first screened by a few of the tests that ran or checked its line, likeliest killer first, and most die
-there at the first test. One that gets through is then proved, in a fresh runner, by every test that it can affect. It
-has that run to itself, because one change can hide another.
+there at the first test. One that gets through is then proved, in a fresh runner, by the whole suite. It has that
+run to itself, because one change can hide another. No test is left out, as one may crash on what an earlier test has
+left in C, where nothing can see it.
 """
 
 from collections import Counter, defaultdict
@@ -15,7 +16,7 @@ from clew.mutation.equivalence import is_equivalent
 from clew.mutation.infection import Infection
 from clew.mutation.lab import Lab, UnchangeableError, failed
 from clew.mutation.operators import Source
-from clew.mutation.survey import Survey, untraced
+from clew.mutation.survey import Survey, has_untraced
 from clew.mutation.trials import STARTUP
 
 _SCREENING, _LEAST_SECONDS, _LIKELIEST = 0.04, 0.03, 3
@@ -84,8 +85,8 @@ class Search:
                 self._lab.map(f"{task} proof", self._advance, [each for each in batch if each.escapes])
 
     def _begin(self, targets: Sequence[Target]) -> None:
-        warm = self._lab.baseline(self._lab.tests, watched=self._lab.tests)
-        self.has_untraced = bool(untraced(warm, self._traced)) or not self._lab.suite.is_traced_from_start
+        warm = self._lab.baseline(self._lab.tests)
+        self.has_untraced = has_untraced(warm, self._traced) or not self._lab.suite.is_traced_from_start
         if targets:
             changes = ((each.source, change) for each in targets for change in each.changes[each.killed :])
             self._infection = Infection(changes)
@@ -151,15 +152,8 @@ class Search:
     def _passes_suite(self, target: Target) -> bool:
         """A change that alters which tests are collected is taken to be noticed."""
         change, survey = target.change, self._survey
-        reaching = survey.suite.keys() & {*target.checking, *target.running}
-        infected = (each for each in reaching if self._infection.may_matter(change, each))
-        selection = survey.selection(infected if reaching and not target.runs_at_import else None)
-        if not selection.tests:
-            return True
         is_cold = target.runs_at_import or not survey.forks_exactly
-        outcomes = self._lab.attempt(change, selection.tests, is_cold, collects_all=True, watched=selection.watched)
-        if not (failed(outcomes) or selection.holds(outcomes)):
-            outcomes = self._lab.attempt(change, list(survey.suite), is_cold, collects_all=True)
+        outcomes = self._lab.attempt(change, list(survey.suite), is_cold, collects_all=True)
         self._note(change, killers := failed(outcomes))
         self._doubted.update(killers)
         return not killers and outcomes[STARTUP].collected == survey.collected

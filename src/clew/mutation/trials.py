@@ -1,7 +1,6 @@
 """What clew and the processes that run its trials tell each other."""
 
 from collections.abc import Collection, Mapping, Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
 from clew.mutation.changes import Change
@@ -28,18 +27,6 @@ class Trial(NamedTuple):
     """The only ones that a cold runner need collect. With none, it collects all."""
     is_shared: bool = False
     """Whether one runner may serve it and others like it. That is much quicker, but they may affect each other."""
-    watched: Collection[str] = ()
-    """The tests after which a warm runner is to look for residue."""
-
-
-class Residue(IntEnum):
-    """What a test has left for later ones."""
-
-    NONE = 0
-    STATE = 1
-    """Something in memory or in a file, or it cannot be told."""
-    UNTRACED = 2
-    """It has started a process or a connection, or left a thread, where it may have run any line."""
 
 
 class Outcome(NamedTuple):
@@ -59,10 +46,10 @@ class Outcome(NamedTuple):
     """The forms of conditions that would have gone the other way."""
     is_skipped: bool = False
     """Such a test has `passed`, as it does not fail the suite."""
+    has_spawned: bool = False
+    """Whether its runner may have started a process. Only the last test of a trial with no change tells."""
     is_cut_off: bool = False
     """Whether it hung or crashed, so that no later test ran."""
-    residue: Residue = Residue.UNTRACED
-    """Since the last test that was watched, if this one was."""
 
     @property
     def succeeded(self) -> bool:

@@ -33,10 +33,6 @@ def argument_names(item: pytest.Function) -> Sequence[str]:
     return item._fixtureinfo.argnames
 
 
-def parameters(item: pytest.Item) -> list[object]:
-    return list(item.callspec.params.values()) if hasattr(item, "callspec") else []
-
-
 def requesting_item(request: Any) -> pytest.Item:
     item: pytest.Item = request._pyfuncitem
     return item

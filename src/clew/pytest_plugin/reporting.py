@@ -79,7 +79,7 @@ class Reporting:
             earlier = Results.load(self._path)
         gaps = Gaps(analyse(results, self._project).within(self._diff), earlier)
         known = sum(each.is_settled for each in gaps.targets)
-        with trying.lab(session, _BUDGET, is_watching=True) as lab:
+        with trying.lab(session, _BUDGET) as lab:
             search = Search(lab, [name for name, each in results.tests.items() if each.passed and name != IMPORTING])
             if not gaps.is_settled:
                 search.run(gaps.targets)

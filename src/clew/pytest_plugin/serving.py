@@ -15,47 +15,27 @@ import pytest
 
 from clew.mutation import processes, system
 from clew.mutation.loading import Holder, Loading, holders
-from clew.mutation.residue import Watch
-from clew.mutation.trials import STARTUP, Outcome, Residue, Suite, Trial
+from clew.mutation.trials import STARTUP, Outcome, Suite, Trial
 from clew.pytest_plugin import SERVING, internals
 
 
-class Watching:
-    """Tells the watch of fixtures. Only a runner that is to look for residue has this plugin."""
-
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(self, fixturedef: "pytest.FixtureDef[Any]") -> Generator[None, Any, Any]:
-        if fixturedef.func.__module__ == pytest.TempPathFactory.__module__ and fixturedef.argname == "tmp_path":
-            with self._watch.unheard():
-                value = yield
-            self._watch.note_directory(value)
-        elif (value := (yield)) is not None and fixturedef.scope != "function":
-            self._watch.note_shared(value)
-        return value
+def _has_spawned() -> bool:
+    return not system.HAS_FORK or system.posix.has_spawned()
 
 
 class Serving:
-    """A cold trial begins before the conftests are loaded or, if `is_early`, before the plugins are.
-
-    `files` are the project's measured files and its tests, if trials may ask for residue.
-    """
+    """A cold trial begins before the conftests are loaded or, if `is_early`, before the plugins are."""
 
     __name__ = SERVING
 
-    def __init__(self, connection: Connection, is_early: bool, files: list[list[str]] | None, is_cold: bool) -> None:
+    def __init__(self, connection: Connection, is_early: bool, is_cold: bool) -> None:
         self._connection, self._is_cold, self._is_early = connection, is_cold, is_early
         self._has_failed, self._is_skipped, self._line = False, False, 0
         self._holders: dict[str, list[Holder]] = {}
-        self._files = files
-        self._watch: Watch | None = None
 
     def _serve(self, files: dict[str, str]) -> None:
         """Tracing cannot tell what ran before it began, or in a process that an import started."""
-        has_spawned = system.has_children() or any(os.times()[2:4])
-        suite = Suite(files, is_traced_from_start=not (self._is_early or has_spawned))
+        suite = Suite(files, is_traced_from_start=not (self._is_early or _has_spawned()))
         trial, self._server = processes.serve(self._connection, suite)
         self._begin(trial)
 
@@ -100,23 +80,23 @@ class Serving:
         self._has_failed |= report.failed
         self._is_skipped |= report.skipped and not internals.is_of_subtest(report)
 
-    def _report(self, test: str, passed: bool) -> None:
-        residue = self._watch.take() if self._watch and test in self._trial.watched else Residue.UNTRACED
+    def _report(self, passed: bool, is_last: bool = False) -> None:
         since, self._since, loading = self._since, time.perf_counter(), self._loading
         differing, loading.differing = loading.differing, set()
         signs = loading.is_in_effect, self._collected, self._line, loading.executions, differing
-        self._server.send(Outcome(passed, self._since - since, *signs, self._is_skipped, residue=residue))
+        has_spawned = is_last and not self._trial.changes and _has_spawned()
+        self._server.send(Outcome(passed, self._since - since, *signs, self._is_skipped, has_spawned))
 
     def _run(self, session: pytest.Session, items: dict[str, pytest.Item]) -> None:
         trial, failures = self._trial, 0
         tests = [each for each in trial.limits if each != STARTUP]
-        self._report(STARTUP, True)
+        self._report(True)
         for test, following in zip_longest(tests, tests[1:]):
             system.limit_time(trial.limits[test])
             self._has_failed, self._is_skipped, self._line = test not in items, False, 0
             if item := items.get(test):
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=items.get(following))
-            self._report(test, not self._has_failed)
+            self._report(not self._has_failed, following is None)
             if (failures := failures + self._has_failed) >= trial.most_failures:
                 break
         internals.tear_down(session)
@@ -129,13 +109,7 @@ class Serving:
         if not self._is_cold:
             internals.remember_places(session)
             self._holders = holders()
-            if self._files:
-                measured, tests = self._files
-                self._watch = Watch(measured, tests, map(internals.parameters, session.items))
             self._serve({test: str(item.path) for test, item in items.items()})
-            if self._watch and self._trial.watched:
-                session.config.pluginmanager.register(Watching(self._watch))
-                self._watch.start()
         self._run(session, items)
         while self._trial.is_shared and self._loading.undo():
             self._begin(processes.next_trial(self._server))

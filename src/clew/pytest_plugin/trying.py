@@ -3,9 +3,8 @@
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 import pytest
 
@@ -20,10 +19,6 @@ _QUIET_SECONDS = 15
 """Between lines of progress in a log."""
 
 
-def _real(paths: Iterable[str], home: str) -> list[str]:
-    return [os.path.realpath(os.path.join(home, each)) for each in paths]
-
-
 class Trying:
     """It is made before the conftests are loaded, as they may change the path and the environment."""
 
@@ -36,12 +31,10 @@ class Trying:
         self._environment = dict(os.environ)
         self._told, self._is_terminal = 0.0, False
 
-    def _command(self, is_watching: bool, is_cold: bool) -> Command:
+    def _command(self, is_cold: bool) -> Command:
         flags = [*["-O"] * sys.flags.optimize, *(f"-W{each}" for each in sys.warnoptions)]
         words, home = [sys.executable, *flags, "-P", "-m", SERVING], self._collecting.recorder.home
-        results = self._collecting.results
-        files = [_real(each, home) for each in (results.files, results.paths() - results.files.keys())]
-        return Command(words, home, self._environment, (*self._settings, files if is_watching else None, is_cold))
+        return Command(words, home, self._environment, (*self._settings, is_cold))
 
     def _tell(self, reporter: "pytest.TerminalReporter", text: str) -> None:
         if time.monotonic() > self._told + (0.1 if self._is_terminal else _QUIET_SECONDS):
@@ -50,12 +43,11 @@ class Trying:
             reporter.write(f"\r{line}\x1b[K" if self._is_terminal else f"\n{line}", flush=True)
 
     @contextmanager
-    def lab(self, session: pytest.Session, seconds: int, is_watching: bool = False) -> Iterator[Lab]:
-        """The block ends early, and quietly, when the time is spent or at Ctrl-C. `is_watching` is for residue."""
+    def lab(self, session: pytest.Session, seconds: int) -> Iterator[Lab]:
+        """The block ends early, and quietly, when the time is spent or at Ctrl-C."""
         recorder, workers = self._collecting.recorder, internals.worker_count(session.config)
         self._told, self._is_terminal = time.monotonic(), is_terminal(1)
-        command = partial(self._command, is_watching)
-        with Lab(command, self._collecting.name_of, recorder.home, self._budget or seconds, workers) as lab:
+        with Lab(self._command, self._collecting.name_of, recorder.home, self._budget or seconds, workers) as lab:
             if reporter := session.config.pluginmanager.get_plugin("terminalreporter"):
                 reporter.write("\n" * self._is_terminal)
                 lab.progress = lambda text: self._tell(reporter, text)

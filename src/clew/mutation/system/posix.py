@@ -57,6 +57,11 @@ def has_children() -> bool:
     return bool(children())
 
 
+def has_spawned() -> bool:
+    """Whether there has ever been a child. One may end within a tick of the clock, but not without a page fault."""
+    return has_children() or resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt > 0
+
+
 def end(child: int, spared: Collection[int] = ()) -> None:
     """Kill a child, its group, and whatever has left that group."""
     with suppress(OSError):
