@@ -45,11 +45,11 @@ class Calls(Objects, ABC):
         """Go on to an importer's earlier calls, or to its last. Keep them apart from all that has run."""
         self.is_earlier = are_earlier
         limits = self.setting.limits
+        if not (are_earlier or limits.activations):  # The last call may be simple, however tangled the others were.
+            limits = limits._replace(activations=Limits().activations, then=limits)
+        self.store.limit(limits)
         if self.as_library:
             self.store.freeze(unit for activation in self.activations.all for unit in activation.units.values())
-            self.store.limit(limits)
-        elif not are_earlier:  # The analysis has given up, but the last call may need nothing that is lost.
-            self.store.limit(limits._replace(activations=Limits().activations, effort=Limits().effort, then=limits))
         self.activations.start_afresh()
 
     def _begin(self, activation: Activation) -> None:

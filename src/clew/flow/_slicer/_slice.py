@@ -32,10 +32,8 @@ from clew.scopes import Kind
 _Path = str | os.PathLike[str]
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 # Each is tried if the one before runs out of effort. It costs less, and gives larger slices.
-_LIMITS = (
-    Limits(then=Limits(activations=0, crowd=4, effort=600)),
-    Limits(activations=0, crowd=4, effort=2_000, gives_up=True),
-)
+_CHEAP = Limits(activations=0, crowd=4, effort=600)
+_LIMITS = (Limits(then=_CHEAP), _CHEAP, _CHEAP._replace(effort=2_000, gives_up=True))
 
 
 @dataclass(frozen=True)
