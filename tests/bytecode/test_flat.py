@@ -6,7 +6,7 @@ from types import CodeType, FunctionType
 import pytest
 
 from clew.bytecode import BytecodeError, verifier
-from clew.bytecode.flags import RESUMABLE
+from clew.bytecode.flag_bits import RESUMABLE
 from clew.bytecode.flat import Instruction, decode, encode, pack, retarget, simplify
 from clew.bytecode.versions import OPS, VERSION, Action
 

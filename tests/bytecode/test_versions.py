@@ -43,7 +43,10 @@ def test_effects_agree_with_dis(name):
         ({Operand.NAME}, opcode.hasname),
         ({Operand.FORWARD, Operand.BACKWARD}, opcode.hasjrel),
         ({Operand.LOCAL, Operand.LOCAL_PAIR, Operand.CELL}, opcode.haslocal + opcode.hasfree),
-        (set(Operand) - {Operand.NONE}, getattr(opcode, "hasarg", range(opcode.HAVE_ARGUMENT, 256))),
+        (
+            {*Operand.__members__.values()} - {Operand.NONE},
+            getattr(opcode, "hasarg", range(opcode.HAVE_ARGUMENT, 256)),
+        ),
     ],
 )
 def test_operands_agree_with_opcode(operands, numbers):

@@ -6,6 +6,7 @@ classes may call a metaclass, so they are compared with `is`.
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from types import (
     BuiltinFunctionType,
     ClassMethodDescriptorType,
@@ -67,14 +68,16 @@ def type_name(cls: type) -> str:
     return f"{module_name(cls)}.{_text(_qualified_name(cls), '')}"
 
 
+@cache
+def _endings(names: tuple[str, ...]) -> frozenset[str]:
+    """Return whatever may be the qualified name of a class that has one of these names."""
+    return frozenset(name.split(".", count)[-1] for name in names for count in range(1, name.count(".") + 1))
+
+
 def is_named(value: object, *names: str) -> bool:
     """Whether the value is an instance of a class that has one of these names."""
-    for base in bases(type(value)):
-        ending = str.__str__(_qualified_name(base))
-        for name in names:
-            if name.endswith(ending) and name == type_name(base):
-                return True
-    return False
+    endings = _endings(names)
+    return any(type_name(base) in names for base in bases(type(value)) if str.__str__(_qualified_name(base)) in endings)
 
 
 def is_traced(value: Any) -> bool:

@@ -80,10 +80,16 @@ walk_close(Walk *walk)
     }
 }
 
+static inline uint64_t
+spread_address(PyObject *object)
+{
+    return (uintptr_t)object * UINT64_C(0x9E3779B97F4A7C15);
+}
+
 static uint32_t *
 find(const Walk *walk, Visit visit)
 {
-    for (Key i = key_mix((uintptr_t)visit.object, 0);; i++) {
+    for (uint64_t i = spread_address(visit.object) >> 32;; i++) {
         uint32_t *entry = &walk->index[i & (walk->index_size - 1)];
         const Visit *other = &walk->queue[*entry ? *entry - 1 : 0];
         if (!*entry || (other->object == visit.object && other->effect == visit.effect)) {
@@ -152,11 +158,13 @@ add(PyObject *object, void *context)
         }
         *entry = (uint32_t)walk->count + 1;
     }
-    for (size_t i = 0; !walk->index && i < walk->count; i++) {
+    uint64_t bit = (uint64_t)1 << (spread_address(object) >> 58);
+    for (size_t i = 0; !walk->index && walk->filter & bit && i < walk->count; i++) {
         if (walk->queue[i].object == object && walk->queue[i].effect == visit.effect) {
             return 0;
         }
     }
+    walk->filter |= bit;
     Py_INCREF(object);
     walk->queue[walk->count++] = visit;
     return 0;

@@ -35,6 +35,7 @@ typedef struct {
     bool changeable; /* some container holds an object that could change */
     int callbacks;
     PyObject *source; /* of the last READER, which a wrapper around that may refer to as well */
+    uint64_t filter;  /* a bit for each object in the queue, which spares most searches of a small one */
     Visit small[SMALL];
 } Walk;
 

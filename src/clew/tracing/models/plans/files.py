@@ -8,7 +8,7 @@ import os
 import stat
 import time
 from _weakref import ref
-from collections.abc import Iterator
+from functools import lru_cache
 from io import FileIO
 from typing import Any
 
@@ -46,6 +46,7 @@ _ANY, _WORKING_DIRECTORY = state("files"), state("cwd")
 _UNKNOWN_CALLS = state("unknown")
 _START = time.time() - 0.02  # the clock of a file system lags by a tick
 _KEPT = State()
+_ANYWHERE = Access(READS, _ANY), Access(READS, _KEPT)
 _written: dict[State, bool] = {}
 """The files that a call which may read any file does read, each with whether it is kept."""
 
@@ -99,6 +100,18 @@ def opened(file: FileIO) -> State | None:
     return contents
 
 
+@lru_cache(maxsize=1024)
+def _lineage(folder: str) -> tuple[str, ...]:
+    found = [folder]
+    while folder != (folder := os.path.dirname(folder)):
+        found.append(folder)
+    return tuple(found)
+
+
+def _ancestors(path: str | None) -> tuple[str, ...]:
+    return _lineage(folder) if path and (folder := os.path.dirname(path)) != path else ()
+
+
 class File:
     """What an argument names. With neither `path` nor `inode` it is no file at all, unless it is `unknown`."""
 
@@ -114,11 +127,6 @@ class File:
         self.inode = _inode(self._status, value)
         self.unknown = not self.path and (value is UNKNOWN or inherited(type(value), "__fspath__") is not None)
 
-    def _ancestors(self) -> Iterator[str]:
-        path = self.path or ""
-        while path != (path := os.path.dirname(path)):
-            yield path
-
     def _own(self, effect: int) -> Accesses:
         for each in filter(None, (self.inode, _contents_of(self.path) if self.path else None)):
             if effect & WRITES:
@@ -128,7 +136,7 @@ class File:
     def _locate(self) -> Accesses:
         if self.relative:
             yield Access(READS, _WORKING_DIRECTORY)
-        yield from (Access(READS, _contents[each]) for each in self._ancestors() if each in _contents)
+        yield from (Access(READS, _contents[each]) for each in _ancestors(self.path) if each in _contents)
 
     def find(self) -> Accesses:
         """Learn whether it is there, and what is below it."""
@@ -136,8 +144,11 @@ class File:
             yield from read_any()
         elif self.path:
             yield from self._locate()
-            yield from (Access(READS, each) for each in (_contents_of(self.path), state(("listing", self.path))))
-            yield from (Access(READS, each) for each in (_ANY, _KEPT))
+            yield from (
+                Access(READS, _contents_of(self.path)),
+                Access(READS, state(("listing", self.path))),
+                *_ANYWHERE,
+            )
 
     def read(self) -> Accesses:
         yield from self.find()
@@ -157,7 +168,7 @@ class File:
 
     def rename(self) -> Accesses:
         """Make its name come or go."""
-        yield from (Access(WRITES, state(("listing", each))) for each in self._ancestors())
+        yield from (Access(WRITES, state(("listing", each))) for each in _ancestors(self.path))
 
 
 def read_any() -> Accesses:

@@ -21,8 +21,10 @@ _OUTPUT = Access(WRITES, state("output"))
 
 
 def _is_standard(stream: object) -> bool:
-    standard = _SYS.get("stdout"), _SYS.get("stderr")
-    return stream is not None and any(stream is each or stream is attribute(each, "buffer") for each in standard)
+    output, errors = _SYS.get("stdout"), _SYS.get("stderr")
+    if stream is None or type(stream) is str:
+        return False
+    return id(stream) in map(id, (output, errors, attribute(output, "buffer"), attribute(errors, "buffer")))
 
 
 def write_to(stream: object, standard: str = "stdout") -> Accesses:
