@@ -67,7 +67,8 @@ class Tracer:
         self._prepared: dict[int, tuple[CodeType, CodeType]] = {}
         self._adopted: list[ref[FunctionType]] = []
         self._texts: dict[str, bytes] = {}
-        self._assumed: list[tuple[int, int, str]] = []
+        self._notes: list[tuple[int, int, str]] = []
+        """What the engine says of a site: an assumption, or which docstring or default it stands for."""
         self._so_far = Recording(FoldedGraph(self.question, {}), linking.places)
 
     def __enter__(self) -> Self:
@@ -89,7 +90,7 @@ class Tracer:
             holds=self._conditions.holds,
             spawned=state("threads"),
             returned=state("results"),
-            assumptions=self._assumed,
+            assumptions=self._notes,
             cut_off=_CUT_OFF,
             **(self.keeper.answers if self.keeper else _NOTHING_KEPT),
         )
@@ -199,10 +200,10 @@ class Tracer:
 
     def _sources_and_assumptions(self) -> Recording:
         """These only grow, and a test run takes many recordings, so they are copied only when they have."""
-        if self._so_far.texts != self._texts or self._assumed:
+        if self._so_far.texts != self._texts or self._notes:
             assumptions = dict(self._so_far.assumptions)
-            while self._assumed:
-                site, at, text = self._assumed.pop(0)
+            while self._notes:
+                site, at, text = self._notes.pop(0)
                 if text.isidentifier() and (place := linking.places.of(at)):
                     self._place_literal(site, place.code.co_filename, place.code.co_firstlineno, text)
                 else:

@@ -144,11 +144,9 @@ class File:
             yield from read_any()
         elif self.path:
             yield from self._locate()
-            yield from (
-                Access(READS, _contents_of(self.path)),
-                Access(READS, state(("listing", self.path))),
-                *_ANYWHERE,
-            )
+            yield Access(READS, _contents_of(self.path))
+            yield Access(READS, state(("listing", self.path)))
+            yield from _ANYWHERE
 
     def read(self) -> Accesses:
         yield from self.find()
