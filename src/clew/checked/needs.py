@@ -49,12 +49,13 @@ def _first_bindings(nodes: list[_Named], kind: type[ast.Name | ast.Attribute]) -
     bound: dict[str, list[int]] = defaultdict(list)
     for node in nodes:
         if isinstance(node, ast.arg):
-            bound[node.arg] += [0] * (kind is ast.Name)
+            if kind is ast.Name:
+                bound[node.arg].append(0)
         elif isinstance(node.ctx, ast.Load) and isinstance(node, kind):
             read.add(last_name(node))
         elif isinstance(node.ctx, ast.Store) and isinstance(node, (ast.Name, kind)):
             bound[last_name(node)].append(node.lineno if isinstance(node, kind) else 0)
-    return (min(lines) for name, lines in bound.items() if lines and name in read)
+    return (min(lines) for name, lines in bound.items() if name in read)
 
 
 def _item_stores(subscripts: list[ast.Subscript]) -> Iterator[int]:

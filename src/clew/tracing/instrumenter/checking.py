@@ -45,8 +45,10 @@ class _Checking(Instrumenter):
             may_fail, may_skip = options.failing or can_fail(facts), may_skip_attributes(facts.blocks)
             if may_fail or may_skip:
                 effects = BlockEffects(facts)
-                yield from [LibraryAssertions(facts, effects, options.failing)] if may_fail else []
-                yield from [Untaken(facts, effects, is_library=True)] if may_skip else []
+            if may_fail:
+                yield LibraryAssertions(facts, effects, options.failing)
+            if may_skip:
+                yield Untaken(facts, effects, is_library=True)
 
 
 def instrument(code: CodeType, options: Options) -> Instrumented:
